@@ -1,0 +1,1 @@
+//! Compiles a MECS schema from a build script.

@@ -1,0 +1,1 @@
+//! Checks a MECS schema and generates its Rust code.

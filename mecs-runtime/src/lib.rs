@@ -1,0 +1,4 @@
+//! The deterministic world behind a MECS schema.
+
+pub mod primitives;
+pub mod reflect;

@@ -1,0 +1,1 @@
+//! The registration tables, and values read through them.

@@ -1,1 +1,3 @@
 //! Checks a MECS schema and generates its Rust code.
+
+pub mod model;

@@ -1,0 +1,211 @@
+//! Types and their layouts. All are little-endian, and all-zero bytes are valid for each.
+
+use super::{
+    AssetId, ComponentId, DeclaredDefault, EnumId, FlagsId, MessageId, Name, RecordId, SingletonId,
+    TypeId,
+};
+
+/// A type that a field can have, or that a declaration defines.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Type {
+    /// What it is.
+    pub kind: TypeKind,
+    /// Its spelling in the schema language, with constants replaced: `List<Slot, 8>`.
+    pub name: String,
+    /// Its size in bytes, a multiple of `align`. Only a record without fields has size 0.
+    pub size: u32,
+    /// Its alignment in bytes: 1, 2, 4 or 8.
+    pub align: u32,
+    /// Whether any bytes are a valid value.
+    pub pod: bool,
+    /// Whether it holds an `f32` or `f64` at any depth.
+    pub has_floats: bool,
+    /// Whether its default is all zero bytes.
+    pub zero_default: bool,
+}
+
+/// The shape of a [`Type`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TypeKind {
+    /// A built-in type without parameters.
+    Scalar(Scalar),
+    /// `Asset<T>`: a `u32` id, 0 for none.
+    Asset(AssetId),
+    /// A declared enum.
+    Enum(EnumId),
+    /// Declared flags.
+    Flags(FlagsId),
+    /// A type with fields. Only a [`RecordKind::Struct`] can be inside another type.
+    Record(RecordId),
+    /// `[T; N]`.
+    Array(TypeId, u32),
+    /// `Opt<T>`: a tag as wide as `T`'s alignment, whose first byte is 0 or 1, then `T`.
+    Opt(TypeId),
+    /// `List<T, N>`: a length of 4 bytes (8 if `T`'s alignment is 8), then `N` items.
+    List(TypeId, u32),
+    /// `Str<N>`: `N` bytes of UTF-8, filled up with zeros.
+    Str(u32),
+}
+
+macro_rules! scalars {
+    ($($variant:ident $name:literal $size:literal $align:literal,)*) => {
+        /// A built-in type without parameters.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Scalar {
+            $(#[doc = concat!("`", $name, "`")] $variant,)*
+        }
+
+        impl Scalar {
+            /// Every one of them.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its name, in the schema and in Rust.
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            /// Its size in bytes.
+            pub const fn size(self) -> u32 {
+                match self { $(Self::$variant => $size,)* }
+            }
+
+            /// Its alignment in bytes.
+            pub const fn align(self) -> u32 {
+                match self { $(Self::$variant => $align,)* }
+            }
+        }
+    };
+}
+
+scalars! {
+    Bool "bool" 1 1,
+    U8 "u8" 1 1,
+    U16 "u16" 2 2,
+    U32 "u32" 4 4,
+    U64 "u64" 8 8,
+    I8 "i8" 1 1,
+    I16 "i16" 2 2,
+    I32 "i32" 4 4,
+    I64 "i64" 8 8,
+    F32 "f32" 4 4,
+    F64 "f64" 8 8,
+    Fixed "Fixed" 4 4,
+    Vec2 "Vec2" 8 4,
+    Vec3 "Vec3" 12 4,
+    Vec4 "Vec4" 16 4,
+    IVec2 "IVec2" 8 4,
+    IVec3 "IVec3" 12 4,
+    Quat "Quat" 16 4,
+    Entity "Entity" 8 4,
+    PlayerId "PlayerId" 4 4,
+    Tick "Tick" 8 8,
+}
+
+/// The data of a struct, component, singleton, asset or message.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Record {
+    /// Its name.
+    pub name: Name,
+    /// Its documentation.
+    pub doc: String,
+    /// Names that it had before.
+    pub renamed_from: Vec<String>,
+    /// What declared it.
+    pub kind: RecordKind,
+    /// Its entry in the type table, which has its size and alignment.
+    pub ty: TypeId,
+    /// Its fields in the order written, which is their order in memory.
+    pub fields: Vec<Field>,
+    /// The cap on its size in bytes: its `max_size`, or the cap of its kind.
+    pub max_size: u32,
+}
+
+/// The declaration behind a [`Record`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RecordKind {
+    /// A `[struct]`.
+    Struct,
+    /// A `[component]`.
+    Component(ComponentId),
+    /// A `[singleton]`.
+    Singleton(SingletonId),
+    /// An `[asset]`.
+    Asset(AssetId),
+    /// A `[message]`.
+    Message(MessageId),
+}
+
+/// A field of a [`Record`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its name.
+    pub name: Name,
+    /// Its documentation.
+    pub doc: String,
+    /// Names that it had before.
+    pub renamed_from: Vec<String>,
+    /// Its type.
+    pub ty: TypeId,
+    /// Bytes from the start of the record.
+    pub offset: u32,
+    /// Zero bytes between it and the next field, or the end of the record.
+    pub padding_after: u32,
+    /// Its `default`. Without one it takes its type's default.
+    pub default: Option<DeclaredDefault>,
+    /// Whether the engine fills it in: the `player` of a message to the server.
+    pub stamped: bool,
+}
+
+/// An enum without data. Its variants are numbered from 0, and the first is the default.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Enum {
+    /// Its name.
+    pub name: Name,
+    /// Its documentation.
+    pub doc: String,
+    /// Names that it had before.
+    pub renamed_from: Vec<String>,
+    /// Its entry in the type table.
+    pub ty: TypeId,
+    /// The integer that holds it: `u8` or `u16`.
+    pub repr: Scalar,
+    /// Its variants in the order written; at least one.
+    pub variants: Vec<Member>,
+}
+
+/// A set of named bits. The first flag is bit 0, and the default is the empty set.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Flags {
+    /// Its name.
+    pub name: Name,
+    /// Its documentation.
+    pub doc: String,
+    /// Names that it had before.
+    pub renamed_from: Vec<String>,
+    /// Its entry in the type table.
+    pub ty: TypeId,
+    /// The integer that holds it: `u8`, `u16`, `u32` or `u64`.
+    pub repr: Scalar,
+    /// Its flags in the order written; at least one.
+    pub flags: Vec<Member>,
+}
+
+/// A variant of an [`Enum`], or one of some [`Flags`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its name.
+    pub name: Name,
+    /// Its documentation.
+    pub doc: String,
+    /// Names that it had before.
+    pub renamed_from: Vec<String>,
+}

@@ -1,0 +1,127 @@
+//! A checked schema: every name resolved, every layout and order fixed. Emitting it cannot fail.
+//!
+//! Declarations of each kind are sorted by name, so ids depend on neither file names nor
+//! declaration order. Index the schema with an id: `schema[component].storage`. Lists of ids are
+//! sorted and free of duplicates unless their documentation gives another order.
+
+mod data;
+mod name;
+mod system;
+mod table;
+mod value;
+mod world;
+
+pub use data::{Enum, Field, Flags, Member, Record, RecordKind, Scalar, Type, TypeKind};
+pub use name::Name;
+pub use system::{Edge, Reads, Reason, Schedule, System, SystemQuery};
+pub use table::{Id, Table};
+pub use value::{Constant, DeclaredDefault, Value};
+pub use world::{
+    Archetype, Asset, BuiltIn, Component, Delivery, Index, IndexKind, Message, Query, Recipient,
+    Singleton, Storage,
+};
+
+/// Everything that a schema folder declares.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Schema {
+    /// `[schema].name`: ASCII letters, digits, `_` and `-`, so it is safe as a file name.
+    pub name: String,
+    /// `[schema].doc`. Like every `doc` in the model it is as written, and empty if absent.
+    pub doc: String,
+    /// Ticks a second; at least 1.
+    pub tick_rate: u32,
+    /// A hash of the names and layouts of what crosses the wire, and of the tick rate.
+    pub fingerprint: u64,
+    /// The `[const]` entries.
+    pub constants: Table<ConstantId, Constant>,
+    /// Every declared type and every type that a field uses, once each. A type comes after the
+    /// types that it contains. An `Asset<T>` does not contain `T`.
+    pub types: Table<TypeId, Type>,
+    /// The `[enum]` declarations.
+    pub enums: Table<EnumId, Enum>,
+    /// The `[flags]` declarations.
+    pub flags: Table<FlagsId, Flags>,
+    /// The fields and docs of every struct, component, singleton, asset and message.
+    pub records: Table<RecordId, Record>,
+    /// The `[component]` declarations.
+    pub components: Table<ComponentId, Component>,
+    /// The `[singleton]` declarations.
+    pub singletons: Table<SingletonId, Singleton>,
+    /// The `[asset]` declarations.
+    pub assets: Table<AssetId, Asset>,
+    /// The `[message]` declarations, with `PlayerJoined` and `PlayerLeft` sorted among them.
+    pub messages: Table<MessageId, Message>,
+    /// The `[archetype]` declarations.
+    pub archetypes: Table<ArchetypeId, Archetype>,
+    /// The `[query]` declarations.
+    pub queries: Table<QueryId, Query>,
+    /// The `[index]` declarations.
+    pub indexes: Table<IndexId, Index>,
+    /// The `[system]` declarations, by name. [`Schedule::order`] gives the order they run in.
+    pub systems: Table<SystemId, System>,
+    /// [`ScheduleId::TICK`], [`ScheduleId::STARTUP`], then the named schedules by name.
+    pub schedules: Table<ScheduleId, Schedule>,
+}
+
+macro_rules! ids {
+    ($($id:ident => $table:ident: $item:ident,)*) => {$(
+        #[doc = concat!("A position in [`Schema::", stringify!($table), "`].")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(u32);
+
+        impl $id {
+            /// The position, from 0.
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Id for $id {
+            fn from_index(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl std::ops::Index<$id> for Schema {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$table[id]
+            }
+        }
+    )*};
+}
+
+ids! {
+    ConstantId => constants: Constant,
+    TypeId => types: Type,
+    EnumId => enums: Enum,
+    FlagsId => flags: Flags,
+    RecordId => records: Record,
+    ComponentId => components: Component,
+    SingletonId => singletons: Singleton,
+    AssetId => assets: Asset,
+    MessageId => messages: Message,
+    ArchetypeId => archetypes: Archetype,
+    QueryId => queries: Query,
+    IndexId => indexes: Index,
+    SystemId => systems: System,
+    ScheduleId => schedules: Schedule,
+}
+
+impl ScheduleId {
+    /// The schedule that runs every tick. It exists even if empty.
+    pub const TICK: Self = Self(0);
+    /// The schedule that runs at the start of the first tick. It exists even if empty.
+    pub const STARTUP: Self = Self(1);
+
+    /// Whether the host runs this schedule, with its own `dt`.
+    pub const fn is_named(self) -> bool {
+        self.0 > Self::STARTUP.0
+    }
+}

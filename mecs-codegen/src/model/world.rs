@@ -1,0 +1,210 @@
+//! What a world holds: components, singletons, assets, messages, and the ways to find entities.
+
+use super::{ComponentId, Name, QueryId, RecordId, SystemId, TypeId};
+
+/// Data that an entity may have.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Component {
+    /// Its name. No two components share a [`Name::snake`], and none has `entity`.
+    pub name: Name,
+    /// Its fields, docs and type.
+    pub record: RecordId,
+    /// How it is stored.
+    pub storage: Storage,
+    /// Whether it can be disabled.
+    pub enableable: bool,
+    /// Whether clients see it.
+    pub replicate: bool,
+    /// The one system outside the startup schedule that writes it.
+    pub writer: Option<SystemId>,
+}
+
+/// How a [`Component`] is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Storage {
+    /// In pages indexed by slot.
+    Dense,
+    /// Only where present.
+    Sparse,
+    /// As one bit, because it has no fields.
+    Tag,
+}
+
+/// Data that a world has exactly once.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Singleton {
+    /// Its name. Its [`Name::snake`] is unique among components, singletons, assets, messages and
+    /// indexes, as is each of theirs.
+    pub name: Name,
+    /// Its fields (at least one), docs and type.
+    pub record: RecordId,
+    /// Whether clients see it.
+    pub replicate: bool,
+    /// The one system outside the startup schedule that writes it.
+    pub writer: Option<SystemId>,
+}
+
+/// A kind of read-only record, loaded from content files.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Asset {
+    /// Its name.
+    pub name: Name,
+    /// Its fields (at least one), docs and type.
+    pub record: RecordId,
+}
+
+/// Something that systems, players and the engine tell each other.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Message {
+    /// Its name.
+    pub name: Name,
+    /// Its fields, docs and type. It may have no fields, and so size 0.
+    pub record: RecordId,
+    /// Where it goes. Built-in messages go to systems.
+    pub to: Recipient,
+    /// How it crosses the network.
+    pub delivery: Delivery,
+    /// The position among its fields of the `Entity` that it is addressed to.
+    pub target: Option<usize>,
+    /// Which of the engine's own messages it is.
+    pub built_in: Option<BuiltIn>,
+    /// The systems that send it.
+    pub senders: Vec<SystemId>,
+    /// The systems that have it in `receives` or `receives_previous`.
+    pub receivers: Vec<SystemId>,
+}
+
+/// A message's `to`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Recipient {
+    /// From systems to systems.
+    Systems,
+    /// From a player to systems. Its last field is the stamped `player`.
+    Server,
+    /// From systems to players, and to systems too.
+    Clients,
+}
+
+/// A message's `delivery`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// Resent until it arrives.
+    Reliable,
+    /// Sent once.
+    Unreliable,
+}
+
+/// A message that the engine sends. Each has one field, `player: PlayerId`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BuiltIn {
+    /// `PlayerJoined`
+    PlayerJoined,
+    /// `PlayerLeft`
+    PlayerLeft,
+}
+
+/// A typed spawn bundle, whose entities are stored together.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Archetype {
+    /// Its name.
+    pub name: Name,
+    /// Its documentation.
+    pub doc: String,
+    /// Names that it had before.
+    pub renamed_from: Vec<String>,
+    /// Its components in the order written; possibly none.
+    pub components: Vec<ComponentId>,
+}
+
+/// A set of entities, picked by their components. Every list is in the order written.
+///
+/// A component is in one list only, except that it may be in both `fetch` and `disabled`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Query {
+    /// Its name.
+    pub name: Name,
+    /// Its documentation.
+    pub doc: String,
+    /// Names that it had before.
+    pub renamed_from: Vec<String>,
+    /// Required and in the row: enabled, or disabled if also in `disabled`. May hold tags.
+    pub fetch: Vec<ComponentId>,
+    /// In the row where present and enabled. May hold tags.
+    pub optional: Vec<ComponentId>,
+    /// Present and enabled.
+    pub with: Vec<ComponentId>,
+    /// Absent or disabled.
+    pub without: Vec<ComponentId>,
+    /// If not empty, at least one is present and enabled.
+    pub any: Vec<ComponentId>,
+    /// Present and disabled.
+    pub disabled: Vec<ComponentId>,
+    /// The Rust name of its read-only row: `{Query}Row`.
+    pub row: String,
+}
+
+impl Query {
+    /// The components in its row: `fetch`, then `optional`.
+    pub fn read(&self) -> impl Iterator<Item = ComponentId> + Clone {
+        self.fetch.iter().chain(&self.optional).copied()
+    }
+
+    /// Every component that it names, sorted, once each.
+    pub fn named(&self) -> Vec<ComponentId> {
+        let filters = [&self.with, &self.without, &self.any, &self.disabled];
+        let mut named: Vec<_> = self
+            .read()
+            .chain(filters.into_iter().flatten().copied())
+            .collect();
+        named.sort_unstable();
+        named.dedup();
+        named
+    }
+}
+
+/// A lookup from a field's value to entities, kept by the engine.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Index {
+    /// Its name.
+    pub name: Name,
+    /// Its documentation.
+    pub doc: String,
+    /// Names that it had before.
+    pub renamed_from: Vec<String>,
+    /// Grid or key.
+    pub kind: IndexKind,
+    /// The component that holds the field.
+    pub component: ComponentId,
+    /// The names of the fields that lead from the component to the value; at least one.
+    pub path: Vec<Name>,
+    /// Bytes from the start of the component to the value.
+    pub offset: u32,
+    /// The value's type.
+    pub ty: TypeId,
+    /// Only entities that this matches are indexed.
+    pub query: Option<QueryId>,
+}
+
+/// How an [`Index`] is searched.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum IndexKind {
+    /// By distance, over a `Vec2`, `Vec3`, `IVec2` or `IVec3`.
+    Grid {
+        /// The side of a cell: finite, positive and not subnormal.
+        cell: f32,
+    },
+    /// By equality, over any type without floats.
+    Key,
+}

@@ -1,0 +1,188 @@
+//! What makes a type fit to be state, and the proof of it for every built-in type.
+#![allow(unsafe_code)]
+
+use core::fmt::{self, Debug};
+
+use bytemuck::{NoUninit, Pod, Zeroable};
+
+use super::{
+    Asset, Entity, Fixed, IVec2, IVec3, List, Opt, PlayerId, Quat, Str, Tick, Vec2, Vec3, Vec4,
+};
+
+#[cfg(target_endian = "big")]
+compile_error!(
+    "MECS hashes, saves and sends values as they lie in memory, so it needs a little-endian target"
+);
+
+/// A type that a field can have: plain bytes, laid out alike on every target.
+///
+/// The runtime implements it for the built-in types, and generated code for a schema's types.
+///
+/// # Safety
+///
+/// Every byte of a value is initialised (there is no implicit padding), the type has no interior
+/// mutability, and all-zero bytes are a valid value. Its size is a multiple of its schema
+/// alignment, and Rust aligns it no more strictly than that.
+pub unsafe trait Value: Copy + PartialEq + Debug + Send + Sync + 'static {
+    /// The alignment that the schema gives the type. `align_of` will not do: it is 4 for a `u64`
+    /// on some 32-bit targets.
+    #[doc(hidden)]
+    type Align: Alignment;
+}
+
+/// Lists and names the variants of a schema's enum.
+///
+/// Being a trait, it cannot collide with a variant: `<Team as Variants>::ALL` always works.
+pub trait Variants: Value {
+    /// Every variant, in declared order.
+    const ALL: &'static [Self];
+
+    /// The variant's name.
+    fn name(self) -> &'static str;
+
+    /// The variant with exactly this name.
+    fn from_name(name: &str) -> Option<Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|variant| variant.name() == name)
+    }
+}
+
+/// Explicit padding in a generated struct. Its bytes are always zero.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Padding<const N: usize>([u8; N]);
+
+impl<const N: usize> Padding<N> {
+    /// The only value.
+    pub const ZERO: Self = Self([0; N]);
+}
+
+impl<const N: usize> Default for Padding<N> {
+    #[inline]
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
+impl<const N: usize> Debug for Padding<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("_")
+    }
+}
+
+/// A schema alignment as a type.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Align<const BYTES: usize>;
+
+/// The padding that containers need between their header and items of one alignment.
+#[doc(hidden)]
+pub trait Alignment: sealed::Sealed + Copy {
+    type AfterTag: Value;
+    type AfterLength: Value;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! alignments {
+    ($($bytes:literal),*) => {$(
+        impl sealed::Sealed for Align<$bytes> {}
+        impl Alignment for Align<$bytes> {
+            type AfterTag = Padding<{ $bytes - 1 }>;
+            type AfterLength = Padding<{ usize::saturating_sub($bytes, 4) }>;
+        }
+    )*};
+}
+alignments!(1, 2, 4, 8);
+
+#[inline]
+pub(crate) fn bytes_of<T: Value>(value: &T) -> &[u8] {
+    bytes_of_slice(core::slice::from_ref(value))
+}
+
+#[inline]
+pub(crate) fn bytes_of_slice<T: Value>(values: &[T]) -> &[u8] {
+    // SAFETY: `Value` promises that every byte is initialised and that none changes behind `&`.
+    unsafe { core::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+}
+
+#[inline]
+pub(crate) const fn zeroed<T: Value>() -> T {
+    // SAFETY: `Value` promises that all-zero bytes are valid.
+    unsafe { core::mem::zeroed() }
+}
+
+macro_rules! scalars {
+    ($($type:ty),*) => {$(
+        // SAFETY: a number or `bool` has no padding, may be zero, and is aligned to at most its size.
+        unsafe impl Value for $type {
+            type Align = Align<{ size_of::<$type>() }>;
+        }
+    )*};
+}
+scalars!(bool, u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
+
+macro_rules! structs_of_numbers {
+    ($($type:ty = [$number:ty; $count:literal]),* $(,)?) => {$(
+        const _: () = assert!(size_of::<$type>() == size_of::<[$number; $count]>());
+        // SAFETY: it is `repr(C)` or transparent over numbers of one type, so it has no padding
+        // and any bytes are valid.
+        unsafe impl Value for $type {
+            type Align = <$number as Value>::Align;
+        }
+        // SAFETY: as for `Value`.
+        unsafe impl Zeroable for $type {}
+        // SAFETY: as for `Value`.
+        unsafe impl Pod for $type {}
+    )*};
+}
+structs_of_numbers! {
+    Entity = [u32; 2],
+    PlayerId = [u32; 1],
+    Tick = [u64; 1],
+    Fixed = [i32; 1],
+    Vec2 = [f32; 2],
+    Vec3 = [f32; 3],
+    Vec4 = [f32; 4],
+    Quat = [f32; 4],
+    IVec2 = [i32; 2],
+    IVec3 = [i32; 3],
+}
+
+// SAFETY: transparent over a `u32`.
+unsafe impl<T: 'static> Value for Asset<T> {
+    type Align = Align<4>;
+}
+// SAFETY: transparent over a `u32`.
+unsafe impl<T> Zeroable for Asset<T> {}
+// SAFETY: transparent over a `u32`.
+unsafe impl<T: 'static> Pod for Asset<T> {}
+
+// SAFETY: an array adds no bytes to its items.
+unsafe impl<T: Value, const N: usize> Value for [T; N] {
+    type Align = T::Align;
+}
+
+macro_rules! containers {
+    ($([$($generics:tt)*] $type:ty: $align:ty),* $(,)?) => {$(
+        // SAFETY: it is bytes, or a header of bytes that `Alignment` pads to a multiple of the
+        // items' alignment and then the items. All zero is the empty container.
+        unsafe impl<$($generics)*> Value for $type {
+            type Align = $align;
+        }
+        // SAFETY: as for `Value`.
+        unsafe impl<$($generics)*> Zeroable for $type {}
+        // SAFETY: as for `Value`.
+        unsafe impl<$($generics)*> NoUninit for $type {}
+    )*};
+}
+containers! {
+    [const N: usize] Padding<N>: Align<1>,
+    [const N: usize] Str<N>: Align<1>,
+    [T: Value] Opt<T>: T::Align,
+    [T: Value, const N: usize] List<T, N>: T::Align,
+}

@@ -1,0 +1,182 @@
+//! What float and integer vectors have in common: construction, conversion and operators.
+
+/// Defines a vector type. Each operator names the scalar function that it applies to every axis.
+macro_rules! vector {
+    (
+        $(#[$attribute:meta])*
+        $name:ident: [$scalar:ident; $count:literal] { $($axis:ident $unit:ident $negative:ident),+ }
+        mint: $($mint:ident),+;
+        operators: $add:ident, $sub:ident, $mul:ident, $div:ident, $neg:ident;
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Default, PartialEq)]
+        #[repr(C)]
+        pub struct $name {
+            $(
+                #[doc = concat!("The ", stringify!($axis), " coordinate.")]
+                pub $axis: $scalar,
+            )+
+        }
+
+        impl $name {
+            /// 0 on every axis, and the default.
+            pub const ZERO: Self = Self::splat(0 as $scalar);
+            /// 1 on every axis.
+            pub const ONE: Self = Self::splat(1 as $scalar);
+            $(
+                #[doc = concat!("One step along ", stringify!($axis), ".")]
+                pub const $unit: Self = Self { $axis: 1 as $scalar, ..Self::ZERO };
+                #[doc = concat!("One step back along ", stringify!($axis), ".")]
+                pub const $negative: Self = Self { $axis: -1 as $scalar, ..Self::ZERO };
+            )+
+
+            /// The vector with these coordinates.
+            #[inline]
+            pub const fn new($($axis: $scalar),+) -> Self {
+                Self { $($axis),+ }
+            }
+
+            /// The vector with `value` on every axis.
+            #[inline]
+            pub const fn splat(value: $scalar) -> Self {
+                Self { $($axis: value),+ }
+            }
+
+            /// The vector with these coordinates.
+            #[inline]
+            pub const fn from_array([$($axis),+]: [$scalar; $count]) -> Self {
+                Self { $($axis),+ }
+            }
+
+            /// The coordinates.
+            #[inline]
+            pub const fn to_array(self) -> [$scalar; $count] {
+                [$(self.$axis),+]
+            }
+
+            /// Applies `function` to each coordinate.
+            #[inline]
+            #[must_use]
+            pub fn map(self, mut function: impl FnMut($scalar) -> $scalar) -> Self {
+                Self { $($axis: function(self.$axis)),+ }
+            }
+
+            #[inline]
+            fn zip(self, other: Self, function: impl Fn($scalar, $scalar) -> $scalar) -> Self {
+                Self { $($axis: function(self.$axis, other.$axis)),+ }
+            }
+        }
+
+        vector!(@operator $name $scalar: Add add AddAssign add_assign $add);
+        vector!(@operator $name $scalar: Sub sub SubAssign sub_assign $sub);
+        vector!(@operator $name $scalar: Mul mul MulAssign mul_assign $mul);
+        vector!(@operator $name $scalar: Div div DivAssign div_assign $div);
+
+        impl core::ops::Mul<$name> for $scalar {
+            type Output = $name;
+
+            #[inline]
+            fn mul(self, vector: $name) -> $name {
+                vector * self
+            }
+        }
+
+        impl core::ops::Neg for $name {
+            type Output = Self;
+
+            #[inline]
+            fn neg(self) -> Self {
+                self.map($scalar::$neg)
+            }
+        }
+
+        impl core::iter::Sum for $name {
+            fn sum<I: Iterator<Item = Self>>(vectors: I) -> Self {
+                vectors.fold(Self::ZERO, |sum, vector| sum + vector)
+            }
+        }
+
+        impl From<[$scalar; $count]> for $name {
+            #[inline]
+            fn from(array: [$scalar; $count]) -> Self {
+                Self::from_array(array)
+            }
+        }
+
+        impl From<$name> for [$scalar; $count] {
+            #[inline]
+            fn from(vector: $name) -> Self {
+                vector.to_array()
+            }
+        }
+
+        $(
+            impl From<mint::$mint<$scalar>> for $name {
+                #[inline]
+                fn from(vector: mint::$mint<$scalar>) -> Self {
+                    Self::from_array(vector.into())
+                }
+            }
+
+            impl From<$name> for mint::$mint<$scalar> {
+                #[inline]
+                fn from(vector: $name) -> Self {
+                    vector.to_array().into()
+                }
+            }
+        )+
+
+        impl core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_tuple(stringify!($name))$(.field(&self.$axis))+.finish()
+            }
+        }
+
+        impl core::fmt::Display for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                for (index, coordinate) in self.to_array().iter().enumerate() {
+                    f.write_str(if index == 0 { "[" } else { ", " })?;
+                    core::fmt::Display::fmt(coordinate, f)?;
+                }
+                f.write_str("]")
+            }
+        }
+    };
+    (@operator $name:ident $scalar:ident:
+        $operator:ident $method:ident $assign:ident $assign_method:ident $function:ident
+    ) => {
+        impl core::ops::$operator for $name {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                self.zip(other, $scalar::$function)
+            }
+        }
+
+        impl core::ops::$operator<$scalar> for $name {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, scalar: $scalar) -> Self {
+                self.zip(Self::splat(scalar), $scalar::$function)
+            }
+        }
+
+        impl core::ops::$assign for $name {
+            #[inline]
+            fn $assign_method(&mut self, other: Self) {
+                *self = self.zip(other, $scalar::$function);
+            }
+        }
+
+        impl core::ops::$assign<$scalar> for $name {
+            #[inline]
+            fn $assign_method(&mut self, scalar: $scalar) {
+                *self = self.zip(Self::splat(scalar), $scalar::$function);
+            }
+        }
+    };
+}
+
+pub(super) use vector;

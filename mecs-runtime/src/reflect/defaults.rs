@@ -1,0 +1,44 @@
+//! Builds a type's default in place.
+
+use super::{Kind, TypeId, Types};
+use crate::primitives::{Quat, bytes_of};
+
+impl Types<'_> {
+    /// Overwrites `bytes` with the type's default, however large, without using the stack for it.
+    ///
+    /// # Panics
+    ///
+    /// If `bytes` is not of the type's size.
+    pub fn write_default(self, id: TypeId, bytes: &mut [u8]) {
+        let info = self.get(id);
+        assert_eq!(bytes.len(), info.size, "wrong size for a `{}`", info.name);
+        bytes.fill(0);
+        self.write_default_over_zeros(id, bytes);
+    }
+
+    fn write_default_over_zeros(self, id: TypeId, bytes: &mut [u8]) {
+        match self.get(id).kind {
+            _ if bytes.is_empty() => {}
+            Kind::Quat => bytes.copy_from_slice(bytes_of(&Quat::IDENTITY)),
+            Kind::Struct(fields) => {
+                for field in fields {
+                    let bytes = &mut bytes[field.offset..][..self.get(field.type_id).size];
+                    match field.default {
+                        Some(default) => bytes[..default.len()].copy_from_slice(default),
+                        None => self.write_default_over_zeros(field.type_id, bytes),
+                    }
+                }
+            }
+            Kind::Array { item, .. } => {
+                let mut written = self.get(item).size;
+                self.write_default_over_zeros(item, &mut bytes[..written]);
+                while written < bytes.len() {
+                    let more = written.min(bytes.len() - written);
+                    bytes.copy_within(..more, written);
+                    written += more;
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,347 @@
+//! The type table. Generated code builds it as a static; it borrows and links by index so that it
+//! can also be built at run time from a file.
+
+/// Every type that a schema uses.
+///
+/// Its methods trust the table: ids are in range, no type contains itself, sizes match kinds, and
+/// fields are in order of offset. They may panic on a table that breaks these rules.
+///
+/// ```
+/// use mecs_runtime::reflect::{FieldInfo, TypeId, TypeInfo, Types, ValueRef};
+///
+/// static TYPES: Types = Types::new(&[
+///     TypeInfo::U16,
+///     TypeInfo::structure("Health", 4, 2, &[
+///         FieldInfo::new("current", 0, TypeId::new(0)).with_default(&[80]),
+///         FieldInfo::new("max", 2, TypeId::new(0)).with_default(&[100]),
+///     ]),
+/// ]);
+///
+/// let (health, mut bytes) = (TypeId::new(1), [0; 4]);
+/// TYPES.write_default(health, &mut bytes);
+/// let value = ValueRef::new(TYPES, health, &bytes)?;
+/// assert_eq!(value.to_string(), "Health { current: 80, max: 100 }");
+/// # Ok::<(), mecs_runtime::reflect::InvalidBytes>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Types<'a>(&'a [TypeInfo<'a>]);
+
+impl<'a> Types<'a> {
+    /// The table in which a [`TypeId`] is an index into `types`.
+    pub const fn new(types: &'a [TypeInfo<'a>]) -> Self {
+        Self(types)
+    }
+
+    /// Describes a type.
+    ///
+    /// # Panics
+    ///
+    /// If `id` is past the end of this table.
+    #[inline]
+    pub const fn get(self, id: TypeId) -> &'a TypeInfo<'a> {
+        &self.0[id.index()]
+    }
+
+    /// Every type, in order of id.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = (TypeId, &'a TypeInfo<'a>)> {
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(index, info)| (TypeId(index as u32), info))
+    }
+
+    /// The type with this name, by a linear search.
+    pub fn find(self, name: &str) -> Option<TypeId> {
+        self.iter()
+            .find(|(_, info)| info.name == name)
+            .map(|(id, _)| id)
+    }
+}
+
+/// A type's place in one [`Types`] table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TypeId(u32);
+
+impl TypeId {
+    /// The type at this index.
+    #[inline]
+    pub const fn new(index: u32) -> Self {
+        Self(index)
+    }
+
+    /// The index.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The name and layout of a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TypeInfo<'a> {
+    /// As the schema writes it: `Health`, `u16`, `List<Slot, 8>`.
+    pub name: &'a str,
+    /// The schema's description, or nothing.
+    pub doc: &'a str,
+    /// Its former names.
+    pub renamed_from: &'a [&'a str],
+    /// In bytes.
+    pub size: usize,
+    /// In bytes, and the same on every target.
+    pub align: usize,
+    /// What it is made of.
+    pub kind: Kind<'a>,
+}
+
+macro_rules! kinds {
+    (
+        built_in { $($constant:ident $kind:ident $name:literal $size:literal $align:literal,)* }
+        $($composite:tt)*
+    ) => {
+        /// What a type is made of.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Kind<'a> {
+            $(#[doc = concat!("`", $name, "`.")] $kind,)*
+            $($composite)*
+        }
+
+        impl TypeInfo<'static> {
+            $(
+                #[doc = concat!("The built-in `", $name, "`.")]
+                pub const $constant: Self = Self::new($name, $size, $align, Kind::$kind);
+            )*
+        }
+    };
+}
+
+kinds! {
+    built_in {
+        BOOL Bool "bool" 1 1,
+        U8 U8 "u8" 1 1,
+        U16 U16 "u16" 2 2,
+        U32 U32 "u32" 4 4,
+        U64 U64 "u64" 8 8,
+        I8 I8 "i8" 1 1,
+        I16 I16 "i16" 2 2,
+        I32 I32 "i32" 4 4,
+        I64 I64 "i64" 8 8,
+        F32 F32 "f32" 4 4,
+        F64 F64 "f64" 8 8,
+        FIXED Fixed "Fixed" 4 4,
+        VEC2 Vec2 "Vec2" 8 4,
+        VEC3 Vec3 "Vec3" 12 4,
+        VEC4 Vec4 "Vec4" 16 4,
+        IVEC2 IVec2 "IVec2" 8 4,
+        IVEC3 IVec3 "IVec3" 12 4,
+        QUAT Quat "Quat" 16 4,
+        ENTITY Entity "Entity" 8 4,
+        PLAYER_ID PlayerId "PlayerId" 4 4,
+        TICK Tick "Tick" 8 8,
+    }
+    /// `Asset<T>`.
+    Asset {
+        /// The name of `T`.
+        name: &'a str,
+    },
+    /// An enum, stored as the index of its variant.
+    Enum(&'a [VariantInfo<'a>]),
+    /// Flags, the first in the lowest bit.
+    Flags(&'a [VariantInfo<'a>]),
+    /// A struct. Bytes that no field covers are padding, and zero.
+    Struct(&'a [FieldInfo<'a>]),
+    /// `[T; N]`.
+    Array {
+        /// `T`.
+        item: TypeId,
+        /// `N`.
+        len: usize,
+    },
+    /// `Opt<T>`: a tag as wide as the alignment, then `T`.
+    Opt {
+        /// `T`.
+        item: TypeId,
+    },
+    /// `List<T, N>`: a length of 4 bytes, or 8 if that is the alignment, then `N` items.
+    List {
+        /// `T`.
+        item: TypeId,
+        /// `N`.
+        capacity: usize,
+    },
+    /// `Str<N>`, where `N` is the size.
+    Str,
+}
+
+impl<'a> TypeInfo<'a> {
+    const fn new(name: &'a str, size: usize, align: usize, kind: Kind<'a>) -> Self {
+        Self {
+            name,
+            doc: "",
+            renamed_from: &[],
+            size,
+            align,
+            kind,
+        }
+    }
+
+    /// A struct. `fields` leaves out the padding.
+    pub const fn structure(
+        name: &'a str,
+        size: usize,
+        align: usize,
+        fields: &'a [FieldInfo<'a>],
+    ) -> Self {
+        Self::new(name, size, align, Kind::Struct(fields))
+    }
+
+    /// An enum: one byte for up to 256 variants, else two.
+    pub const fn enumeration(name: &'a str, variants: &'a [VariantInfo<'a>]) -> Self {
+        let size = if variants.len() <= 256 { 1 } else { 2 };
+        Self::new(name, size, size, Kind::Enum(variants))
+    }
+
+    /// Up to 64 flags, in the smallest unsigned integer that holds them.
+    pub const fn flags(name: &'a str, flags: &'a [VariantInfo<'a>]) -> Self {
+        let size = flags.len().div_ceil(8).next_power_of_two();
+        Self::new(name, size, size, Kind::Flags(flags))
+    }
+
+    /// `Asset<T>`, where `record` is the name of `T`.
+    pub const fn asset(name: &'a str, record: &'a str) -> Self {
+        Self::new(name, 4, 4, Kind::Asset { name: record })
+    }
+
+    /// `[T; N]`.
+    pub const fn array(name: &'a str, size: usize, align: usize, item: TypeId, len: usize) -> Self {
+        Self::new(name, size, align, Kind::Array { item, len })
+    }
+
+    /// `Opt<T>`.
+    pub const fn opt(name: &'a str, size: usize, align: usize, item: TypeId) -> Self {
+        Self::new(name, size, align, Kind::Opt { item })
+    }
+
+    /// `List<T, N>`.
+    pub const fn list(
+        name: &'a str,
+        size: usize,
+        align: usize,
+        item: TypeId,
+        capacity: usize,
+    ) -> Self {
+        Self::new(name, size, align, Kind::List { item, capacity })
+    }
+
+    /// `Str<N>`.
+    pub const fn str(name: &'a str, capacity: usize) -> Self {
+        Self::new(name, capacity, 1, Kind::Str)
+    }
+
+    /// Where an array, `Opt` or `List` keeps its items, used or not.
+    pub(super) fn items(&self) -> Option<Items> {
+        let (item, offset, capacity) = match self.kind {
+            Kind::Array { item, len } => (item, 0, len),
+            Kind::Opt { item } => (item, self.align, 1),
+            Kind::List { item, capacity } => (item, self.align.max(4), capacity),
+            _ => return None,
+        };
+        Some(Items {
+            item,
+            offset,
+            capacity,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Items {
+    pub item: TypeId,
+    /// Also the width of the tag or length before the items.
+    pub offset: usize,
+    pub capacity: usize,
+}
+
+/// A field of a struct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FieldInfo<'a> {
+    /// As the schema writes it.
+    pub name: &'a str,
+    /// The schema's description, or nothing.
+    pub doc: &'a str,
+    /// Its former names.
+    pub renamed_from: &'a [&'a str],
+    /// In bytes from the start of the struct.
+    pub offset: usize,
+    /// Its type.
+    pub type_id: TypeId,
+    /// The bytes of its declared default, less trailing zeros. `None` means its type's default.
+    pub default: Option<&'a [u8]>,
+}
+
+impl<'a> FieldInfo<'a> {
+    /// A field with its type's default.
+    pub const fn new(name: &'a str, offset: usize, type_id: TypeId) -> Self {
+        Self {
+            name,
+            doc: "",
+            renamed_from: &[],
+            offset,
+            type_id,
+            default: None,
+        }
+    }
+
+    /// Sets the declared default.
+    #[must_use]
+    pub const fn with_default(mut self, bytes: &'a [u8]) -> Self {
+        self.default = Some(bytes);
+        self
+    }
+}
+
+/// A variant of an enum, or one flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VariantInfo<'a> {
+    /// As the schema writes it.
+    pub name: &'a str,
+    /// The schema's description, or nothing.
+    pub doc: &'a str,
+    /// Its former names.
+    pub renamed_from: &'a [&'a str],
+}
+
+impl<'a> VariantInfo<'a> {
+    /// A variant or flag with this name.
+    pub const fn new(name: &'a str) -> Self {
+        Self {
+            name,
+            doc: "",
+            renamed_from: &[],
+        }
+    }
+}
+
+macro_rules! annotations {
+    ($($info:ident),*) => {$(
+        impl<'a> $info<'a> {
+            /// Sets the description.
+            #[must_use]
+            pub const fn with_doc(mut self, doc: &'a str) -> Self {
+                self.doc = doc;
+                self
+            }
+
+            /// Sets the former names.
+            #[must_use]
+            pub const fn with_renamed_from(mut self, names: &'a [&'a str]) -> Self {
+                self.renamed_from = names;
+                self
+            }
+        }
+    )*};
+}
+annotations!(TypeInfo, FieldInfo, VariantInfo);

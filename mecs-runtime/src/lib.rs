@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod __private;
+pub mod index;
 mod macros;
 pub mod primitives;
 pub mod reflect;

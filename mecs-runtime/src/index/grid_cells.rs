@@ -1,0 +1,229 @@
+//! From coordinates to cells, and from cells to the buckets that entries are sorted by.
+
+use core::ops::Range;
+
+use super::Point;
+
+/// A cell's number along x, y and z.
+pub(super) type Cell = [i32; 3];
+
+/// Cells further out are merged into the outermost, so that differences of cells fit an `i32`.
+const CELL_MAX: i32 = (1 << 30) - 1;
+
+/// How many cells of a row share a hash, and so lie side by side.
+const RUN: usize = 32;
+
+/// Divides space into cells.
+///
+/// A query is exact because `along` never decreases as its argument grows: whatever the rounding,
+/// a point between two coordinates is in a cell between theirs.
+#[derive(Clone, Copy)]
+pub(super) struct Lattice {
+    pub cell_size: f64,
+    cells_per_unit: f64,
+}
+
+impl Lattice {
+    pub fn new(cell_size: f32) -> Self {
+        let usable = cell_size > 0.0 && cell_size.is_finite();
+        let cell_size = if usable { f64::from(cell_size) } else { 1.0 };
+        Self {
+            cell_size,
+            cells_per_unit: cell_size.recip(),
+        }
+    }
+
+    #[inline]
+    pub fn cell<P: Point>(self, point: P) -> Cell {
+        self.cell_at::<P>(point.coordinates(), 0.0)
+    }
+
+    /// The cells that can hold a point within `radius` of `center`.
+    #[inline]
+    pub fn around<P: Point>(self, center: P, radius: f64) -> Area {
+        let reach = P::reach(radius);
+        let center = if reach.is_finite() {
+            center.coordinates()
+        } else {
+            [0.0; 3]
+        };
+        Area {
+            low: self.cell_at::<P>(center, -reach),
+            high: self.cell_at::<P>(center, reach),
+        }
+    }
+
+    #[inline]
+    fn cell_at<P: Point>(self, [x, y, z]: [f64; 3], shift: f64) -> Cell {
+        let z = if P::AXES == 3 {
+            self.along(z + shift)
+        } else {
+            0
+        };
+        [self.along(x + shift), self.along(y + shift), z]
+    }
+
+    #[inline]
+    fn along(self, coordinate: f64) -> i32 {
+        // Adding this leaves the nearest integer in the low bits. `floor` would be a library call
+        // on baseline x86-64.
+        const ROUNDER: f64 = (3_u64 << 51) as f64;
+        const LIMIT: f64 = CELL_MAX as f64;
+        let cells = coordinate * self.cells_per_unit;
+        let cells = if cells > -LIMIT { cells } else { -LIMIT };
+        let cells = if cells < LIMIT { cells } else { LIMIT };
+        (cells + ROUNDER).to_bits() as i32
+    }
+}
+
+/// A box of cells, both corners included.
+#[derive(Clone, Copy)]
+pub(super) struct Area {
+    pub low: Cell,
+    pub high: Cell,
+}
+
+impl Area {
+    pub const EMPTY: Self = Self {
+        low: [CELL_MAX; 3],
+        high: [-CELL_MAX; 3],
+    };
+
+    #[inline]
+    pub fn including(self, cell: Cell) -> Self {
+        Self {
+            low: core::array::from_fn(|axis| self.low[axis].min(cell[axis])),
+            high: core::array::from_fn(|axis| self.high[axis].max(cell[axis])),
+        }
+    }
+
+    #[inline]
+    fn intersection(self, other: Self) -> Self {
+        Self {
+            low: core::array::from_fn(|axis| self.low[axis].max(other.low[axis])),
+            high: core::array::from_fn(|axis| self.high[axis].min(other.high[axis])),
+        }
+    }
+
+    #[inline]
+    fn extent(self, axis: usize) -> usize {
+        (self.high[axis] - self.low[axis] + 1).max(0) as usize
+    }
+
+    /// Saturates.
+    #[inline]
+    pub fn cell_count(self) -> usize {
+        self.extent(0)
+            .saturating_mul(self.extent(1))
+            .saturating_mul(self.extent(2))
+    }
+
+    /// Calls `visit` with the y and z of each row of cells.
+    #[inline(always)]
+    pub fn for_each_row(self, mut visit: impl FnMut(i32, i32)) {
+        for z in self.low[2]..self.high[2] + 1 {
+            for y in self.low[1]..self.high[1] + 1 {
+                visit(y, z);
+            }
+        }
+    }
+}
+
+/// Gives each cell a bucket, such that neighbours along x have neighbouring buckets.
+#[derive(Clone, Copy)]
+pub(super) enum Buckets {
+    /// One for every cell of the box around the entries, row by row.
+    Dense {
+        area: Area,
+        width: usize,
+        height: usize,
+    },
+    /// For entries too scattered for that. Far-apart cells may share a bucket.
+    Hashed { mask: usize },
+}
+
+impl Buckets {
+    pub const NONE: Self = Self::Dense {
+        area: Area::EMPTY,
+        width: 0,
+        height: 0,
+    };
+
+    pub fn new(area: Area, entry_count: usize) -> Self {
+        if area.cell_count() <= Self::count_max(entry_count) {
+            Self::Dense {
+                area,
+                width: area.extent(0),
+                height: area.extent(1),
+            }
+        } else {
+            Self::Hashed {
+                mask: (2 * entry_count).next_power_of_two() - 1,
+            }
+        }
+    }
+
+    /// The most buckets that this many entries get.
+    pub fn count_max(entry_count: usize) -> usize {
+        8 * entry_count + 2 * RUN
+    }
+
+    pub fn count(&self) -> usize {
+        match *self {
+            Self::Dense { area, .. } => area.cell_count(),
+            Self::Hashed { mask } => mask + RUN,
+        }
+    }
+
+    /// The bucket of a cell in the area given to `new`.
+    #[inline(always)]
+    pub fn of(&self, [x, y, z]: Cell) -> usize {
+        match *self {
+            Self::Dense {
+                area: Area { low, .. },
+                width,
+                height,
+            } => {
+                ((z - low[2]) as usize * height + (y - low[1]) as usize) * width
+                    + (x - low[0]) as usize
+            }
+            Self::Hashed { mask } => (hash([x >> RUN.ilog2(), y, z]) & mask) + x as usize % RUN,
+        }
+    }
+
+    /// Calls `visit` with runs of buckets that together cover `wanted`. Hashed runs may overlap.
+    #[inline(always)]
+    pub fn cover(&self, wanted: Area, entry_count: usize, mut visit: impl FnMut(Range<usize>)) {
+        let (wanted, run_mask) = match *self {
+            Self::Dense { area, .. } => (wanted.intersection(area), None),
+            Self::Hashed { .. } if wanted.cell_count() > entry_count => {
+                return visit(0..self.count());
+            }
+            Self::Hashed { .. } => (wanted, Some(RUN as i32 - 1)),
+        };
+        let (first, last) = (wanted.low[0], wanted.high[0]);
+        if first > last {
+            return;
+        }
+        wanted.for_each_row(
+            #[inline(always)]
+            |y, z| {
+                let mut x = first;
+                while x <= last {
+                    let run_last = run_mask.map_or(last, |mask| last.min(x | mask));
+                    let bucket = self.of([x, y, z]);
+                    visit(bucket..bucket + (run_last - x) as usize + 1);
+                    x = run_last + 1;
+                }
+            },
+        );
+    }
+}
+
+#[inline]
+pub(super) fn hash(cell: Cell) -> usize {
+    let [x, y, z] = cell.map(|number| u64::from(number.cast_unsigned()));
+    let mixed = (x << 32 | y).wrapping_add(z.wrapping_mul(0xd6e8_feb8_6659_fd93));
+    let mixed = mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as usize
+}

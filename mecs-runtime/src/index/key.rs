@@ -1,0 +1,327 @@
+//! The index from a key to the entities that have it.
+//!
+//! It is a hash table whose buckets are treaps ordered by key, then slot. A unique key costs one
+//! probe, and a key that many entities share costs the logarithm of their number. Each node also
+//! links to the next with its key, so iteration never walks the tree. All nodes live in one pool.
+
+use core::cmp::Ordering;
+use core::fmt;
+use core::iter::FusedIterator;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::primitives::{Entity, Random};
+
+/// No node. It is past the end of any pool.
+const NIL: u32 = u32::MAX;
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
+
+#[derive(Clone)]
+pub(crate) struct KeyIndex {
+    key_size: usize,
+    nodes: Vec<Node>,
+    /// `key_size` bytes for each node.
+    keys: Vec<u8>,
+    /// The root of each bucket. Their number is a power of two, and at least that of the nodes.
+    roots: Vec<u32>,
+    node_of_slot: Vec<u32>,
+    first_free: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    entity: Entity,
+    /// No child's is higher.
+    priority: u32,
+    children: [u32; 2],
+    /// The next node with this key or, once freed, the next free node.
+    next: u32,
+}
+
+impl KeyIndex {
+    pub(crate) fn new(key_size: usize) -> Self {
+        Self {
+            key_size,
+            nodes: Vec::new(),
+            keys: Vec::new(),
+            roots: vec![NIL],
+            node_of_slot: Vec::new(),
+            first_free: NIL,
+        }
+    }
+
+    /// The entities whose key has exactly these bytes.
+    pub(crate) fn get(&self, key: &[u8]) -> Matches<'_> {
+        let (mut at, mut first) = (self.roots[self.bucket(key)], NIL);
+        while at != NIL {
+            let order = key.cmp(self.key(at));
+            if order == Ordering::Equal {
+                first = at;
+            }
+            at = self.node(at).children[usize::from(order == Ordering::Greater)];
+        }
+        Matches {
+            nodes: &self.nodes,
+            next: first,
+        }
+    }
+
+    /// Replaces whatever the entity's slot held.
+    pub(crate) fn set(&mut self, entity: Entity, key: &[u8]) {
+        assert_eq!(key.len(), self.key_size, "wrong size for this index's key");
+        let slot = entity.slot() as usize;
+        if self.node_of_slot.len() <= slot {
+            self.node_of_slot.resize(slot + 1, NIL);
+        }
+        let held = self.node_of_slot[slot];
+        if held != NIL && self.key(held) == key {
+            self.node_mut(held).entity = entity;
+            return;
+        }
+        self.remove(entity.slot());
+        let id = self.allocate();
+        self.node_mut(id).entity = entity;
+        self.keys[id as usize * self.key_size..][..self.key_size].copy_from_slice(key);
+        self.node_of_slot[slot] = id;
+        self.link(id);
+    }
+
+    /// Does nothing if the slot is not held.
+    pub(crate) fn remove(&mut self, slot: u32) {
+        let Some(&id) = self
+            .node_of_slot
+            .get(slot as usize)
+            .filter(|&&id| id != NIL)
+        else {
+            return;
+        };
+        let bucket = self.bucket(self.key(id));
+        self.roots[bucket] = self.without(self.roots[bucket], id);
+        let [previous, _] = self.neighbours(self.roots[bucket], id);
+        if previous != NIL {
+            self.node_mut(previous).next = self.node(id).next;
+        }
+        self.node_of_slot[slot as usize] = NIL;
+        self.node_mut(id).next = self.first_free;
+        self.first_free = id;
+    }
+
+    /// Removes everything, keeping the memory.
+    pub(crate) fn clear(&mut self) {
+        self.nodes.clear();
+        self.keys.clear();
+        self.roots.fill(NIL);
+        self.node_of_slot.clear();
+        self.first_free = NIL;
+    }
+
+    fn allocate(&mut self) -> u32 {
+        let free = self.first_free;
+        if free != NIL {
+            self.first_free = self.node(free).next;
+            return free;
+        }
+        let id = self.nodes.len() as u32;
+        if self.nodes.len() == self.roots.len() {
+            self.roots.fill(NIL);
+            self.roots.resize(2 * self.nodes.len(), NIL);
+            (0..id).for_each(|live| self.link(live));
+        }
+        let priority = Random::new(id.into()).u32();
+        self.nodes.push(Node {
+            entity: Entity::NONE,
+            priority,
+            children: [NIL; 2],
+            next: NIL,
+        });
+        self.keys.resize(self.keys.len() + self.key_size, 0);
+        id
+    }
+
+    /// Puts a node that has its entity and key into its bucket.
+    fn link(&mut self, id: u32) {
+        let bucket = self.bucket(self.key(id));
+        let [previous, next] = self.neighbours(self.roots[bucket], id);
+        if previous != NIL {
+            self.node_mut(previous).next = id;
+        }
+        let node = self.node_mut(id);
+        (node.children, node.next) = ([NIL; 2], next);
+        self.roots[bucket] = self.with(self.roots[bucket], id);
+    }
+
+    /// The nodes with its key that would come just before and after `id`, which the tree lacks.
+    fn neighbours(&self, root: u32, id: u32) -> [u32; 2] {
+        let (mut at, mut closest) = (root, [NIL; 2]);
+        while at != NIL {
+            let side = self.side(at, id);
+            closest[1 - side] = at;
+            at = self.node(at).children[side];
+        }
+        closest.map(|other| {
+            if other != NIL && self.key(other) == self.key(id) {
+                other
+            } else {
+                NIL
+            }
+        })
+    }
+
+    /// Adds `id` to a tree, and returns the new root.
+    fn with(&mut self, root: u32, id: u32) -> u32 {
+        if root == NIL {
+            return id;
+        }
+        let side = self.side(root, id);
+        let child = self.with(self.node(root).children[side], id);
+        if self.node(child).priority <= self.node(root).priority {
+            self.node_mut(root).children[side] = child;
+            return root;
+        }
+        self.node_mut(root).children[side] = self.node(child).children[1 - side];
+        self.node_mut(child).children[1 - side] = root;
+        child
+    }
+
+    /// Takes `id` out of a tree that holds it, and returns the new root.
+    fn without(&mut self, root: u32, id: u32) -> u32 {
+        if root == id {
+            return self.join(self.node(id).children);
+        }
+        let side = self.side(root, id);
+        self.node_mut(root).children[side] = self.without(self.node(root).children[side], id);
+        root
+    }
+
+    /// Makes one tree of two, where all of `left` comes before all of `right`.
+    fn join(&mut self, [left, right]: [u32; 2]) -> u32 {
+        if left == NIL || right == NIL {
+            left.min(right)
+        } else if self.node(left).priority > self.node(right).priority {
+            self.node_mut(left).children[RIGHT] =
+                self.join([self.node(left).children[RIGHT], right]);
+            left
+        } else {
+            self.node_mut(right).children[LEFT] =
+                self.join([left, self.node(right).children[LEFT]]);
+            right
+        }
+    }
+
+    /// The side of `parent` on which `id` belongs.
+    fn side(&self, parent: u32, id: u32) -> usize {
+        let order = |id| (self.key(id), self.node(id).entity.slot());
+        if order(id) < order(parent) {
+            LEFT
+        } else {
+            RIGHT
+        }
+    }
+
+    fn bucket(&self, key: &[u8]) -> usize {
+        xxh3_64(key) as usize & (self.roots.len() - 1)
+    }
+
+    fn key(&self, id: u32) -> &[u8] {
+        &self.keys[id as usize * self.key_size..][..self.key_size]
+    }
+
+    fn node(&self, id: u32) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    fn node_mut(&mut self, id: u32) -> &mut Node {
+        &mut self.nodes[id as usize]
+    }
+}
+
+/// The entities that have one key, in entity order.
+#[derive(Clone)]
+pub struct Matches<'a> {
+    nodes: &'a [Node],
+    next: u32,
+}
+
+impl Iterator for Matches<'_> {
+    type Item = Entity;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entity> {
+        let node = self.nodes.get(self.next as usize)?;
+        self.next = node.next;
+        Some(node.entity)
+    }
+}
+
+impl FusedIterator for Matches<'_> {}
+
+impl fmt::Debug for Matches<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn random_changes_match_a_scan() {
+        for seed in 0..60 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let key_size = [0, 1, 2, 8, 20][seed as usize % 5];
+            let (key_count, slot_count) = (1 << rng.u32(0..8), rng.u32(1..300));
+            let mut index = KeyIndex::new(key_size);
+            let mut model = BTreeMap::new();
+            for step in 0..1000 {
+                let mut key = vec![7; key_size];
+                key.iter_mut()
+                    .rev()
+                    .take(1)
+                    .for_each(|byte| *byte = rng.u8(..key_count));
+                let entity = Entity::new(rng.u32(..slot_count), rng.u32(1..4));
+                match rng.u32(..500) {
+                    0 => {
+                        index.clear();
+                        model.clear();
+                    }
+                    1..150 => {
+                        index.remove(entity.slot());
+                        model.remove(&entity.slot());
+                    }
+                    _ => {
+                        index.set(entity, &key);
+                        model.insert(entity.slot(), (entity, key.clone()));
+                    }
+                }
+                let expected = model
+                    .values()
+                    .filter(|held| held.1 == key)
+                    .map(|held| held.0);
+                assert!(index.get(&key).eq(expected), "seed {seed}, step {step}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_key_shared_by_many_keeps_a_shallow_tree_and_reuses_its_nodes() {
+        fn depth(index: &KeyIndex, root: u32) -> usize {
+            let Some(node) = index.nodes.get(root as usize) else {
+                return 0;
+            };
+            1 + depth(index, node.children[LEFT]).max(depth(index, node.children[RIGHT]))
+        }
+
+        let mut index = KeyIndex::new(1);
+        for key in [[0], [1]] {
+            (0..20_000).for_each(|slot| index.set(Entity::new(slot, 1), &key));
+            assert!(index.get(&key).map(Entity::slot).eq(0..20_000));
+            assert!(depth(&index, index.roots[index.bucket(&key)]) < 50);
+        }
+        assert_eq!(index.get(&[0]).next(), None);
+        assert_eq!(index.nodes.len(), 20_000);
+    }
+}

@@ -1,0 +1,16 @@
+//! Indexes: entities by place and by key.
+#![allow(dead_code)]
+
+mod grid;
+mod grid_cells;
+mod grid_nearest;
+mod grid_point;
+#[cfg(test)]
+mod grid_tests;
+mod grid_within;
+mod key;
+
+pub use grid::Grid;
+pub use grid_point::Point;
+pub use grid_within::Within;
+pub use key::Matches;

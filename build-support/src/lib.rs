@@ -1,1 +1,124 @@
 //! Compiles a MECS schema from a build script.
+//!
+//! ```no_run
+//! // In `main` of build.rs:
+//! mecs_build::compile("schema");
+//! ```
+//!
+//! The code goes to `$OUT_DIR/mecs/<schema name>.rs`, where `mecs_runtime::include_schema!` finds
+//! it. Call [`compile`] once for each schema of the crate.
+
+mod outputs;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use mecs_codegen::rust::{self, Options};
+use mecs_codegen::{Diagnostic, Folder, Style};
+use outputs::Outputs;
+
+/// Compiles every `*.toml` under `folder`, for systems in `crate::systems`.
+///
+/// A relative path starts at the crate's `Cargo.toml`. See [`Builder::compile`] for the rest.
+pub fn compile(folder: impl AsRef<Path>) {
+    Builder::new(folder).compile();
+}
+
+/// [`compile`] with options.
+///
+/// ```no_run
+/// mecs_build::Builder::new("../schema").systems("crate::rules").compile();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing is generated until `compile` is called"]
+pub struct Builder {
+    folder: PathBuf,
+    options: Result<Options, Diagnostic>,
+}
+
+impl Builder {
+    /// Starts with the schema under `folder`, and systems in `crate::systems`.
+    pub fn new(folder: impl AsRef<Path>) -> Self {
+        Self {
+            folder: folder.as_ref().to_owned(),
+            options: Ok(Options::default()),
+        }
+    }
+
+    /// Sets the module that holds the systems' functions.
+    pub fn systems(self, module_path: &str) -> Self {
+        Self {
+            options: Options::with_systems(module_path),
+            ..self
+        }
+    }
+
+    /// Leaves the systems out, for a crate that only views.
+    pub fn types_only(self) -> Self {
+        Self {
+            options: Ok(Options::types_only()),
+            ..self
+        }
+    }
+
+    /// Generates the code, and has cargo run the script again when the folder changes.
+    ///
+    /// Warnings become cargo's. Errors are printed, and end the process with status 1.
+    pub fn compile(self) {
+        let Err(errors) = self.try_compile() else {
+            return;
+        };
+        // Cargo captures the output, so only this variable can say that colour is wanted.
+        let wants_color = std::env::var("CARGO_TERM_COLOR").is_ok_and(|choice| choice == "always");
+        for error in errors {
+            eprintln!(
+                "{}\n",
+                error.render(if wants_color {
+                    Style::Colored
+                } else {
+                    Style::Plain
+                })
+            );
+        }
+        std::process::exit(1);
+    }
+
+    fn try_compile(self) -> Result<(), Vec<Diagnostic>> {
+        static OUTPUTS: Mutex<Option<Outputs>> = Mutex::new(None);
+        let mut outputs = OUTPUTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let outputs = match &mut *outputs {
+            Some(outputs) => outputs,
+            none => none.insert(Outputs::open().map_err(|error| vec![error])?),
+        };
+
+        let options = self.options.map_err(|error| vec![error])?;
+        watch(&self.folder).map_err(|error| vec![error])?;
+        let checked = Folder::read(&self.folder).check();
+        let Some(schema) = checked.schema else {
+            return Err(checked.diagnostics);
+        };
+        for warning in checked.diagnostics {
+            // Cargo starts each line with "warning" itself.
+            for line in warning.to_string().trim_start_matches("warning: ").lines() {
+                println!("cargo::warning={line}");
+            }
+        }
+        let code = rust::generate(&schema, &options);
+        outputs
+            .write(&schema.name, &self.folder, &code)
+            .map_err(|error| vec![error])
+    }
+}
+
+/// Cargo watches all that is under a folder, new and deleted files too.
+fn watch(folder: &Path) -> Result<(), Diagnostic> {
+    let Some(path) = folder
+        .to_str()
+        .filter(|path| !path.contains(char::is_control))
+    else {
+        let error = Diagnostic::error(format!("cargo cannot watch `{}`", folder.display()));
+        return Err(error.with_help("give the folder a Unicode name without control characters"));
+    };
+    println!("cargo::rerun-if-changed={path}");
+    Ok(())
+}

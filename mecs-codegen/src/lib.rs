@@ -1,3 +1,73 @@
 //! Checks a MECS schema and generates its Rust code.
+//!
+//! [`check`] runs the stages parse, resolve, layout and schedule. Each reports what it finds and
+//! carries on with what is sound, so one run shows all independent errors. The result is a
+//! [`model::Schema`], from which a back end cannot fail.
+//!
+//! ```
+//! use mecs_codegen::{Source, check};
+//!
+//! let text = r#"
+//!     schema.name = "arena"
+//!     component.Health.fields = { alive = "bool", points = "u32" }
+//! "#;
+//! let schema = check(&[Source::new("arena.toml", text)]).schema.unwrap();
+//! let health = schema.components.values().next().unwrap();
+//! assert_eq!(schema[health.record].fields[1].offset, 4);
+//! ```
 
+mod diagnostic;
+mod fingerprint;
+mod folder;
+mod graph;
+mod layout;
+pub mod limits;
+mod lint;
 pub mod model;
+mod names;
+mod parse;
+mod resolve;
+pub mod rust;
+mod schedule;
+mod source;
+
+pub use diagnostic::{Diagnostic, Label, Severity, Style};
+pub use folder::Folder;
+pub use source::Source;
+
+/// What [`check`] found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    /// The schema, unless there was an error.
+    pub schema: Option<model::Schema>,
+    /// The errors or, if there are none, the warnings; by file and line.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Checks the files of one schema. It reads nothing but `sources`.
+pub fn check(sources: &[Source]) -> Checked {
+    let mut report = diagnostic::Report::new(sources);
+    let schema = parse::parse(sources, &mut report).and_then(|ast| compile(&ast, &mut report));
+    Checked {
+        schema,
+        diagnostics: report.finish(),
+    }
+}
+
+fn compile(ast: &parse::Ast, report: &mut diagnostic::Report) -> Option<model::Schema> {
+    let mut resolver = resolve::Resolver::new(ast, report);
+    let field_types = resolver.resolve_data();
+    // Indexes and message targets point into records, so those are laid out first.
+    layout::lay_out(&mut resolver, &field_types);
+    resolver.resolve_world();
+    resolver.resolve_systems();
+    let mut schema = resolver.finish();
+    schedule::order(&mut schema, ast, report);
+    if report.has_errors() {
+        return None;
+    }
+    lint::warn(&schema, ast, report);
+    schema.fingerprint = fingerprint::of_wire(&schema);
+    Some(schema)
+}

@@ -25,6 +25,13 @@ pub struct Type {
     pub zero_default: bool,
 }
 
+impl Type {
+    /// The bytes before the first item in a `List` of this type.
+    pub fn list_header_size(&self) -> u32 {
+        self.align.max(4)
+    }
+}
+
 /// The shape of a [`Type`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -102,6 +109,17 @@ scalars! {
     Entity "Entity" 8 4,
     PlayerId "PlayerId" 4 4,
     Tick "Tick" 8 8,
+}
+
+impl Scalar {
+    /// The type and number of a vector's or quaternion's lanes.
+    pub const fn lanes(self) -> Option<(Self, u32)> {
+        match self {
+            Self::Vec2 | Self::Vec3 | Self::Vec4 | Self::Quat => Some((Self::F32, self.size() / 4)),
+            Self::IVec2 | Self::IVec3 => Some((Self::I32, self.size() / 4)),
+            _ => None,
+        }
+    }
 }
 
 /// The data of a struct, component, singleton, asset or message.

@@ -114,6 +114,15 @@ ids! {
     ScheduleId => schedules: Schedule,
 }
 
+impl TypeId {
+    /// Stands for a type with an error while checking goes on. No checked schema holds it.
+    pub(crate) const UNKNOWN: Self = Self(u32::MAX);
+
+    pub(crate) fn known(self) -> Option<Self> {
+        (self != Self::UNKNOWN).then_some(self)
+    }
+}
+
 impl ScheduleId {
     /// The schedule that runs every tick. It exists even if empty.
     pub const TICK: Self = Self(0);

@@ -36,6 +36,10 @@ impl<I: Id, T> Table<I, T> {
         self.items.iter()
     }
 
+    pub(crate) fn push(&mut self, item: T) {
+        self.items.push(item);
+    }
+
     /// The number of items.
     pub fn len(&self) -> usize {
         self.items.len()

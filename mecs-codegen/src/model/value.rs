@@ -33,6 +33,8 @@ pub enum Value {
     Items(Vec<Value>),
     /// An array with this value in every item.
     Repeat(Box<Value>),
+    /// An empty `Opt<T>`, or no entity, player or asset.
+    None,
     /// An `Opt<T>` that holds a value.
     Some(Box<Value>),
     /// Some fields of a struct, by rising position. The others take their own defaults.

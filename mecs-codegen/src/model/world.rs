@@ -127,7 +127,8 @@ pub struct Archetype {
 
 /// A set of entities, picked by their components. Every list is in the order written.
 ///
-/// A component is in one list only, except that it may be in both `fetch` and `disabled`.
+/// A component is in one list only, except that it may be in both `fetch` and `disabled`, or
+/// in both `optional` and `any`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Query {

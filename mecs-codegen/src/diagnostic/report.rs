@@ -1,0 +1,170 @@
+//! Collects the diagnostics of one run, and turns their spans into lines and columns.
+
+use std::collections::HashMap;
+
+use super::{Diagnostic, Label, Severity, closest, printable, visible};
+use crate::limits;
+use crate::source::{Source, Span};
+
+/// Characters of a line that a label keeps.
+pub(super) const EXCERPT_LENGTH: usize = 1000;
+
+pub(crate) struct Report<'a> {
+    sources: &'a [Source],
+    drafts: Vec<Draft>,
+    /// Diagnostics past the limit.
+    dropped: usize,
+    has_errors: bool,
+}
+
+/// A diagnostic whose places are still spans.
+#[must_use]
+pub(crate) struct Draft {
+    diagnostic: Box<Diagnostic>,
+    labels: Vec<(Span, String)>,
+}
+
+impl Draft {
+    pub fn error(message: impl AsRef<str>) -> Self {
+        Self {
+            diagnostic: Box::new(Diagnostic::error(message)),
+            labels: Vec::new(),
+        }
+    }
+
+    pub fn warning(message: impl AsRef<str>) -> Self {
+        let mut draft = Self::error(message);
+        draft.diagnostic.severity = Severity::Warning;
+        draft
+    }
+
+    /// The first label is the main one.
+    pub fn at(mut self, span: Span, message: impl AsRef<str>) -> Self {
+        self.labels.push((span, printable(message.as_ref())));
+        self
+    }
+
+    pub fn note(mut self, note: impl AsRef<str>) -> Self {
+        self.diagnostic.notes.push(printable(note.as_ref()));
+        self
+    }
+
+    pub fn help(mut self, help: impl AsRef<str>) -> Self {
+        self.diagnostic.help.push(printable(help.as_ref()));
+        self
+    }
+
+    /// Offers the guess if there is one, and the advice otherwise.
+    pub fn guess_or(self, guess: Option<&str>, advice: impl AsRef<str>) -> Self {
+        match guess {
+            Some(guess) => self.help(format!("did you mean `{guess}`?")),
+            None => self.help(advice),
+        }
+    }
+}
+
+impl<'a> Report<'a> {
+    pub fn new(sources: &'a [Source]) -> Self {
+        Self {
+            sources,
+            drafts: Vec::new(),
+            dropped: 0,
+            has_errors: false,
+        }
+    }
+
+    pub fn add(&mut self, draft: Draft) {
+        self.add_with(draft.diagnostic.severity, || draft);
+    }
+
+    /// For a draft that is costly to word: past the limit it is counted without being made.
+    pub fn add_with(&mut self, severity: Severity, draft: impl FnOnce() -> Draft) {
+        self.has_errors |= severity == Severity::Error;
+        if self.drafts.len() < limits::DIAGNOSTICS {
+            self.drafts.push(draft());
+        } else {
+            self.dropped += 1;
+        }
+    }
+
+    /// Reports that `typed` is none of `names`, with the nearest of them or else `advice`.
+    pub fn add_unknown<'n>(
+        &mut self,
+        draft: Draft,
+        typed: &str,
+        names: impl IntoIterator<Item = &'n str>,
+        advice: impl FnOnce() -> String,
+    ) {
+        self.add_with(Severity::Error, || {
+            draft.guess_or(closest(typed, names), advice())
+        });
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.has_errors
+    }
+
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.drafts
+            .sort_by_key(|draft| draft.labels.first().map(|label| label.0));
+        let mut line_starts = HashMap::new();
+        let mut diagnostics = Vec::new();
+        for Draft {
+            mut diagnostic,
+            labels,
+        } in self.drafts
+        {
+            for (span, message) in labels {
+                let source = &self.sources[span.file];
+                let starts = line_starts.entry(span.file).or_insert_with(|| {
+                    let ends = source.text().match_indices('\n').map(|(at, _)| at + 1);
+                    std::iter::once(0).chain(ends).collect::<Vec<_>>()
+                });
+                diagnostic
+                    .labels
+                    .push(locate(source, starts, span, message));
+            }
+            diagnostics.push(*diagnostic);
+        }
+        if self.dropped > 0 {
+            let draft = if self.has_errors {
+                Draft::error(format!("further errors are not shown: {}", self.dropped))
+            } else {
+                Draft::warning(format!("further warnings are not shown: {}", self.dropped))
+            };
+            diagnostics.push(*draft.diagnostic);
+        }
+        diagnostics
+    }
+}
+
+fn locate(source: &Source, line_starts: &[usize], span: Span, message: String) -> Label {
+    let text = source.text();
+    let line_end = |index: usize| {
+        line_starts
+            .get(index + 1)
+            .map_or(text.len(), |next| next - 1)
+    };
+    let excerpt = |index: usize| {
+        let line = line_starts
+            .get(index)
+            .map_or("", |&start| &text[start..line_end(index)]);
+        let shown = line.chars().take(EXCERPT_LENGTH);
+        shown
+            .map(|c| if c == '\t' { c } else { visible(c) })
+            .collect()
+    };
+    let last = text.strip_suffix('\n').unwrap_or(text).len();
+    let start = text.floor_char_boundary(span.start.min(last));
+    let index = line_starts.partition_point(|&line_start| line_start <= start) - 1;
+    let end = text.ceil_char_boundary(span.end.clamp(start, line_end(index)));
+    let column = text[line_starts[index]..start].chars().count() + 1;
+    Label {
+        file: printable(source.path()),
+        line: index + 1,
+        column,
+        end_column: column + text[start..end].chars().count(),
+        message,
+        excerpt: [excerpt(index), excerpt(index + 1)],
+    }
+}

@@ -1,0 +1,154 @@
+//! Builds the type table, with one entry for each distinct type.
+
+use std::collections::HashMap;
+
+use crate::limits;
+use crate::model::{Id, Scalar, Schema, Type, TypeId, TypeKind};
+use crate::resolve::FieldType;
+
+pub(super) struct Types {
+    ids: HashMap<TypeKind, TypeId>,
+    /// Levels of nesting, by type id.
+    depths: Vec<usize>,
+}
+
+pub(super) enum Failure {
+    /// It holds a struct whose own error has been reported.
+    Reported,
+    TooDeep,
+    TooLarge {
+        name: String,
+        size: u64,
+    },
+}
+
+impl Types {
+    /// Starts the table with the enums and flags.
+    pub fn new(schema: &mut Schema) -> Self {
+        let mut types = Self {
+            ids: HashMap::new(),
+            depths: Vec::new(),
+        };
+        for id in schema.enums.ids() {
+            let ty = integer(TypeKind::Enum(id), &schema[id].name.text, schema[id].repr);
+            schema.enums[id].ty = types.add(schema, ty, 0);
+        }
+        for id in schema.flags.ids() {
+            let ty = integer(TypeKind::Flags(id), &schema[id].name.text, schema[id].repr);
+            schema.flags[id].ty = types.add(schema, ty, 0);
+        }
+        types
+    }
+
+    pub fn add(&mut self, schema: &mut Schema, ty: Type, depth: usize) -> TypeId {
+        let id = TypeId::from_index(schema.types.len());
+        self.ids.insert(ty.kind, id);
+        self.depths.push(depth);
+        schema.types.push(ty);
+        id
+    }
+
+    pub fn depth(&self, id: TypeId) -> usize {
+        self.depths[id.index()]
+    }
+
+    pub fn intern(&mut self, schema: &mut Schema, ty: &FieldType) -> Result<TypeId, Failure> {
+        let kind = match ty {
+            FieldType::Leaf(kind) => *kind,
+            FieldType::Opt(item) => TypeKind::Opt(self.intern(schema, item)?),
+            FieldType::Array(item, length) => TypeKind::Array(self.intern(schema, item)?, *length),
+            FieldType::List(item, length) => TypeKind::List(self.intern(schema, item)?, *length),
+        };
+        let id = match self.ids.get(&kind) {
+            Some(&id) => id,
+            None => {
+                let depth = match kind {
+                    TypeKind::Opt(item) | TypeKind::Array(item, _) | TypeKind::List(item, _) => {
+                        self.depth(item) + 1
+                    }
+                    _ => 0,
+                };
+                let ty = describe(schema, kind)?;
+                self.add(schema, ty, depth)
+            }
+        };
+        if self.depth(id) > limits::TYPE_DEPTH {
+            Err(Failure::TooDeep)
+        } else {
+            Ok(id)
+        }
+    }
+}
+
+fn describe(schema: &Schema, kind: TypeKind) -> Result<Type, Failure> {
+    let (item, name, header, count) = match kind {
+        TypeKind::Scalar(scalar) => return Ok(built_in(scalar)),
+        TypeKind::Asset(asset) => {
+            let name = format!("Asset<{}>", schema[asset].name);
+            return Ok(Type {
+                pod: true,
+                ..integer(kind, &name, Scalar::U32)
+            });
+        }
+        TypeKind::Str(size) => {
+            return Ok(Type {
+                size,
+                ..integer(kind, &format!("Str<{size}>"), Scalar::U8)
+            });
+        }
+        TypeKind::Enum(_) | TypeKind::Flags(_) | TypeKind::Record(_) => {
+            return Err(Failure::Reported);
+        }
+        TypeKind::Array(item, count) => {
+            (item, format!("[{}; {count}]", schema[item].name), 0, count)
+        }
+        TypeKind::Opt(item) => (
+            item,
+            format!("Opt<{}>", schema[item].name),
+            schema[item].align,
+            1,
+        ),
+        TypeKind::List(item, count) => {
+            let name = format!("List<{}, {count}>", schema[item].name);
+            (item, name, schema[item].list_header_size(), count)
+        }
+    };
+    let item = &schema[item];
+    let size = u64::from(header) + u64::from(item.size) * u64::from(count);
+    if size > limits::TYPE_BYTES.into() {
+        return Err(Failure::TooLarge { name, size });
+    }
+    let is_array = header == 0;
+    Ok(Type {
+        kind,
+        name,
+        size: size as u32,
+        align: item.align,
+        pod: is_array && item.pod,
+        has_floats: item.has_floats,
+        zero_default: !is_array || item.zero_default,
+    })
+}
+
+fn built_in(scalar: Scalar) -> Type {
+    use Scalar::{Bool, F32, F64, Quat, Vec2, Vec3, Vec4};
+    Type {
+        pod: scalar != Bool,
+        has_floats: matches!(scalar, F32 | F64 | Vec2 | Vec3 | Vec4 | Quat),
+        zero_default: scalar != Quat,
+        ..integer(TypeKind::Scalar(scalar), scalar.name(), scalar)
+    }
+}
+
+/// A type that is stored as `repr`, but for which not every value is valid.
+fn integer(kind: TypeKind, name: &str, repr: Scalar) -> Type {
+    Type {
+        kind,
+        name: name.to_owned(),
+        size: repr.size(),
+        align: repr.align(),
+        pod: false,
+        has_floats: false,
+        zero_default: true,
+    }
+}

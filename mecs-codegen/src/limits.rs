@@ -1,0 +1,38 @@
+//! The most that a schema may hold. Anything past a limit is an error.
+
+/// Schema files in a folder.
+pub const FILES: usize = 4096;
+/// Files and folders of any kind under a schema folder.
+pub const FOLDER_ENTRIES: usize = 65_536;
+/// Bytes in all files together.
+pub const SOURCE_BYTES: usize = 8 << 20;
+/// Levels of TOML arrays, inline tables and dotted keys.
+pub const TOML_DEPTH: usize = 64;
+/// Declarations of all kinds together.
+pub const DECLARATIONS: usize = 16_384;
+/// Characters in a name.
+pub const NAME_LENGTH: usize = 100;
+/// Fields in a declaration.
+pub const FIELDS: usize = 1024;
+/// Variants in an enum.
+pub const VARIANTS: usize = 16_384;
+/// Flags in a declaration.
+pub const FLAGS: usize = 64;
+/// Components that one query names.
+pub const QUERY_COMPONENTS: usize = 256;
+/// Levels of structs, arrays, `Opt` and `List` in a type.
+pub const TYPE_DEPTH: usize = 24;
+/// Bytes in any type, and so the most items in an array, list or string.
+pub const TYPE_BYTES: u32 = 16 << 20;
+/// Bytes in a component, a message or a replicated singleton.
+pub const WIRE_BYTES: u32 = 1024;
+/// Bytes in one `default`, not counting trailing zeros.
+pub const DEFAULT_BYTES: usize = 64 << 10;
+/// Bytes in all defaults together, not counting trailing zeros.
+pub const ALL_DEFAULTS_BYTES: usize = 4 << 20;
+/// Ordering edges between systems, in all schedules together.
+pub const EDGES: usize = 1 << 18;
+/// Ticks a second.
+pub const TICK_RATE: u32 = 10_000;
+/// Diagnostics shown in one run. Further ones are only counted.
+pub const DIAGNOSTICS: usize = 100;

@@ -1,0 +1,96 @@
+//! Warnings about a valid schema: declarations that can have no effect.
+
+use std::collections::HashSet;
+
+use crate::diagnostic::{Draft, Report};
+use crate::model::{Recipient, ScheduleId, Schema};
+use crate::parse::Ast;
+
+pub(crate) fn warn(schema: &Schema, ast: &Ast, report: &mut Report) {
+    unused_queries(schema, ast, report);
+    unreceived_messages(schema, ast, report);
+    unreachable_receivers(schema, ast, report);
+}
+
+fn unused_queries(schema: &Schema, ast: &Ast, report: &mut Report) {
+    let mut used: HashSet<_> = schema
+        .indexes
+        .values()
+        .filter_map(|index| index.query)
+        .collect();
+    for system in schema.systems.values() {
+        used.extend(
+            system
+                .each
+                .iter()
+                .chain(&system.queries)
+                .map(|entry| entry.query),
+        );
+        used.extend(&system.requires);
+    }
+    for id in schema.queries.ids().filter(|id| !used.contains(id)) {
+        let name = &ast.queries[id.index()].name;
+        report.add(
+            Draft::warning(format!("no system or index uses the query {name}"))
+                .at(name.span, "")
+                .help("name it in a system's `each`, `queries` or `requires`, or remove it"),
+        );
+    }
+}
+
+fn unreceived_messages(schema: &Schema, ast: &Ast, report: &mut Report) {
+    for message in schema.messages.values() {
+        let is_for_systems = message.to != Recipient::Clients && message.built_in.is_none();
+        if is_for_systems && message.receivers.is_empty() {
+            let name = &ast.records[message.record.index()].name;
+            report.add(
+                Draft::warning(format!("no system receives the message {name}"))
+                    .at(name.span, "")
+                    .help("name it in a system's `receives`, or remove it"),
+            );
+        }
+    }
+}
+
+fn unreachable_receivers(schema: &Schema, ast: &Ast, report: &mut Report) {
+    for (id, message) in schema.messages.iter() {
+        if message.built_in.is_some() || message.to == Recipient::Server {
+            continue;
+        }
+        let sent_in: HashSet<_> = message
+            .senders
+            .iter()
+            .map(|&s| schema[s].schedule)
+            .collect();
+        for &receiver in &message.receivers {
+            let system = &schema[receiver];
+            let is_late = system.receives_previous.binary_search(&id).is_ok();
+            let (why, help) = match system.schedule {
+                _ if sent_in.is_empty() => ("no system sends it", "name it in a system's `sends`"),
+                ScheduleId::TICK => continue,
+                ScheduleId::STARTUP if is_late => {
+                    ("startup has no previous run", "move it to `receives`")
+                }
+                schedule if sent_in.contains(&schedule) => continue,
+                _ => (
+                    "no system in this schedule sends it",
+                    "only the tick schedule receives from others: move one of the systems",
+                ),
+            };
+            let decl = ast.system(receiver);
+            let list = if is_late {
+                &decl.body.receives_previous
+            } else {
+                &decl.body.receives
+            };
+            report.add_with(crate::Severity::Warning, || {
+                Draft::warning(format!(
+                    "{} can never receive `{}`",
+                    decl.name, message.name
+                ))
+                .at(decl.span_in(list, &message.name.text), why)
+                .help(help)
+            });
+        }
+    }
+}

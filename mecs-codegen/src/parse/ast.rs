@@ -1,0 +1,161 @@
+//! The declarations as written: keys and value shapes are checked, names are not.
+
+use std::collections::HashSet;
+
+use super::Node;
+use crate::model::{Delivery, Recipient, SystemId};
+use crate::source::{Span, Text};
+
+/// Each list is sorted by name, so a position in it is the id in the model.
+#[derive(Default)]
+pub(crate) struct Ast {
+    pub header: Option<Header>,
+    pub constants: Vec<Decl<Constant>>,
+    pub enums: Vec<Decl<Members>>,
+    pub flags: Vec<Decl<Members>>,
+    pub records: Vec<Decl<Record>>,
+    pub archetypes: Vec<Decl<Vec<Text>>>,
+    pub queries: Vec<Decl<Query>>,
+    pub indexes: Vec<Decl<Index>>,
+    pub systems: Vec<Decl<System>>,
+    /// Names that text with an error may have declared. Using one is not a further error.
+    pub excused: HashSet<String>,
+}
+
+impl Ast {
+    pub fn system(&self, id: SystemId) -> &Decl<System> {
+        &self.systems[id.index()]
+    }
+}
+
+pub(crate) struct Header {
+    pub span: Span,
+    pub name: String,
+    pub doc: String,
+    pub tick_rate: Option<Node>,
+}
+
+/// A declaration, field, variant or flag.
+pub(crate) struct Decl<Body> {
+    pub name: Text,
+    pub doc: String,
+    pub renamed_from: Vec<Text>,
+    pub damage: Damage,
+    pub body: Body,
+}
+
+impl<Body> Decl<Body> {
+    pub fn plain(name: Text, body: Body) -> Self {
+        Self {
+            name,
+            doc: String::new(),
+            renamed_from: Vec::new(),
+            damage: Damage::default(),
+            body,
+        }
+    }
+
+    pub fn old_names(&self) -> Vec<String> {
+        self.renamed_from
+            .iter()
+            .map(|name| name.text.clone())
+            .collect()
+    }
+}
+
+/// What was wrong with a table's keys, so that later stages do not report its consequences.
+#[derive(Default)]
+pub(crate) struct Damage {
+    /// Keys that had a bad value, or that an unknown key resembled.
+    pub keys: Vec<&'static str>,
+    /// An unknown key resembled nothing, so any missing key may have been meant.
+    pub has_stray_key: bool,
+}
+
+impl Damage {
+    pub fn garbles(&self, key: &str) -> bool {
+        self.keys.contains(&key)
+    }
+
+    pub fn may_hide(&self, key: &str) -> bool {
+        self.has_stray_key || self.garbles(key)
+    }
+}
+
+pub(crate) struct Constant {
+    pub value: Option<Node>,
+    pub ty: Option<Text>,
+}
+
+pub(crate) type Members = Vec<Decl<()>>;
+
+pub(crate) struct Record {
+    pub kind: RecordKind,
+    pub fields: Vec<Decl<Field>>,
+    pub max_size: Option<Node>,
+}
+
+pub(crate) enum RecordKind {
+    Struct,
+    Component {
+        sparse: bool,
+        enableable: bool,
+        replicate: bool,
+    },
+    Singleton {
+        replicate: bool,
+    },
+    Asset,
+    Message {
+        to: Recipient,
+        delivery: Delivery,
+        target: Option<Text>,
+    },
+    /// `PlayerJoined` or `PlayerLeft`. Its spans point nowhere.
+    BuiltIn(crate::model::BuiltIn),
+}
+
+pub(crate) struct Field {
+    pub ty: Option<Text>,
+    pub default: Option<Node>,
+}
+
+pub(crate) struct Query {
+    pub fetch: Vec<Text>,
+    pub optional: Vec<Text>,
+    pub with: Vec<Text>,
+    pub without: Vec<Text>,
+    pub any: Vec<Text>,
+    pub disabled: Vec<Text>,
+}
+
+pub(crate) struct Index {
+    pub grid: Option<Text>,
+    pub key: Option<Text>,
+    pub cell: Option<Node>,
+    pub query: Option<Text>,
+}
+
+pub(crate) struct System {
+    pub each: Option<Text>,
+    pub queries: Vec<Text>,
+    pub reads: Vec<Text>,
+    pub reads_previous: Vec<Text>,
+    pub writes: Vec<Text>,
+    pub sends: Vec<Text>,
+    pub receives: Vec<Text>,
+    pub receives_previous: Vec<Text>,
+    pub spawns: Vec<Text>,
+    pub despawns: bool,
+    pub requires: Vec<Text>,
+    pub schedule: Option<Text>,
+}
+
+impl Decl<System> {
+    /// Where `name` is in one of the system's lists.
+    pub fn span_in(&self, list: &[Text], name: &str) -> Span {
+        list.iter()
+            .find(|entry| entry.text == name)
+            .map_or(self.name.span, |entry| entry.span)
+    }
+}

@@ -1,0 +1,201 @@
+//! The first stage: files to declarations.
+
+pub(crate) mod ast;
+mod declarations;
+mod keys;
+mod tree;
+pub(crate) mod type_syntax;
+
+pub(crate) use ast::{Ast, Decl};
+pub(crate) use tree::{Item, Node};
+
+use crate::diagnostic::{Draft, Report, and_list};
+use crate::limits;
+use crate::model::BuiltIn;
+use crate::source::{Source, Span, Text};
+use keys::Keys;
+
+const KINDS: [&str; 13] = [
+    "schema",
+    "const",
+    "enum",
+    "flags",
+    "struct",
+    "component",
+    "singleton",
+    "asset",
+    "archetype",
+    "query",
+    "index",
+    "message",
+    "system",
+];
+
+/// `None` if the schema is past a limit.
+pub(crate) fn parse(sources: &[Source], report: &mut Report) -> Option<Ast> {
+    if sources
+        .iter()
+        .map(|source| source.text().len())
+        .sum::<usize>()
+        > limits::SOURCE_BYTES
+    {
+        let limit = limits::SOURCE_BYTES >> 20;
+        report.add(Draft::error(format!(
+            "the schema is larger than {limit} MiB"
+        )));
+        return None;
+    }
+    let mut ast = Ast::default();
+    let mut declared = 0;
+    for (file, source) in sources.iter().enumerate() {
+        let Some(entries) = tree::read(file, source.text(), report) else {
+            let words = source
+                .text()
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            ast.excused.extend(words.map(str::to_owned));
+            continue;
+        };
+        for (kind, node) in entries {
+            for (name, node) in declarations_under(&kind, node, &mut ast, report) {
+                declared += 1;
+                if declared > limits::DECLARATIONS {
+                    let limit = limits::DECLARATIONS;
+                    let message = format!("the schema has more than {limit} declarations");
+                    report.add(Draft::error(message).at(name.span, "this is one too many"));
+                    return None;
+                }
+                declarations::add(&mut ast, &kind.text, name, node, report);
+            }
+        }
+    }
+    if ast.header.is_none() && !ast.excused.contains("schema") {
+        let help = "add `[schema]` and `name = \"my_game\"` to one file";
+        report.add(Draft::error("no file has a `[schema]` table").help(help));
+    }
+    add_built_in_messages(&mut ast);
+    sort(&mut ast.constants);
+    sort(&mut ast.enums);
+    sort(&mut ast.flags);
+    sort(&mut ast.records);
+    sort(&mut ast.archetypes);
+    sort(&mut ast.queries);
+    sort(&mut ast.indexes);
+    sort(&mut ast.systems);
+    Some(ast)
+}
+
+fn sort<Body>(decls: &mut [Decl<Body>]) {
+    decls.sort_by(|a, b| a.name.text.cmp(&b.name.text));
+}
+
+/// Handles a top-level key, and returns the declarations that it holds.
+fn declarations_under(
+    kind: &Text,
+    node: Node,
+    ast: &mut Ast,
+    report: &mut Report,
+) -> Vec<(Text, Node)> {
+    if kind.text == "schema" {
+        header(kind.span, node, ast, report);
+    } else if KINDS.contains(&kind.text.as_str()) {
+        let what = format!("tables such as `[{}.Name]`", kind.text);
+        return keys::table(node, &what, report).unwrap_or_default();
+    } else {
+        let draft = Draft::error(format!("{kind} is not a kind of declaration")).at(kind.span, "");
+        report.add_unknown(draft, &kind.text, KINDS, || {
+            format!("a file may hold {}", and_list(KINDS))
+        });
+        ast.excused.insert(kind.text.clone());
+        if kind.text == "name" || crate::diagnostic::closest(&kind.text, ["schema"]).is_some() {
+            ast.excused.insert("schema".to_owned());
+        } else if let Item::Table(entries) = node.item {
+            ast.excused
+                .extend(entries.into_iter().map(|(name, _)| name.text));
+        }
+    }
+    Vec::new()
+}
+
+fn header(span: Span, node: Node, ast: &mut Ast, report: &mut Report) {
+    if let Some(first) = &ast.header {
+        report.add(
+            Draft::error("two files have a `[schema]` table")
+                .at(span, "here")
+                .at(first.span, "and here")
+                .help("keep one; a second schema needs a folder of its own"),
+        );
+        return;
+    }
+    let mut keys = Keys::new("`[schema]`", node, report);
+    let name = keys.text("name");
+    let tick_rate = keys.take("tick_rate");
+    let doc = keys.doc();
+    let damage = keys.finish();
+    match &name {
+        Some(name) if !is_schema_name(&name.text) => report.add(
+            Draft::error(format!("{name} is not a valid schema name"))
+                .at(name.span, "")
+                .help(format!(
+                    "use 1 to {} ASCII letters, digits, `_` and `-`",
+                    limits::NAME_LENGTH
+                )),
+        ),
+        None if !damage.may_hide("name") => report.add(
+            Draft::error("`[schema]` has no `name`")
+                .at(span, "")
+                .help("add `name = \"my_game\"`"),
+        ),
+        _ => {}
+    }
+    let name = name.map(|name| name.text).unwrap_or_default();
+    ast.header = Some(ast::Header {
+        span,
+        name,
+        doc,
+        tick_rate,
+    });
+}
+
+fn is_schema_name(name: &str) -> bool {
+    (1..=limits::NAME_LENGTH).contains(&name.len())
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+fn add_built_in_messages(ast: &mut Ast) {
+    let text = |text: &str| Text {
+        text: text.to_owned(),
+        span: Span::new(0, 0..0),
+    };
+    for (which, name, doc) in [
+        (
+            BuiltIn::PlayerJoined,
+            "PlayerJoined",
+            "The engine sends this when a player joins.",
+        ),
+        (
+            BuiltIn::PlayerLeft,
+            "PlayerLeft",
+            "The engine sends this when a player leaves.",
+        ),
+    ] {
+        let player = ast::Field {
+            ty: Some(text("PlayerId")),
+            default: None,
+        };
+        let fields = vec![Decl {
+            doc: "The player.".into(),
+            ..Decl::plain(text("player"), player)
+        }];
+        let body = ast::Record {
+            kind: ast::RecordKind::BuiltIn(which),
+            fields,
+            max_size: None,
+        };
+        ast.records.push(Decl {
+            doc: doc.to_owned(),
+            ..Decl::plain(text(name), body)
+        });
+    }
+}

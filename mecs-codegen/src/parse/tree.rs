@@ -1,0 +1,172 @@
+//! TOML text to a tree with spans, whose tables are in the order written.
+
+use toml::de::{DeTable, DeValue};
+use toml_parser::lexer::TokenKind;
+
+use crate::diagnostic::{Draft, Report};
+use crate::limits;
+use crate::source::{Span, Text};
+
+/// Syntax errors shown for one file. Each costs another pass over the rest of it.
+const SYNTAX_ERRORS_MAX: usize = 10;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub item: Item,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Item {
+    String(String),
+    /// Saturated at the ends of `i128`, which no field type reaches.
+    Integer(i128),
+    /// As digits, so that it is rounded once, to the type that it ends up in.
+    Float(String),
+    Bool(bool),
+    Date,
+    Array(Vec<Node>),
+    Table(Vec<(Text, Node)>),
+}
+
+impl Node {
+    /// An error for a value that is not `what`.
+    pub fn expected(&self, what: &str) -> Draft {
+        let found = match self.item {
+            Item::String(_) => "a string",
+            Item::Integer(_) => "an integer",
+            Item::Float(_) => "a float",
+            Item::Bool(_) => "a boolean",
+            Item::Date => "a date",
+            Item::Array(_) => "a list",
+            Item::Table(_) => "a table",
+        };
+        Draft::error(format!("expected {what}, found {found}")).at(self.span, "")
+    }
+
+    pub fn as_text(&self) -> Option<Text> {
+        match &self.item {
+            Item::String(text) => Some(Text {
+                text: text.clone(),
+                span: self.span,
+            }),
+            _ => None,
+        }
+    }
+}
+
+/// The top-level entries of a file, unless it is not valid TOML.
+pub(super) fn read(file: usize, text: &str, report: &mut Report) -> Option<Vec<(Text, Node)>> {
+    if let Some(at) = too_deep(text) {
+        let message = format!(
+            "this is nested more than {} levels deep",
+            limits::TOML_DEPTH
+        );
+        report.add(Draft::error(message).at(Span::new(file, at..at + 1), ""));
+        return None;
+    }
+    // The parser's recovery invents errors, so take its first and start again at the next header.
+    let mut start = 0;
+    for _ in 0..SYNTAX_ERRORS_MAX {
+        let (table, errors) = DeTable::parse_recoverable(&text[start..]);
+        let place = |error: &toml::de::Error| error.span().map_or(usize::MAX, |span| span.start);
+        let Some(error) = errors.iter().min_by_key(|error| place(error)) else {
+            return (start == 0).then(|| entries(file, table.into_inner()));
+        };
+        let bytes = error.span().unwrap_or(0..0);
+        let span = Span::new(file, start + bytes.start..start + bytes.end);
+        report.add(syntax_error(error.message(), text, span));
+        let line_end = text.ceil_char_boundary(span.start);
+        start = line_end + next_header(&text[line_end..])?;
+        if too_deep(&text[start..]).is_some() {
+            break;
+        }
+    }
+    None
+}
+
+fn syntax_error(message: &str, text: &str, span: Span) -> Draft {
+    let draft = Draft::error(format!("invalid TOML: {message}")).at(span, "");
+    let found = text.get(span.start..).unwrap_or_default();
+    if found.starts_with(['“', '”', '‘', '’']) {
+        draft.help("use straight quotes: `\"`")
+    } else if found.starts_with(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        draft.help("this is not a plain space; type it again")
+    } else {
+        draft
+    }
+}
+
+/// Where the next line of the form `[kind.Name]` starts.
+fn next_header(text: &str) -> Option<usize> {
+    text.match_indices("\n[").map(|(at, _)| at + 1).find(|&at| {
+        let rest = text[at + 1..].trim_start_matches(|c: char| c.is_ascii_lowercase());
+        rest.starts_with('.')
+    })
+}
+
+/// The first byte that is past the nesting limit. The parser's own limit multiplies with dotted
+/// keys, and another crate's feature can switch it off.
+fn too_deep(text: &str) -> Option<usize> {
+    let mut outer_depths = Vec::new();
+    let mut depth = 0;
+    for token in toml_parser::Source::new(text).lex() {
+        match token.kind() {
+            TokenKind::Dot => depth += 1,
+            TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
+                outer_depths.push(depth);
+                depth += 1;
+            }
+            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => {
+                depth = outer_depths.pop().unwrap_or(0);
+            }
+            TokenKind::Comma => depth = outer_depths.last().map_or(0, |outer| outer + 1),
+            TokenKind::Newline if outer_depths.is_empty() => depth = 0,
+            _ => {}
+        }
+        if depth > limits::TOML_DEPTH {
+            return Some(token.span().start());
+        }
+    }
+    None
+}
+
+fn entries(file: usize, table: DeTable) -> Vec<(Text, Node)> {
+    let mut entries: Vec<_> = table
+        .into_iter()
+        .map(|(key, value)| {
+            let span = Span::new(file, key.span());
+            (
+                Text {
+                    text: key.into_inner().into_owned(),
+                    span,
+                },
+                node(file, value),
+            )
+        })
+        .collect();
+    entries.sort_by_key(|(key, _)| key.span.start);
+    entries
+}
+
+fn node(file: usize, value: toml::Spanned<DeValue>) -> Node {
+    let span = Span::new(file, value.span());
+    let item = match value.into_inner() {
+        DeValue::String(text) => Item::String(text.into_owned()),
+        DeValue::Integer(integer) => {
+            let digits = integer.as_str();
+            let saturated = if digits.starts_with('-') {
+                i128::MIN
+            } else {
+                i128::MAX
+            };
+            Item::Integer(i128::from_str_radix(digits, integer.radix()).unwrap_or(saturated))
+        }
+        DeValue::Float(float) => Item::Float(float.as_str().to_owned()),
+        DeValue::Boolean(value) => Item::Bool(value),
+        DeValue::Datetime(_) => Item::Date,
+        DeValue::Array(items) => Item::Array(items.into_iter().map(|i| node(file, i)).collect()),
+        DeValue::Table(table) => Item::Table(entries(file, table)),
+    };
+    Node { item, span }
+}

@@ -1,0 +1,277 @@
+//! Enums, flags, and the declarations that have fields.
+
+use super::scope::Symbol;
+use super::{FieldType, Resolver};
+use crate::diagnostic::{Draft, and_list};
+use crate::limits;
+use crate::model::{
+    Asset, Component, Delivery, Enum, Field, Flags, Id, Member, Message, Name, Recipient, Record,
+    RecordId, RecordKind, Scalar, Singleton, Storage, TypeId, TypeKind,
+};
+use crate::names;
+use crate::parse::{Decl, ast};
+use crate::source::Text;
+
+impl Resolver<'_, '_> {
+    pub(super) fn resolve_enums_and_flags(&mut self) {
+        let enums = self.ast.enums.iter().map(|decl| Enum {
+            name: Name::new(&decl.name.text),
+            doc: decl.doc.clone(),
+            renamed_from: decl.old_names(),
+            ty: TypeId::UNKNOWN,
+            repr: if decl.body.len() <= 256 {
+                Scalar::U8
+            } else {
+                Scalar::U16
+            },
+            variants: self.members(decl, "variants", Name::new, names::check_verbatim),
+        });
+        self.schema.enums = enums.collect();
+        let flags = self.ast.flags.iter().map(|decl| Flags {
+            name: Name::new(&decl.name.text),
+            doc: decl.doc.clone(),
+            renamed_from: decl.old_names(),
+            ty: TypeId::UNKNOWN,
+            repr: match decl.body.len() {
+                0..=8 => Scalar::U8,
+                9..=16 => Scalar::U16,
+                17..=32 => Scalar::U32,
+                _ => Scalar::U64,
+            },
+            flags: self.members(decl, "flags", Name::of_flag, names::check_identifier),
+        });
+        self.schema.flags = flags.collect();
+    }
+
+    fn members(
+        &mut self,
+        decl: &Decl<ast::Members>,
+        key: &str,
+        spell: fn(&str) -> Name,
+        check: fn(&Text) -> Result<(), Draft>,
+    ) -> Vec<Member> {
+        if decl.body.is_empty() && !decl.damage.may_hide(key) {
+            self.report.add(
+                Draft::error(format!("{} has no {key}", decl.name))
+                    .at(decl.name.span, "")
+                    .help(format!("list at least one: `{key} = [\"First\"]`")),
+            );
+        }
+        if decl.body.is_empty() || decl.damage.garbles(key) {
+            self.scope.mark_broken(&decl.name.text);
+        }
+        let valid = decl
+            .body
+            .iter()
+            .filter(|m| self.or_report(check(&m.name)).is_some());
+        let spelled = valid.map(|m| (&m.name, spell(&m.name.text).rust)).collect();
+        self.check_distinct(spelled);
+        self.check_renames(decl.body.iter());
+        let member = |member: &Decl<()>| Member {
+            name: spell(&member.name.text),
+            doc: member.doc.clone(),
+            renamed_from: member.old_names(),
+        };
+        decl.body.iter().map(member).collect()
+    }
+
+    pub(super) fn resolve_records(&mut self) -> Vec<Vec<Option<FieldType>>> {
+        let mut field_types = Vec::new();
+        for (index, decl) in self.ast.records.iter().enumerate() {
+            let (fields, types) = self.fields(decl).into_iter().unzip();
+            field_types.push(types);
+            let record = Record {
+                name: Name::new(&decl.name.text),
+                doc: decl.doc.clone(),
+                renamed_from: decl.old_names(),
+                kind: match self.scope.records[index] {
+                    Symbol::Component(id) => RecordKind::Component(id),
+                    Symbol::Singleton(id) => RecordKind::Singleton(id),
+                    Symbol::Asset(id) => RecordKind::Asset(id),
+                    Symbol::Message(id) => RecordKind::Message(id),
+                    _ => RecordKind::Struct,
+                },
+                ty: TypeId::UNKNOWN,
+                fields,
+                max_size: self.max_size(&decl.body),
+            };
+            self.add_to_its_kind(&decl.body, record.name.clone(), RecordId::from_index(index));
+            self.schema.records.push(record);
+        }
+        field_types
+    }
+
+    fn max_size(&mut self, record: &ast::Record) -> u32 {
+        use ast::RecordKind::{Asset, Singleton, Struct};
+        let cap = match record.kind {
+            Struct | Asset | Singleton { replicate: false } => limits::TYPE_BYTES,
+            _ => limits::WIRE_BYTES,
+        };
+        let declared = record.max_size.as_ref();
+        declared
+            .and_then(|node| self.count(node, "`max_size`", cap))
+            .unwrap_or(cap)
+    }
+
+    fn add_to_its_kind(&mut self, body: &ast::Record, name: Name, record: RecordId) {
+        let schema = &mut self.schema;
+        let (to, delivery, built_in) = match body.kind {
+            ast::RecordKind::Struct => return,
+            ast::RecordKind::Asset => return schema.assets.push(Asset { name, record }),
+            ast::RecordKind::Singleton { replicate } => {
+                return schema.singletons.push(Singleton {
+                    name,
+                    record,
+                    replicate,
+                    writer: None,
+                });
+            }
+            ast::RecordKind::Component {
+                sparse,
+                enableable,
+                replicate,
+            } => {
+                let storage = match sparse {
+                    _ if body.fields.is_empty() => Storage::Tag,
+                    true => Storage::Sparse,
+                    false => Storage::Dense,
+                };
+                let writer = None;
+                let component = Component {
+                    name,
+                    record,
+                    storage,
+                    enableable,
+                    replicate,
+                    writer,
+                };
+                return schema.components.push(component);
+            }
+            ast::RecordKind::Message { to, delivery, .. } => (to, delivery, None),
+            ast::RecordKind::BuiltIn(which) => {
+                (Recipient::Systems, Delivery::Reliable, Some(which))
+            }
+        };
+        let (target, senders, receivers) = (None, Vec::new(), Vec::new());
+        let message = Message {
+            name,
+            record,
+            to,
+            delivery,
+            target,
+            built_in,
+            senders,
+            receivers,
+        };
+        schema.messages.push(message);
+    }
+
+    fn fields(&mut self, decl: &Decl<ast::Record>) -> Vec<(Field, Option<FieldType>)> {
+        use ast::RecordKind::{Asset, Message, Singleton, Struct};
+        let body = &decl.body;
+        let needs_fields = matches!(body.kind, Struct | Singleton { .. } | Asset);
+        if needs_fields && body.fields.is_empty() && !decl.damage.may_hide("fields") {
+            self.report.add(
+                Draft::error(format!("{} has no fields", decl.name))
+                    .at(decl.name.span, "")
+                    .note("only a component or a message can be empty")
+                    .help("add one, such as `fields.value = \"u32\"`"),
+            );
+        }
+        self.check_renames(body.fields.iter());
+        let mut fields = Vec::new();
+        for field in &body.fields {
+            self.or_report(names::check_verbatim(&field.name));
+            let ty = field
+                .body
+                .ty
+                .as_ref()
+                .and_then(|text| self.field_type(text));
+            let unplaced = unplaced_field(&field.name.text, &field.doc);
+            fields.push((
+                Field {
+                    renamed_from: field.old_names(),
+                    ..unplaced
+                },
+                ty,
+            ));
+        }
+        if let Message {
+            to: Recipient::Server,
+            ..
+        } = body.kind
+        {
+            if let Some(own) = body.fields.iter().find(|field| field.name.text == "player") {
+                self.report.add(
+                    Draft::error(format!("{} already has a field `player`", decl.name))
+                        .at(own.name.span, "")
+                        .note("the engine adds `player: PlayerId` to every message to the server")
+                        .help("remove this field, or rename it if it is not the sender"),
+                );
+            }
+            let player = unplaced_field("player", "The sender. The engine fills this in.");
+            let ty = FieldType::Leaf(TypeKind::Scalar(Scalar::PlayerId));
+            fields.push((
+                Field {
+                    stamped: true,
+                    ..player
+                },
+                Some(ty),
+            ));
+        }
+        fields
+    }
+
+    pub(super) fn resolve_targets(&mut self) {
+        for id in self.schema.messages.ids() {
+            let record = self.schema[id].record;
+            if let ast::RecordKind::Message {
+                target: Some(name), ..
+            } = &self.record_decl(record).body.kind
+            {
+                self.schema.messages[id].target = self.target(record, name);
+            }
+        }
+    }
+
+    fn target(&mut self, record: RecordId, name: &Text) -> Option<usize> {
+        let position = self.field_named(record, name)?;
+        let ty = &self.schema[self.schema[record].fields[position].ty.known()?];
+        if ty.kind == TypeKind::Scalar(Scalar::Entity) {
+            return Some(position);
+        }
+        let draft = Draft::error("a message's `target` must be an `Entity` field")
+            .at(name.span, format!("this is of type `{}`", ty.name));
+        self.or_report(Err(draft))
+    }
+
+    /// The position of a field that a key refers to.
+    pub fn field_named(&mut self, id: RecordId, name: &Text) -> Option<usize> {
+        let record = &self.schema[id];
+        let names = || record.fields.iter().map(|field| field.name.text.as_str());
+        let position = names().position(|field| field == name.text);
+        if position.is_none() && !self.record_decl(id).damage.may_hide("fields") {
+            let message = format!("`{}` has no field {name}", record.name);
+            let advice = || match record.fields.len() {
+                0 => "it has no fields at all".to_owned(),
+                _ => format!("it has {}", and_list(names())),
+            };
+            let draft = Draft::error(message).at(name.span, "");
+            self.report.add_unknown(draft, &name.text, names(), advice);
+        }
+        position
+    }
+}
+
+fn unplaced_field(name: &str, doc: &str) -> Field {
+    Field {
+        name: Name::new(name),
+        doc: doc.to_owned(),
+        renamed_from: Vec::new(),
+        ty: TypeId::UNKNOWN,
+        offset: 0,
+        padding_after: 0,
+        default: None,
+        stamped: false,
+    }
+}

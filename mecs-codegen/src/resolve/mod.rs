@@ -1,0 +1,74 @@
+//! The second stage: names to ids.
+//!
+//! What cannot be resolved is reported once and then left out: a list loses the entry, and a field
+//! gets [`TypeId::UNKNOWN`]. Such a model never leaves `check`.
+
+mod collisions;
+mod constants;
+mod data;
+mod field_types;
+mod indexes;
+mod queries;
+mod scope;
+mod systems;
+
+pub(crate) use field_types::FieldType;
+
+use std::collections::HashMap;
+
+use crate::diagnostic::{Draft, Report};
+use crate::model::{RecordId, Schema, TypeId};
+use crate::parse::{Ast, Decl, ast};
+use scope::Scope;
+
+pub(crate) struct Resolver<'a, 's> {
+    pub ast: &'a Ast,
+    pub report: &'a mut Report<'s>,
+    /// The model so far.
+    pub schema: Schema,
+    /// The position of each variant and flag in its type.
+    pub member_positions: HashMap<(TypeId, String), usize>,
+    scope: Scope<'a>,
+}
+
+impl<'a, 's> Resolver<'a, 's> {
+    pub fn new(ast: &'a Ast, report: &'a mut Report<'s>) -> Self {
+        Self {
+            ast,
+            scope: Scope::new(ast, report),
+            report,
+            schema: Schema::default(),
+            member_positions: HashMap::new(),
+        }
+    }
+
+    /// Resolves constants and the declarations that have bytes. Returns the type of each field of
+    /// each record, for layout.
+    pub fn resolve_data(&mut self) -> Vec<Vec<Option<FieldType>>> {
+        self.resolve_constants();
+        self.resolve_header();
+        self.resolve_enums_and_flags();
+        self.resolve_records()
+    }
+
+    pub fn resolve_world(&mut self) {
+        self.resolve_targets();
+        self.resolve_archetypes();
+        self.resolve_queries();
+        self.resolve_indexes();
+    }
+
+    pub fn finish(mut self) -> Schema {
+        self.check_collisions();
+        self.schema
+    }
+
+    pub fn record_decl(&self, id: RecordId) -> &'a Decl<ast::Record> {
+        &self.ast.records[id.index()]
+    }
+
+    /// Reports a failure, and goes on without the value.
+    pub fn or_report<T>(&mut self, result: Result<T, Draft>) -> Option<T> {
+        result.map_err(|draft| self.report.add(draft)).ok()
+    }
+}

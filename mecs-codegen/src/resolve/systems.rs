@@ -1,0 +1,284 @@
+//! Systems' keys, and the schedules that they name.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::Resolver;
+use super::scope::{ARCHETYPE, MESSAGE, QUERY, Symbol, Wanted};
+use crate::diagnostic::Draft;
+use crate::model::{
+    ComponentId, Id, MessageId, Name, QueryId, Reads, Recipient, Schedule, ScheduleId, System,
+    SystemId, SystemQuery,
+};
+use crate::names;
+use crate::parse::{Decl, ast};
+use crate::source::Text;
+
+const READABLE: Wanted<Symbol> = Wanted {
+    advice: |symbol| match symbol {
+        Symbol::Message(_) => Some("list a message in `receives`"),
+        Symbol::Query(_) => Some("list a query in `queries`"),
+        _ => None,
+    },
+    ..Wanted::new("a component, singleton, asset or index", |symbol| {
+        use Symbol::{Asset, Component, Index, Singleton};
+        matches!(symbol, Component(_) | Singleton(_) | Asset(_) | Index(_)).then_some(symbol)
+    })
+};
+
+const CHANGEABLE: Wanted<Symbol> = Wanted {
+    advice: |symbol| match symbol {
+        Symbol::Message(_) => Some("messages go in `sends`, `receives` or `receives_previous`"),
+        Symbol::Asset(_) => Some("no system changes an asset: list it in `reads`"),
+        Symbol::Index(_) => Some("list the index in `reads`, and its component here"),
+        Symbol::Archetype(_) => Some("list an archetype in `spawns`"),
+        _ => None,
+    },
+    ..Wanted::new("a component or singleton", |symbol| {
+        matches!(symbol, Symbol::Component(_) | Symbol::Singleton(_)).then_some(symbol)
+    })
+};
+
+impl Resolver<'_, '_> {
+    pub fn resolve_systems(&mut self) {
+        let schedules = self.resolve_schedules();
+        for (index, decl) in self.ast.systems.iter().enumerate() {
+            let named = decl
+                .body
+                .schedule
+                .as_ref()
+                .and_then(|name| schedules.get(&name.text));
+            let system = self.system(decl, named.copied().unwrap_or(ScheduleId::TICK));
+            let id = SystemId::from_index(index);
+            for &message in &system.sends {
+                self.schema.messages[message].senders.push(id);
+            }
+            for &message in system.receives.iter().chain(&system.receives_previous) {
+                self.schema.messages[message].receivers.push(id);
+            }
+            self.schema.systems.push(system);
+        }
+    }
+
+    fn resolve_schedules(&mut self) -> HashMap<String, ScheduleId> {
+        const BUILT_IN: [&str; 2] = ["tick", "startup"];
+        let mut named = BTreeMap::new();
+        for name in self
+            .ast
+            .systems
+            .iter()
+            .filter_map(|decl| decl.body.schedule.as_ref())
+        {
+            if !BUILT_IN.contains(&name.text.as_str()) {
+                named.entry(name.text.as_str()).or_insert(name);
+            }
+        }
+        let valid = named
+            .values()
+            .filter(|name| self.or_report(names::check_schedule(name)).is_some());
+        let spelled = valid
+            .map(|&name| (name, Name::of_schedule(&name.text).rust))
+            .collect();
+        self.check_distinct(spelled);
+        let schedule = |name| Schedule {
+            name: Name::of_schedule(name),
+            order: Vec::new(),
+            stages: Vec::new(),
+            edges: Vec::new(),
+        };
+        self.schema.schedules = BUILT_IN
+            .into_iter()
+            .chain(named.into_keys())
+            .map(schedule)
+            .collect();
+        self.schema
+            .schedules
+            .iter()
+            .map(|(id, schedule)| (schedule.name.text.clone(), id))
+            .collect()
+    }
+
+    fn system(&mut self, decl: &Decl<ast::System>, schedule: ScheduleId) -> System {
+        let (name, body) = (&decl.name.text, &decl.body);
+        self.check_exclusive(
+            decl,
+            ("reads", &body.reads),
+            ("reads_previous", &body.reads_previous),
+        );
+        let later = ("receives_previous", &body.receives_previous[..]);
+        self.check_exclusive(decl, ("receives", &body.receives), later);
+        if body.each.is_none() && !decl.damage.garbles("each") {
+            let previous = ("reads_previous", &body.reads_previous[..]);
+            self.check_exclusive(decl, ("writes", &body.writes), previous);
+        }
+
+        let mut reads = self.by_kind(&body.reads, &READABLE);
+        let mut previous = self.by_kind(&body.reads_previous, &CHANGEABLE);
+        let mut writes = self.by_kind(&body.writes, &CHANGEABLE);
+        if let Some(each) = &body.each {
+            for singleton in std::mem::take(&mut writes.singletons) {
+                self.report
+                    .add(singleton_in_each(decl, each, &self.schema[singleton].name));
+            }
+        }
+        // An `each` system that reads what it writes sees the old values anyway.
+        let is_written = |id: &mut ComponentId| writes.components.binary_search(id).is_ok();
+        reads
+            .components
+            .extend(previous.components.extract_if(.., is_written));
+        reads.components.sort_unstable();
+
+        let each = body
+            .each
+            .as_ref()
+            .and_then(|name| self.look_up(name, &QUERY));
+        let each = each.map(|query| SystemQuery {
+            query,
+            row: format!("{name}Row"),
+            mutable: self.fetches_any(query, &writes.components),
+        });
+        let queries = sorted(self.look_up_all(&body.queries, &QUERY))
+            .into_iter()
+            .map(|query| {
+                let mutable = body.each.is_none() && self.fetches_any(query, &writes.components);
+                let owner = if mutable { name.as_str() } else { "" };
+                SystemQuery {
+                    query,
+                    row: format!("{owner}{}", self.schema[query].row),
+                    mutable,
+                }
+            });
+        System {
+            name: Name::new(name),
+            doc: decl.doc.clone(),
+            renamed_from: decl.old_names(),
+            schedule,
+            position: 0,
+            stage: 0,
+            each,
+            queries: queries.collect(),
+            reads,
+            previous_components: previous.components,
+            previous_singletons: previous.singletons,
+            writes_components: writes.components,
+            writes_singletons: writes.singletons,
+            sends: sorted(
+                body.sends
+                    .iter()
+                    .filter_map(|name| self.sendable(name))
+                    .collect(),
+            ),
+            receives: self.receivable(decl, &body.receives),
+            receives_previous: self.receivable(decl, &body.receives_previous),
+            spawns: sorted(self.look_up_all(&body.spawns, &ARCHETYPE)),
+            despawns: body.despawns,
+            requires: sorted(self.look_up_all(&body.requires, &QUERY)),
+            context: format!("{name}Context"),
+        }
+    }
+
+    fn fetches_any(&self, query: QueryId, components: &[ComponentId]) -> bool {
+        self.schema[query]
+            .read()
+            .any(|id| components.binary_search(&id).is_ok())
+    }
+
+    fn by_kind(&mut self, names: &[Text], wanted: &Wanted<Symbol>) -> Reads {
+        let mut found = Reads::default();
+        for symbol in self.look_up_all(names, wanted) {
+            match symbol {
+                Symbol::Component(id) => found.components.push(id),
+                Symbol::Singleton(id) => found.singletons.push(id),
+                Symbol::Asset(id) => found.assets.push(id),
+                Symbol::Index(id) => found.indexes.push(id),
+                _ => {}
+            }
+        }
+        Reads {
+            components: sorted(found.components),
+            singletons: sorted(found.singletons),
+            assets: sorted(found.assets),
+            indexes: sorted(found.indexes),
+        }
+    }
+
+    fn check_exclusive(
+        &mut self,
+        decl: &Decl<ast::System>,
+        (first_key, first): (&str, &[Text]),
+        (second_key, second): (&str, &[Text]),
+    ) {
+        let spans: HashMap<_, _> = first.iter().map(|name| (&name.text, name.span)).collect();
+        for name in second {
+            if let Some(&span) = spans.get(&name.text) {
+                let system = &decl.name;
+                let message =
+                    format!("{system} has {name} in both `{first_key}` and `{second_key}`");
+                let help = "keep one: a system sees this run's or the last one's, not both";
+                self.report.add(
+                    Draft::error(message)
+                        .at(name.span, "")
+                        .at(span, "")
+                        .help(help),
+                );
+            }
+        }
+    }
+
+    /// Who sends a message, if that is not a system.
+    fn outside_sender(&self, message: MessageId) -> Option<&'static str> {
+        match &self.schema[message] {
+            message if message.built_in.is_some() => Some("only the engine sends it"),
+            message if message.to == Recipient::Server => Some("only players send it"),
+            _ => None,
+        }
+    }
+
+    fn sendable(&mut self, name: &Text) -> Option<MessageId> {
+        let message = self.look_up(name, &MESSAGE)?;
+        let Some(sender) = self.outside_sender(message) else {
+            return Some(message);
+        };
+        let draft = Draft::error(format!("a system cannot send {name}"))
+            .at(name.span, sender)
+            .help("send a message with `to = \"systems\"` instead");
+        self.or_report(Err(draft))
+    }
+
+    fn receivable(&mut self, decl: &Decl<ast::System>, names: &[Text]) -> Vec<MessageId> {
+        let schedule = decl
+            .body
+            .schedule
+            .as_ref()
+            .filter(|s| !s.text.eq_ignore_ascii_case("tick"));
+        let mut messages = Vec::new();
+        for name in names {
+            let Some(message) = self.look_up(name, &MESSAGE) else {
+                continue;
+            };
+            if let Some((schedule, sender)) = schedule.zip(self.outside_sender(message)) {
+                self.report.add(
+                    Draft::error(format!("{name} arrives only in the tick schedule"))
+                        .at(name.span, sender)
+                        .at(schedule.span, format!("but {} runs here", decl.name))
+                        .help("receive it in a system without `schedule`"),
+                );
+            }
+            messages.push(message);
+        }
+        sorted(messages)
+    }
+}
+
+fn singleton_in_each(decl: &Decl<ast::System>, each: &Text, singleton: &Name) -> Draft {
+    Draft::error(format!(
+        "an `each` system cannot write the singleton `{singleton}`"
+    ))
+    .at(decl.span_in(&decl.body.writes, &singleton.text), "")
+    .at(each.span, "its rows may run on several threads at once")
+    .help("send a message to a system without `each`, or move the query to `queries`")
+}
+
+fn sorted<T: Ord>(mut ids: Vec<T>) -> Vec<T> {
+    ids.sort_unstable();
+    ids
+}

@@ -1,0 +1,82 @@
+//! Names, numbers and types as tokens.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, quote};
+
+use crate::model::{Name, Scalar, Schema, TypeId, TypeKind};
+
+/// Where in the output some tokens go.
+#[derive(Clone, Copy)]
+pub(super) enum Level {
+    /// Among the schema's own types.
+    Top,
+    /// In the private module.
+    Private,
+}
+
+/// An identifier from one of the model's Rust spellings, raw if it starts with `r#`.
+pub(super) fn ident(spelling: &str) -> Ident {
+    match spelling.strip_prefix("r#") {
+        Some(keyword) => Ident::new_raw(keyword, Span::call_site()),
+        None => Ident::new(spelling, Span::call_site()),
+    }
+}
+
+/// An integer without a suffix.
+pub(super) fn number(value: impl Into<i128>) -> Literal {
+    Literal::i128_unsuffixed(value.into())
+}
+
+/// The path of a declaration's type.
+pub(super) fn declared(name: &Name, level: Level) -> TokenStream {
+    let name = ident(&name.rust);
+    match level {
+        Level::Top => name.into_token_stream(),
+        Level::Private => quote!(super::#name),
+    }
+}
+
+/// The Rust type for a type of the schema.
+pub(super) fn rust_type(schema: &Schema, id: TypeId, level: Level) -> TokenStream {
+    let inner = |item| rust_type(schema, item, level);
+    match schema[id].kind {
+        TypeKind::Scalar(scalar) => scalar_type(scalar),
+        TypeKind::Enum(id) => declared(&schema[id].name, level),
+        TypeKind::Flags(id) => declared(&schema[id].name, level),
+        TypeKind::Record(id) => declared(&schema[id].name, level),
+        TypeKind::Asset(id) => {
+            let record = declared(&schema[id].name, level);
+            quote!(::mecs_runtime::primitives::Asset<#record>)
+        }
+        TypeKind::Array(item, length) => {
+            let (item, length) = (inner(item), number(length));
+            quote!([#item; #length])
+        }
+        TypeKind::Opt(item) => {
+            let item = inner(item);
+            quote!(::mecs_runtime::primitives::Opt<#item>)
+        }
+        TypeKind::List(item, capacity) => {
+            let (item, capacity) = (inner(item), number(capacity));
+            quote!(::mecs_runtime::primitives::List<#item, #capacity>)
+        }
+        TypeKind::Str(capacity) => {
+            let capacity = number(capacity);
+            quote!(::mecs_runtime::primitives::Str<#capacity>)
+        }
+    }
+}
+
+pub(super) fn scalar_type(scalar: Scalar) -> TokenStream {
+    let name = ident(scalar.name());
+    if scalar.name().starts_with(char::is_lowercase) {
+        name.into_token_stream()
+    } else {
+        quote!(::mecs_runtime::primitives::#name)
+    }
+}
+
+/// For each public item: its names and docs are the user's, and a crate need not use all of it.
+pub(super) fn allow_lints() -> TokenStream {
+    quote!(#[allow(dead_code, nonstandard_style, clippy::all, clippy::pedantic)])
+}

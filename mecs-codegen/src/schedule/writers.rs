@@ -1,0 +1,113 @@
+//! The one-writer rule.
+
+use std::collections::BTreeMap;
+
+use crate::diagnostic::{Draft, Report, Severity};
+use crate::model::{ComponentId, MessageId, Name, ScheduleId, Schema, SingletonId, SystemId};
+use crate::parse::Ast;
+
+const WRITERS_SHOWN: usize = 12;
+
+/// Something that one system produces and others wait for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Resource {
+    Component(ComponentId),
+    Singleton(SingletonId),
+    Message(MessageId),
+}
+
+impl Resource {
+    pub fn name(self, schema: &Schema) -> &Name {
+        match self {
+            Self::Component(id) => &schema[id].name,
+            Self::Singleton(id) => &schema[id].name,
+            Self::Message(id) => &schema[id].name,
+        }
+    }
+}
+
+/// The systems of a schedule that write or send a resource; sorted.
+pub(super) type Writers = BTreeMap<(ScheduleId, Resource), Vec<SystemId>>;
+
+/// Records each writer in the schema. What has several is reported, and orders nothing.
+pub(super) fn assign(schema: &mut Schema, ast: &Ast, report: &mut Report) -> Writers {
+    let mut writers = Writers::new();
+    let mut exclusive = BTreeMap::<Resource, Vec<SystemId>>::new();
+    for (id, system) in schema
+        .systems
+        .iter()
+        .filter(|&(id, _)| has_clear_schedule(ast, id))
+    {
+        let components = system
+            .writes_components
+            .iter()
+            .map(|&id| Resource::Component(id));
+        let singletons = system
+            .writes_singletons
+            .iter()
+            .map(|&id| Resource::Singleton(id));
+        let messages = system.sends.iter().map(|&id| Resource::Message(id));
+        for resource in components.chain(singletons).chain(messages) {
+            if system.schedule == ScheduleId::STARTUP || matches!(resource, Resource::Message(_)) {
+                writers
+                    .entry((system.schedule, resource))
+                    .or_default()
+                    .push(id);
+            } else {
+                exclusive.entry(resource).or_default().push(id);
+            }
+        }
+    }
+    for (resource, systems) in exclusive {
+        let [writer] = systems[..] else {
+            let name = resource.name(schema);
+            report.add_with(Severity::Error, || {
+                several_writers(name, &systems, schema, ast)
+            });
+            continue;
+        };
+        match resource {
+            Resource::Component(id) => schema.components[id].writer = Some(writer),
+            Resource::Singleton(id) => schema.singletons[id].writer = Some(writer),
+            Resource::Message(_) => {}
+        }
+        writers.insert((schema[writer].schedule, resource), systems);
+    }
+    writers
+}
+
+/// Whether the system's `schedule` is free of errors, and so can be built upon.
+pub(super) fn has_clear_schedule(ast: &Ast, id: SystemId) -> bool {
+    let decl = ast.system(id);
+    !decl.damage.garbles("schedule")
+        && decl
+            .body
+            .schedule
+            .as_ref()
+            .is_none_or(|name| crate::names::check_schedule(name).is_ok())
+}
+
+fn several_writers(name: &Name, systems: &[SystemId], schema: &Schema, ast: &Ast) -> Draft {
+    let (count, others) = match systems.len() {
+        2 => ("two".to_owned(), "other"),
+        count => (count.to_string(), "others"),
+    };
+    let mut draft = Draft::error(format!("`{name}` has {count} writers"));
+    for (index, &id) in systems.iter().enumerate().take(WRITERS_SHOWN) {
+        let decl = ast.system(id);
+        let label = match index {
+            0 => format!("{} writes it here", decl.name),
+            _ => format!("and {} here", decl.name),
+        };
+        draft = draft.at(decl.span_in(&decl.body.writes, &name.text), label);
+    }
+    if systems
+        .iter()
+        .any(|&id| schema[id].schedule != schema[systems[0]].schedule)
+    {
+        draft = draft.note("the rule holds across schedules; only startup is exempt");
+    }
+    draft.help(format!(
+        "keep one writer, and have the {others} send it a message"
+    ))
+}

@@ -143,8 +143,7 @@ impl<P: Point> Grid<P> {
         }
     }
 
-    /// Calls `visit` with ranges of `entries` that hold everything in `area`, and possibly more.
-    /// An entry may be visited more than once.
+    /// Calls `visit` with ranges of `entries` that cover `area`.
     #[inline(always)]
     pub(super) fn candidates(&self, area: Area, mut visit: impl FnMut(Range<usize>)) {
         debug_assert!(!self.has_pushed, "the grid was queried before its commit");

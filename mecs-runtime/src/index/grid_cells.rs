@@ -42,11 +42,10 @@ impl Lattice {
     #[inline]
     pub fn around<P: Point>(self, center: P, radius: f64) -> Area {
         let reach = P::reach(radius);
-        let center = if reach.is_finite() {
-            center.coordinates()
-        } else {
-            [0.0; 3]
-        };
+        if reach == f64::INFINITY {
+            return Area::everywhere::<P>();
+        }
+        let center = center.coordinates();
         Area {
             low: self.cell_at::<P>(center, -reach),
             high: self.cell_at::<P>(center, reach),
@@ -88,6 +87,15 @@ impl Area {
         low: [CELL_MAX; 3],
         high: [-CELL_MAX; 3],
     };
+
+    #[cold]
+    fn everywhere<P: Point>() -> Self {
+        let high = core::array::from_fn(|axis| if axis < P::AXES { CELL_MAX } else { 0 });
+        Self {
+            low: high.map(|number| -number),
+            high,
+        }
+    }
 
     #[inline]
     pub fn including(self, cell: Cell) -> Self {
@@ -194,29 +202,34 @@ impl Buckets {
     /// Calls `visit` with runs of buckets that together cover `wanted`. Hashed runs may overlap.
     #[inline(always)]
     pub fn cover(&self, wanted: Area, entry_count: usize, mut visit: impl FnMut(Range<usize>)) {
-        let (wanted, run_mask) = match *self {
-            Self::Dense { area, .. } => (wanted.intersection(area), None),
-            Self::Hashed { .. } if wanted.cell_count() > entry_count => {
-                return visit(0..self.count());
-            }
-            Self::Hashed { .. } => (wanted, Some(RUN as i32 - 1)),
-        };
-        let (first, last) = (wanted.low[0], wanted.high[0]);
-        if first > last {
-            return;
-        }
-        wanted.for_each_row(
-            #[inline(always)]
-            |y, z| {
-                let mut x = first;
-                while x <= last {
-                    let run_last = run_mask.map_or(last, |mask| last.min(x | mask));
-                    let bucket = self.of([x, y, z]);
-                    visit(bucket..bucket + (run_last - x) as usize + 1);
-                    x = run_last + 1;
+        match *self {
+            Self::Dense { area, .. } => {
+                let wanted = wanted.intersection(area);
+                let width = wanted.extent(0);
+                if width > 0 {
+                    wanted.for_each_row(
+                        #[inline(always)]
+                        |y, z| {
+                            let bucket = self.of([wanted.low[0], y, z]);
+                            visit(bucket..bucket + width);
+                        },
+                    );
                 }
-            },
-        );
+            }
+            Self::Hashed { .. } if wanted.cell_count() > entry_count => visit(0..self.count()),
+            Self::Hashed { .. } => wanted.for_each_row(
+                #[inline(always)]
+                |y, z| {
+                    let mut x = wanted.low[0];
+                    while x <= wanted.high[0] {
+                        let run_last = wanted.high[0].min(x | (RUN as i32 - 1));
+                        let bucket = self.of([x, y, z]);
+                        visit(bucket..bucket + (run_last - x) as usize + 1);
+                        x = run_last + 1;
+                    }
+                },
+            ),
+        }
     }
 }
 

@@ -3,9 +3,6 @@
 use super::{Grid, Point};
 use crate::primitives::Entity;
 
-/// How many entries are tested for distance, without branches, before any is offered to the filter.
-const BATCH: usize = 32;
-
 impl<P: Point> Grid<P> {
     /// The entity nearest to `center` and within `radius`; of several as near, the lowest.
     ///
@@ -53,27 +50,21 @@ impl<P: Point> Grid<P> {
         radius: f64,
         filter: &mut impl FnMut(Entity) -> bool,
     ) -> Option<Entity> {
-        let (mut best, mut limit) = (None, P::squared(radius));
-        let mut batch = [0_u8; BATCH];
-        self.candidates(self.lattice.around(center, radius), |range| {
-            for entries in self.entries[range].chunks(BATCH) {
-                let mut count = 0;
-                for (index, entry) in entries.iter().enumerate() {
-                    let distance = entry.point.squared_distance(center);
-                    let is_new = searched.is_none_or(|searched| distance > searched);
-                    batch[count % BATCH] = index as u8;
-                    count += usize::from(entry.is_within(center, limit) & is_new);
+        let limit = P::squared(radius);
+        let mut best = None;
+        self.select(
+            self.lattice.around(center, radius),
+            |entry| {
+                let distance = entry.point.squared_distance(center);
+                entry.is_within(center, limit) & searched.is_none_or(|inner| distance > inner)
+            },
+            |_, entry| {
+                let candidate = (entry.point.squared_distance(center), entry.entity);
+                if best.is_none_or(|best| candidate < best) && filter(entry.entity) {
+                    best = Some(candidate);
                 }
-                for &index in &batch[..count] {
-                    let entry = &entries[usize::from(index)];
-                    let distance = entry.point.squared_distance(center);
-                    let improves = best.is_none_or(|best| (distance, entry.entity) < (limit, best));
-                    if improves && filter(entry.entity) {
-                        (best, limit) = (Some(entry.entity), distance);
-                    }
-                }
-            }
-        });
-        best
+            },
+        );
+        best.map(|(_, entity)| entity)
     }
 }

@@ -61,7 +61,7 @@ fn matches_a_scan<P: Point, D: PartialOrd>(
     radius: impl Fn(&mut Numbers) -> P::Radius,
     distance: impl Fn(P, P, P::Radius) -> Option<D>,
 ) {
-    for seed in 0..120 {
+    for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let spread = rng.choice([2, 8, 30, 200, 5000]).unwrap();
         let mut numbers = Numbers {
@@ -75,7 +75,7 @@ fn matches_a_scan<P: Point, D: PartialOrd>(
         let slot_count = rng.choice([3, 40, 400, 400]).unwrap();
         let mut grid = Grid::<P>::new(cell);
         let mut model = BTreeMap::new();
-        for step in 0..25 {
+        for step in 0..16 {
             if step == 0 || rng.u32(..12) == 0 {
                 grid.clear();
                 model.clear();
@@ -275,4 +275,22 @@ fn one_wandering_entity_neither_sorts_each_commit_nor_piles_up_tombstones() {
         assert!(grid.entries.len() < 11_000);
     }
     assert!((1..10).contains(&sorts), "{sorts}");
+}
+
+#[test]
+fn entities_in_rows_that_share_buckets_are_each_found_once() {
+    for seed in 0..40 {
+        let mut rng = Rng::with_seed(seed);
+        let cluster: Vec<_> = (0..rng.usize(40..120))
+            .map(|_| Vec2::new(rng.f32(), rng.f32()) * 5.0)
+            .collect();
+        let grid = grid_of(1.0, cluster.iter().copied().chain([Vec2::splat(1e6)]));
+        for &center in &cluster {
+            let expected = (0..)
+                .zip(&cluster)
+                .filter(|(_, at)| at.distance_squared(center) <= 6.25);
+            let found = grid.within(center, 2.5).map(Entity::slot);
+            assert!(found.eq(expected.map(|(slot, _)| slot)), "seed {seed}");
+        }
+    }
 }

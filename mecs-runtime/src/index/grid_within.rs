@@ -8,7 +8,7 @@ use super::grid::Entry;
 use super::{Grid, Point};
 use crate::primitives::Entity;
 
-/// A result of this many entities or more goes in a pooled `Vec`.
+/// A result of more entities than this goes in a pooled `Vec`.
 const INLINE: usize = 64;
 
 impl<P: Point> Grid<P> {
@@ -30,80 +30,68 @@ impl<P: Point> Grid<P> {
     }
 
     fn gather(&self, center: P, radius: f64, found: &mut Within<'_, P>) {
-        let (entries, limit) = (self.entries.as_slice(), P::squared(radius));
-        let (mut hits, mut count) = ([0; INLINE], 0);
-        self.candidates(
+        let limit = P::squared(radius);
+        let (mut slots, mut indexes, mut count) = ([0; INLINE], [0; INLINE], 0);
+        self.select(
             self.lattice.around(center, radius),
+            |entry| entry.is_within(center, limit),
             #[inline(always)]
-            |range| {
+            |index, entry| {
                 if count < INLINE {
-                    for (index, entry) in range.clone().zip(&entries[range]) {
-                        hits[count % INLINE] = index as u32;
-                        count += usize::from(entry.is_within(center, limit));
-                    }
+                    (slots[count], indexes[count]) = (entry.entity.slot(), index);
+                    count += 1;
+                } else {
+                    found
+                        .spill
+                        .get_or_insert_with(Spill::take)
+                        .push(entry.entity.slot(), index);
                 }
             },
         );
         let sorted = &mut found.inline;
-        found.count = match count {
-            0 => 0,
-            1..=4 => sort_by_slot::<P, 4>(entries, &hits[..count], sorted),
-            5..=8 => sort_by_slot::<P, 8>(entries, &hits[..count], sorted),
-            9..=16 => sort_by_slot::<P, 16>(entries, &hits[..count], sorted),
-            17..=32 => sort_by_slot::<P, 32>(entries, &hits[..count], sorted),
-            33..INLINE => sort_by_slot::<P, INLINE>(entries, &hits[..count], sorted),
-            _ => found.spill.insert(self.gather_many(center, radius)).0.len(),
-        };
-    }
-
-    #[inline(never)]
-    fn gather_many(&self, center: P, radius: f64) -> Spill {
-        let limit = P::squared(radius);
-        let mut spill = Spill::take();
-        let hits = &mut spill.0;
-        self.candidates(self.lattice.around(center, radius), |range| {
-            let mut count = hits.len();
-            hits.resize(count + range.len(), 0);
-            for (index, entry) in range.clone().zip(&self.entries[range]) {
-                hits[count] = u64::from(entry.entity.slot()) << 32 | index as u64;
-                count += usize::from(entry.is_within(center, limit));
+        found.count = match (&mut found.spill, count) {
+            (None, ..=8) => sort_by_rank::<8>(&slots, &indexes, count, sorted),
+            (None, ..=16) => sort_by_rank::<16>(&slots, &indexes, count, sorted),
+            (None, ..=32) => sort_by_rank::<32>(&slots, &indexes, count, sorted),
+            (None, _) => sort_by_rank::<INLINE>(&slots, &indexes, count, sorted),
+            (Some(spill), _) => {
+                slots
+                    .into_iter()
+                    .zip(indexes)
+                    .for_each(|(slot, index)| spill.push(slot, index));
+                spill.0.sort_unstable();
+                spill.0.dedup();
+                spill.0.len()
             }
-            hits.truncate(count);
-        });
-        hits.sort_unstable();
-        hits.dedup();
-        spill
+        };
     }
 }
 
-/// Writes at most `N` entry indexes to `sorted` in slot order, each once, and returns how many.
+/// Writes the first `count` indexes (at most `N`) to `sorted` in slot order, each once, and returns
+/// how many that leaves.
 ///
-/// An entry's place is the number of lower slots. Counting those is quadratic, but it vectorises
-/// and has no branch to mispredict, so it beats comparison sorts at these sizes.
+/// An entry's rank is the number of lower slots. Counting those is quadratic, but it vectorises and
+/// compares without branching, which suits these sizes.
 #[inline(always)]
-fn sort_by_slot<P, const N: usize>(
-    entries: &[Entry<P>],
-    hits: &[u32],
+fn sort_by_rank<const N: usize>(
+    slots: &[u32; INLINE],
+    indexes: &[u32; INLINE],
+    count: usize,
     sorted: &mut [u32; INLINE],
 ) -> usize {
-    // Signed, because SSE2 has no unsigned comparison.
-    let mut slots = [i32::MAX; N];
-    for (slot, &index) in slots.iter_mut().zip(hits) {
-        *slot = entries[index as usize].entity.slot().cast_signed() ^ i32::MIN;
-    }
     let mut ranks = [0_u32; N];
-    for &other in &slots[..if N <= 16 { N } else { hits.len() }] {
-        for (rank, &slot) in ranks.iter_mut().zip(&slots) {
+    for &other in &slots[..count] {
+        for (rank, &slot) in ranks.iter_mut().zip(slots) {
             *rank += u32::from(other < slot);
         }
     }
     let mut filled = 0_u64;
-    for (&rank, &index) in ranks.iter().zip(hits) {
+    for (&rank, &index) in ranks.iter().zip(&indexes[..count]) {
         sorted[rank as usize % INLINE] = index;
         filled |= 1 << (rank as usize % INLINE);
     }
-    if filled == (1 << hits.len()) - 1 {
-        hits.len()
+    if filled.trailing_ones() as usize == count {
+        count
     } else {
         close_gaps(sorted, filled)
     }
@@ -211,6 +199,11 @@ impl Spill {
                 .flatten()
                 .unwrap_or_default(),
         )
+    }
+
+    #[inline]
+    fn push(&mut self, slot: u32, index: u32) {
+        self.0.push(u64::from(slot) << 32 | u64::from(index));
     }
 }
 

@@ -5,6 +5,7 @@ mod grid;
 mod grid_cells;
 mod grid_nearest;
 mod grid_point;
+mod grid_select;
 #[cfg(test)]
 mod grid_tests;
 mod grid_within;

@@ -195,3 +195,26 @@ impl sealed::Draw<f32> for Range<f32> {
         if drawn < self.end { drawn } else { self.start }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_calls_stream_follows_the_specification() {
+        assert_eq!(
+            Random::for_call(1, 2, 3, Entity::new(4, 5)).u64(),
+            0xf0ba_1a41_363b_696a
+        );
+    }
+
+    #[test]
+    fn calls_with_neighbouring_inputs_share_no_numbers() {
+        let mut seen = std::collections::BTreeSet::new();
+        for input in 0..1 << 12 {
+            let [seed, run, name, slot] = [0, 3, 6, 9].map(|shift| input >> shift & 7);
+            let mut random = Random::for_call(seed, run, name, Entity::new(slot as u32, 1));
+            assert!((0..4).all(|_| seen.insert(random.u64())), "input {input}");
+        }
+    }
+}

@@ -110,6 +110,9 @@ pub(crate) fn check_schedule(name: &Text) -> Result<(), Draft> {
         other if strsim::osa_distance(other, "startup") <= 1 => "startup",
         _ => return Ok(()),
     };
+    if name.text == meant {
+        return Ok(());
+    }
     Err(Draft::error(format!(
         "the schedule {name} is too much like the built-in `{meant}`"
     ))

@@ -75,9 +75,10 @@ pub(super) fn read(file: usize, text: &str, report: &mut Report) -> Option<Vec<(
         };
         let bytes = error.span().unwrap_or(0..0);
         let span = Span::new(file, start + bytes.start..start + bytes.end);
-        report.add(syntax_error(error.message(), text, span));
-        let line_end = text.ceil_char_boundary(span.start);
-        start = line_end + next_header(&text[line_end..])?;
+        report.add(syntax_error(error.message(), text, start, span));
+        // An unclosed bracket shows at the next header, which is then the place to go on from.
+        let from = text.floor_char_boundary(span.start.saturating_sub(1).max(start));
+        start = from + next_header(&text[from..])?;
         if too_deep(&text[start..]).is_some() {
             break;
         }
@@ -85,8 +86,15 @@ pub(super) fn read(file: usize, text: &str, report: &mut Report) -> Option<Vec<(
     None
 }
 
-fn syntax_error(message: &str, text: &str, span: Span) -> Draft {
-    let draft = Draft::error(format!("invalid TOML: {message}")).at(span, "");
+/// `start` is where the parser began.
+fn syntax_error(message: &str, text: &str, start: usize, span: Span) -> Draft {
+    let message = message.trim_end_matches(", expected literal string");
+    let mut draft = Draft::error(format!("invalid TOML: {message}")).at(span, "");
+    let before = text.get(start..span.start).unwrap_or_default();
+    if let Some(at) = last_open_bracket(before).filter(|&at| before[at..].contains('\n')) {
+        let bracket = Span::new(span.file, start + at..start + at + 1);
+        draft = draft.at(bracket, "this is still open there");
+    }
     let found = text.get(span.start..).unwrap_or_default();
     if found.starts_with(['“', '”', '‘', '’']) {
         draft.help("use straight quotes: `\"`")
@@ -95,6 +103,20 @@ fn syntax_error(message: &str, text: &str, span: Span) -> Draft {
     } else {
         draft
     }
+}
+
+fn last_open_bracket(text: &str) -> Option<usize> {
+    let mut open = Vec::new();
+    for token in toml_parser::Source::new(text).lex() {
+        match token.kind() {
+            TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
+                open.push(token.span().start())
+            }
+            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => drop(open.pop()),
+            _ => {}
+        }
+    }
+    open.pop()
 }
 
 /// Where the next line of the form `[kind.Name]` starts.

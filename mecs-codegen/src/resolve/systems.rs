@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Resolver;
 use super::scope::{ARCHETYPE, MESSAGE, QUERY, Symbol, Wanted};
-use crate::diagnostic::Draft;
+use crate::diagnostic::{Draft, Severity};
 use crate::model::{
     ComponentId, Id, MessageId, Name, QueryId, Reads, Recipient, Schedule, ScheduleId, System,
     SystemId, SystemQuery,
 };
-use crate::names;
 use crate::parse::{Decl, ast};
 use crate::source::Text;
+use crate::{limits, names};
 
 const READABLE: Wanted<Symbol> = Wanted {
     advice: |symbol| match symbol {
@@ -98,7 +98,13 @@ impl Resolver<'_, '_> {
     }
 
     fn system(&mut self, decl: &Decl<ast::System>, schedule: ScheduleId) -> System {
-        let (name, body) = (&decl.name.text, &decl.body);
+        // An overlong name has been reported, and is not copied into every row's.
+        let name = decl
+            .name
+            .text
+            .get(..limits::NAME_LENGTH)
+            .unwrap_or(&decl.name.text);
+        let body = &decl.body;
         self.check_exclusive(
             decl,
             ("reads", &body.reads),
@@ -116,8 +122,9 @@ impl Resolver<'_, '_> {
         let mut writes = self.by_kind(&body.writes, &CHANGEABLE);
         if let Some(each) = &body.each {
             for singleton in std::mem::take(&mut writes.singletons) {
+                let singleton = &self.schema[singleton].name;
                 self.report
-                    .add(singleton_in_each(decl, each, &self.schema[singleton].name));
+                    .add_with(Severity::Error, || singleton_in_each(decl, each, singleton));
             }
         }
         // An `each` system that reads what it writes sees the old values anyway.
@@ -140,7 +147,7 @@ impl Resolver<'_, '_> {
             .into_iter()
             .map(|query| {
                 let mutable = body.each.is_none() && self.fetches_any(query, &writes.components);
-                let owner = if mutable { name.as_str() } else { "" };
+                let owner = if mutable { name } else { "" };
                 SystemQuery {
                     query,
                     row: format!("{owner}{}", self.schema[query].row),

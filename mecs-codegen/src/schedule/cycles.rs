@@ -96,15 +96,21 @@ impl<'a> Explainer<'a> {
             hop.iter()
                 .all(|e| Edit::undoing(e) == Edit::undoing(&hop[0]))
         };
-        let candidates: Vec<_> = hops.iter().filter(is_single).take(EDGES_SHOWN).collect();
-        if candidates.len() > self.trials_left {
+        let mut cures = Vec::new();
+        let mut has_tried_all = true;
+        for hop in hops.iter().filter(is_single) {
+            if self.trials_left == 0 || cures.len() == EDGES_SHOWN {
+                has_tried_all = false;
+                break;
+            }
+            self.trials_left -= 1;
+            if self.cures(Edit::undoing(&hop[0]), group) {
+                cures.push(self.wording(hop));
+            }
+        }
+        if cures.is_empty() && !has_tried_all {
             return draft.help("break it with `reads_previous` or `receives_previous`");
         }
-        self.trials_left -= candidates.len();
-        let cures = candidates
-            .iter()
-            .filter(|hop| self.cures(Edit::undoing(&hop[0]), group));
-        let cures: Vec<_> = cures.map(|hop| self.wording(hop)).collect();
         if !cures.is_empty() {
             let alternatives = cures.iter().enumerate();
             return alternatives.fold(draft, |draft, (index, cure)| {
@@ -114,10 +120,7 @@ impl<'a> Explainer<'a> {
         if group.len() > cycle.len() {
             draft = draft.note(format!("more cycles run through {}", names(group)));
         }
-        let fewest = hops
-            .iter()
-            .map(|hop| self.edits_of(hop))
-            .min_by_key(Vec::len);
+        let fewest = hops.iter().map(|hop| edits_of(hop)).min_by_key(Vec::len);
         let fewest = fewest.unwrap_or_default();
         let steps: Vec<_> = fewest
             .iter()
@@ -139,16 +142,6 @@ impl<'a> Explainer<'a> {
             .edges
             .partition_point(|edge| pair(edge) <= (before, after));
         &self.edges[start..end]
-    }
-
-    /// A hop's edges, grouped by the edit that undoes them.
-    fn edits_of(&self, hop: &[Edge]) -> Vec<Vec<Edge>> {
-        let mut edges = hop.to_vec();
-        edges.sort_by_key(Edit::undoing);
-        edges
-            .chunk_by(|a, b| Edit::undoing(a) == Edit::undoing(b))
-            .map(<[_]>::to_vec)
-            .collect()
     }
 
     /// Whether no system of the group is in a cycle after the edit. Taking old values turns an edge
@@ -227,4 +220,14 @@ impl<'a> Explainer<'a> {
         let cause = format!("`{name}` is in `{writer}.{writes}`, and in `{reader}.{key}`{through}");
         (decl.span_in(list, &entry.text), cause)
     }
+}
+
+/// A hop's edges, grouped by the edit that undoes them.
+fn edits_of(hop: &[Edge]) -> Vec<Vec<Edge>> {
+    let mut edges = hop.to_vec();
+    edges.sort_by_key(Edit::undoing);
+    edges
+        .chunk_by(|a, b| Edit::undoing(a) == Edit::undoing(b))
+        .map(<[_]>::to_vec)
+        .collect()
 }

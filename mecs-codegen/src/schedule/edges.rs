@@ -1,7 +1,7 @@
 //! Which system must run before which, and why.
 
 use super::writers::{Resource, Writers, has_clear_schedule};
-use crate::diagnostic::{Draft, Report};
+use crate::diagnostic::{Draft, Report, Severity};
 use crate::limits;
 use crate::model::{Edge, Reason, Schema, System, SystemId};
 use crate::parse::Ast;
@@ -30,7 +30,8 @@ pub(super) fn find(
             };
             if writers.binary_search(&reader).is_ok() {
                 if let Reason::Message(message) = reason {
-                    report.add(own_message(ast, reader, &schema[message].name.text));
+                    let name = &schema[message].name.text;
+                    report.add_with(Severity::Error, || own_message(ast, reader, name));
                 }
                 continue;
             }

@@ -1,10 +1,60 @@
 //! The deterministic world behind a MECS schema.
+//!
+//! A build script turns TOML into types with `mecs-build`, and [`include_schema!`] puts them in a
+//! module. Start with [`World`], which a host drives, and [`Context`], which a system is given.
+//!
+//! The `threads` feature, on by default, lets a world use more than one thread.
 
 #[doc(hidden)]
 pub mod __private;
+mod access;
+mod content;
+mod context;
+mod declared;
+mod driver;
 pub mod index;
 mod macros;
+mod mail;
+pub mod prelude;
 pub mod primitives;
+pub mod query;
 pub mod reflect;
+mod schedule;
+mod storage;
+mod world;
 
+pub use access::{Despawns, Mutates, Queries, Reads, Receives, Sees, Sends, Spawns, Writes};
+pub use content::{Content, IdCollision};
+pub use context::Context;
+pub use declared::{
+    AssetRecord, Bundle, Component, Enableable, Index, Message, Query, Schema, Simulation,
+    Singleton, System, ToClients, ToServer, Wire,
+};
+pub use mail::{Received, Sent};
+pub use schedule::SystemStatistics;
+pub use world::{
+    ComponentRef, EntityRef, Fault, FaultKind, ScheduleName, UnknownSchedule, View, World,
+};
 pub use {bytemuck, mint};
+
+/// Includes the code that `mecs-build` generated for the schema with this `[schema].name`.
+///
+/// ```ignore
+/// pub mod schema {
+///     mecs_runtime::include_schema!("arena");
+/// }
+/// ```
+#[macro_export]
+macro_rules! include_schema {
+    ($name:literal) => {
+        ::core::include!(::core::concat!(
+            ::core::env!(
+                "OUT_DIR",
+                "this crate needs a build.rs that calls `mecs_build::compile`"
+            ),
+            "/mecs/",
+            $name,
+            ".rs"
+        ));
+    };
+}

@@ -6,8 +6,12 @@
 
 mod code;
 mod data;
+mod declarations;
 mod docs;
 mod options;
+mod rows;
+mod systems;
+mod tables;
 mod tokens;
 mod type_table;
 mod values;
@@ -22,8 +26,16 @@ use code::Code;
 /// It depends on the arguments alone, and so is the same on every run and machine.
 pub fn generate(schema: &Schema, options: &Options) -> String {
     let mut code = Code::default();
+    code.private_text(&format!(
+        "use ::mecs_runtime::__private as rt;\n\nconst _: () = rt::assert_version(\"{}\");",
+        env!("CARGO_PKG_VERSION")
+    ));
     data::emit(schema, &mut code);
+    declarations::emit(schema, &mut code);
+    if let Some(module) = options.systems_path() {
+        systems::emit(schema, module, &mut code);
+    }
     type_table::emit(schema, &mut code);
-    let _ = options.systems_path();
+    tables::emit(schema, &mut code);
     code.finish(&schema.name)
 }

@@ -41,8 +41,8 @@ impl Options {
     }
 
     /// The module of the systems, for use in the private module. `None` for types only.
-    pub(super) fn systems_path(&self) -> Option<proc_macro2::TokenStream> {
-        self.systems.as_ref()?.parse().ok()
+    pub(super) fn systems_path(&self) -> Option<&str> {
+        self.systems.as_deref()
     }
 }
 

@@ -1,5 +1,4 @@
 //! Indexes: entities by place and by key.
-#![allow(dead_code)]
 
 mod grid;
 mod grid_cells;
@@ -10,8 +9,12 @@ mod grid_select;
 mod grid_tests;
 mod grid_within;
 mod key;
+mod kind;
+mod upkeep;
 
 pub use grid::Grid;
 pub use grid_point::Point;
 pub use grid_within::Within;
 pub use key::Matches;
+pub use kind::{IndexKind, Keys};
+pub(crate) use upkeep::Indexes;

@@ -1,5 +1,6 @@
 //! The types that fields are made of. This module imports nothing else from the runtime.
 
+mod bit_set;
 mod capacity_error;
 mod entity;
 mod fixed;
@@ -17,6 +18,9 @@ mod vector;
 mod vector_basics;
 
 pub use self::str::{Str, StrError};
+pub(crate) use bit_set::{
+    BitSet, Bits, DENSE_GROUP_WORDS, Group, Runs, WORD_BITS, grow_gently, slot_at, word_and_bit,
+};
 pub use capacity_error::CapacityError;
 pub use entity::Entity;
 pub use fixed::Fixed;
@@ -30,6 +34,5 @@ pub use tick::Tick;
 #[doc(hidden)]
 pub use value::{Align, Alignment};
 pub use value::{Padding, Value, Variants};
-#[allow(unused_imports)]
 pub(crate) use value::{bytes_of, bytes_of_slice, zeroed};
 pub use vector::{Vec2, Vec3, Vec4};

@@ -37,7 +37,6 @@ impl Random {
     }
 
     /// The entity comes last, so that a loop over rows computes the rest once.
-    #[allow(dead_code)]
     #[inline]
     pub(crate) fn for_call(seed: u64, run: u64, system_name_hash: u64, entity: Entity) -> Self {
         let mut stream = Self::new(seed);

@@ -6,11 +6,13 @@ mod difference;
 mod display;
 mod floats;
 mod path;
+mod schema;
 mod types;
 mod value_ref;
 mod walk;
 
 pub use check::InvalidBytes;
 pub use difference::Difference;
+pub use schema::*;
 pub use types::{FieldInfo, Kind, TypeId, TypeInfo, Types, VariantInfo};
 pub use value_ref::{Scalar, ValueRef};

@@ -1,0 +1,4 @@
+//! Test schemas with their systems.
+#![forbid(unsafe_code)]
+
+pub mod arena;

@@ -1,0 +1,119 @@
+//! What a system declared, as traits. They bound a [`Context`](crate::Context)'s methods, and let
+//! systems share functions:
+//!
+//! ```ignore
+//! fn is_hurt<S: Reads<Health>>(cx: &Context<S>, unit: Entity) -> bool
+//! ```
+//!
+//! Only the generator implements them.
+
+use crate::declared::{Query, System};
+
+/// The system has `T` in `reads`, `reads_previous` or `writes`, so it may ask who has it.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` does not declare that it reads `{T}`",
+    label = "`{Self}` may not look at `{T}`",
+    note = "add \"{T}\" to `reads` in `[system.{Self}]`"
+)]
+pub trait Sees<T>: System {
+    /// Whether only its own row's `T` wakes it, until it is seen to look further.
+    #[doc(hidden)]
+    const OWN_ROW: bool = false;
+}
+
+/// The system may read `T`: a component of any entity, a singleton, an asset or an index.
+///
+/// `writes` grants this too, unless the system has `each` and `T` is in its row. Reading other
+/// rows then needs the old values kept, which `reads` asks for.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` does not declare that it reads `{T}`",
+    label = "`{Self}` may not read `{T}`",
+    note = "add \"{T}\" to `reads` in `[system.{Self}]`"
+)]
+pub trait Reads<T>: Sees<T> {
+    #[doc(hidden)]
+    type Loan: for<'a> Lends<'a, 'a>;
+}
+
+/// The system may insert, remove, enable and disable `T`.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` does not declare that it writes `{T}`",
+    label = "`{Self}` may not write `{T}`",
+    note = "add \"{T}\" to `writes` in `[system.{Self}]`"
+)]
+pub trait Writes<T>: Sees<T> {}
+
+/// The system writes `T` and has no `each`, so it may change `T` on any entity.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` may not change `{T}` through its context",
+    label = "needs `writes`, and no `each`",
+    note = "add \"{T}\" to `writes` in `[system.{Self}]`",
+    note = "a system with `each` changes values only through its own row; to reach another entity, send it a message"
+)]
+pub trait Mutates<T>: Reads<T> + Writes<T> {}
+
+/// The system may send `M`.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` does not declare that it sends `{M}`",
+    label = "`{Self}` may not send `{M}`",
+    note = "add \"{M}\" to `sends` in `[system.{Self}]`"
+)]
+pub trait Sends<M>: System {
+    /// The message's position in `sends`.
+    #[doc(hidden)]
+    const OUTBOX: usize;
+}
+
+/// The system receives `M`.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` does not declare that it receives `{M}`",
+    label = "`{Self}` may not receive `{M}`",
+    note = "add \"{M}\" to `receives` in `[system.{Self}]`"
+)]
+pub trait Receives<M>: System {
+    /// Whether it is in `receives_previous`.
+    #[doc(hidden)]
+    const PREVIOUS: bool = false;
+}
+
+/// The system may spawn the archetype `A`.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` does not declare that it spawns `{A}`",
+    label = "`{Self}` may not spawn `{A}`",
+    note = "add \"{A}\" to `spawns` in `[system.{Self}]`"
+)]
+pub trait Spawns<A>: System {}
+
+/// The system may despawn entities.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` does not declare that it despawns",
+    label = "`{Self}` may not despawn",
+    note = "add `despawns = true` to `[system.{Self}]`"
+)]
+pub trait Despawns: System {}
+
+/// The system may iterate the query `Q`.
+#[diagnostic::on_unimplemented(
+    message = "system `{Self}` does not declare the query `{Q}`",
+    label = "`{Self}` may not iterate `{Q}`",
+    note = "add \"{Q}\" to `queries` in `[system.{Self}]`"
+)]
+pub trait Queries<Q>: System {
+    /// The query as this system sees it: `Q` itself, unless the system may change part of the row.
+    /// A shared function that needs the row's fields asks for `Queries<Q, Seen = Q>`.
+    type Seen: Query;
+    #[doc(hidden)]
+    type Loan: for<'a> Lends<'a, 'a>;
+}
+
+/// Whether a context borrowed for `'borrow` may hand out a reference that lives for `'result`.
+pub trait Lends<'borrow, 'result> {}
+
+/// Nothing changes the data during the call, so references to it do not borrow the context.
+pub enum Free {}
+
+/// The system itself may change the data, so references to it borrow the context.
+pub enum Tied {}
+
+impl Lends<'_, '_> for Free {}
+impl<'borrow: 'result, 'result> Lends<'borrow, 'result> for Tied {}

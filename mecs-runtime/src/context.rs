@@ -1,0 +1,404 @@
+//! What a system is handed: the part of the world that it declared.
+#![allow(unsafe_code)]
+
+use crate::access::{
+    Despawns, Lends, Mutates, Queries, Reads, Receives, Sees, Sends, Spawns, Writes,
+};
+use crate::declared::{
+    AssetRecord, Bundle, Component, Enableable, Index, Message, Query, Singleton, Sink, System,
+    ToClients,
+};
+use crate::index::IndexKind;
+use crate::mail::Received;
+use crate::primitives::{Asset, Entity, PlayerId, Random, Tick, bytes_of};
+use crate::query::{Matching, Rows};
+use crate::schedule::{Lane, NEVER, Run};
+use crate::storage::{Allocator, Commands, Operation};
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+/// A system's view of the world during one call. Each method needs its key in the schema.
+///
+/// What the system only reads does not borrow the context, so it can go on using that while it
+/// writes and sends. Structural commands (`insert`, `remove`, `enable`, `disable`, `spawn`,
+/// `despawn`) apply at the end of the schedule's run, and do nothing on a dead entity.
+pub struct Context<'w, S> {
+    run: Run<'w>,
+    pub(crate) lane: &'w mut Lane,
+    allocator: Option<&'w mut Allocator>,
+    /// The row, or none for a system without `each`.
+    entity: Entity,
+    random: Option<Random>,
+    /// Whether the call must be repeated even if it changes no value.
+    loud: Cell<bool>,
+    wake_at: Cell<u64>,
+    asked_alive: Cell<bool>,
+    looked_past_row: Cell<bool>,
+    system: PhantomData<S>,
+}
+
+/// Reading.
+impl<'w, S: System> Context<'w, S> {
+    /// An entity's component, enabled or not.
+    ///
+    /// A system with `each` sees what it writes as it was when its run began.
+    #[inline(always)]
+    pub fn get<'a, 'r, T: Component>(&'a self, entity: Entity) -> Option<&'r T>
+    where
+        S: Reads<T, Loan: Lends<'a, 'r>>,
+        'w: 'r,
+    {
+        self.look::<T>(entity);
+        // If the system can change `T` meanwhile, `Lends` ties the result to `self`.
+        self.run.store.get(entity)
+    }
+
+    /// Whether an entity has a component, enabled or not.
+    #[inline(always)]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool
+    where
+        S: Sees<T>,
+    {
+        self.look::<T>(entity);
+        self.run.store.has::<T>(entity)
+    }
+
+    /// Whether an entity has a component that is not disabled.
+    #[inline]
+    pub fn is_enabled<T: Enableable>(&self, entity: Entity) -> bool
+    where
+        S: Sees<T>,
+    {
+        self.look::<T>(entity);
+        self.run.store.is_enabled::<T>(entity)
+    }
+
+    /// Whether an entity exists. One spawned during this run does not yet.
+    ///
+    /// From its first call on, every spawn and despawn wakes the whole system. Where it can,
+    /// `get` on a component of the entity is the cheaper question.
+    #[inline]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.asked_alive.set(true);
+        self.run.store.entities.is_alive(entity)
+    }
+
+    /// A singleton.
+    #[inline(always)]
+    pub fn singleton<'a, 'r, T: Singleton>(&'a self) -> &'r T
+    where
+        S: Reads<T, Loan: Lends<'a, 'r>>,
+        'w: 'r,
+    {
+        self.run.store.singleton()
+    }
+
+    /// A record of the world's content.
+    #[inline]
+    pub fn asset<T: AssetRecord>(&self, id: Asset<T>) -> Option<&'w T>
+    where
+        S: Reads<T>,
+    {
+        self.run.content.get(id)
+    }
+
+    /// An index, as it was when the system's run began.
+    #[inline]
+    pub fn index<I: Index>(&self) -> <I::Kind as IndexKind>::View<'w>
+    where
+        S: Reads<I>,
+    {
+        I::Kind::view(self.run.indexes.refreshed(I::ID))
+    }
+
+    /// The rows of a query, in entity order.
+    ///
+    /// A system without `each` may change what it writes through these rows, which then borrow the
+    /// context. To use the context in such a loop, iterate [`entities`](Self::entities) instead.
+    #[inline]
+    pub fn query<'a, 'r, Q: Query>(&'a mut self) -> Rows<'r, <S as Queries<Q>>::Seen>
+    where
+        S: Queries<Q, Loan: Lends<'a, 'r>>,
+        'w: 'r,
+    {
+        let mut mutable = false;
+        <<S::Seen as Query>::Fetch as crate::query::Fetch>::for_each_mutable(&mut |_| {
+            mutable = true
+        });
+        let journal = &raw mut self.lane.journal;
+        // SAFETY: the rows are mutable only for the one writer, and `Lends` then ties them to the
+        // exclusive borrow of `self`, which covers the journal. What they only read, nothing
+        // changes before the system's run ends.
+        unsafe { Rows::new(self.run.store, mutable.then(|| &mut *journal)) }
+    }
+
+    /// The entities that a query matches, in order. This never borrows the context.
+    #[inline]
+    pub fn entities<Q: Query>(&self) -> Matching<'w>
+    where
+        S: Queries<Q>,
+    {
+        Matching::of::<Q>(self.run.store)
+    }
+
+    /// The messages of one type, by sender's order, then row, then as sent. A row receives only
+    /// those targeted messages that are addressed to it.
+    #[inline]
+    pub fn received<M: Message>(&self) -> Received<'w, M>
+    where
+        S: Receives<M>,
+    {
+        let inbox = self
+            .run
+            .mail
+            .inbox(M::ID, S::PREVIOUS.then_some(self.run.schedule));
+        if S::EACH && M::TARGETED {
+            inbox.addressed_to(self.entity.slot())
+        } else {
+            inbox.all()
+        }
+    }
+
+    #[inline(always)]
+    fn look<T>(&self, entity: Entity)
+    where
+        S: Sees<T>,
+    {
+        if S::OWN_ROW && entity.slot() != self.entity.slot() {
+            self.looked_past_row.set(true);
+        }
+    }
+}
+
+/// Time and chance.
+impl<S: System> Context<'_, S> {
+    /// Seconds in a tick, or what the host passed to a named schedule.
+    #[inline(always)]
+    pub fn dt(&self) -> f32 {
+        if S::HOST_DT {
+            self.loud.set(true);
+        }
+        self.run.dt
+    }
+
+    /// The tick that is running; in a named schedule, the next one.
+    ///
+    /// A call that looks at the clock runs again next tick. To wait, use [`reached`](Self::reached).
+    #[inline(always)]
+    pub fn now(&self) -> Tick {
+        self.loud.set(true);
+        self.run.now
+    }
+
+    /// Whether `tick` has come. If not, this call can sleep until then.
+    #[inline(always)]
+    pub fn reached(&self, tick: Tick) -> bool {
+        let reached = self.run.now >= tick;
+        if !reached {
+            self.wake_at.set(self.wake_at.get().min(tick.get()));
+        }
+        reached
+    }
+
+    /// This call's random stream, which derives from the seed, the tick (or a named schedule's run
+    /// count), the system's name and the row's entity. A call that uses it runs again next tick.
+    #[inline]
+    pub fn random(&mut self) -> &mut Random {
+        self.loud.set(true);
+        let Run {
+            seed,
+            count,
+            name_hash,
+            ..
+        } = self.run;
+        self.random
+            .get_or_insert_with(|| Random::for_call(seed, count, name_hash, self.entity))
+    }
+}
+
+/// Writing.
+impl<S: System> Context<'_, S> {
+    /// An entity's component, to change at once. Writing an equal value is no change.
+    #[inline(always)]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T>
+    where
+        S: Mutates<T>,
+    {
+        // SAFETY: no reader runs beside the one writer, and its own references to `T` are tied to
+        // `self`, which is borrowed exclusively.
+        unsafe { self.lane.journal.lend(self.run.store, entity) }
+    }
+
+    /// A singleton, to change at once. The first call in a run copies it, to compare afterwards.
+    #[inline]
+    pub fn singleton_mut<T: Singleton>(&mut self) -> &mut T
+    where
+        S: Mutates<T>,
+    {
+        // SAFETY: as for `get_mut`.
+        unsafe { self.lane.journal.lend_singleton(self.run.store) }
+    }
+
+    /// Gives an entity a component, or replaces its value. A disabled one stays disabled.
+    #[inline]
+    pub fn insert<T: Component>(&mut self, entity: Entity, value: T)
+    where
+        S: Writes<T>,
+    {
+        self.commands().insert(entity, &value);
+    }
+
+    /// Takes a component from an entity.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity)
+    where
+        S: Writes<T>,
+    {
+        self.commands().push(entity, Operation::Remove(T::ID));
+    }
+
+    /// Makes queries see an entity's component again.
+    #[inline]
+    pub fn enable<T: Enableable>(&mut self, entity: Entity)
+    where
+        S: Writes<T>,
+    {
+        self.commands().push(entity, Operation::Enable(T::ID));
+    }
+
+    /// Hides an entity's component from queries, and keeps its value.
+    #[inline]
+    pub fn disable<T: Enableable>(&mut self, entity: Entity)
+    where
+        S: Writes<T>,
+    {
+        self.commands().push(entity, Operation::Disable(T::ID));
+    }
+
+    /// Makes an entity. Its handle is final at once, and later commands on it work.
+    #[inline]
+    pub fn spawn<A: Bundle<S::Schema>>(&mut self, bundle: A) -> Entity
+    where
+        S: Spawns<A>,
+    {
+        let allocator = self
+            .allocator
+            .as_mut()
+            .expect("a system that spawns is given the allocator");
+        let entity = self
+            .run
+            .store
+            .entities
+            .next_in(allocator.take(A::ARCHETYPE));
+        let commands = self.commands();
+        commands.push(entity, Operation::Spawn);
+        bundle.unpack(&mut Deferred { commands, entity });
+        entity
+    }
+
+    /// Removes an entity with all of its components.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity)
+    where
+        S: Despawns,
+    {
+        self.commands().push(entity, Operation::Despawn);
+    }
+
+    /// Sends a message to its receivers, and to every client if it goes to clients.
+    #[inline]
+    pub fn send<M: Message>(&mut self, message: M)
+    where
+        S: Sends<M>,
+    {
+        self.loud.set(true);
+        self.lane.outboxes[S::OUTBOX].push(&message, None);
+    }
+
+    /// Sends a message to one player's client. Systems that receive its type get it too.
+    #[inline]
+    pub fn send_to<M: ToClients>(&mut self, player: PlayerId, message: M)
+    where
+        S: Sends<M>,
+    {
+        self.loud.set(true);
+        self.lane.outboxes[S::OUTBOX].push(&message, Some(player));
+    }
+
+    #[inline(always)]
+    fn commands(&mut self) -> &mut Commands {
+        self.loud.set(true);
+        &mut self.lane.commands
+    }
+}
+
+struct Deferred<'a> {
+    commands: &'a mut Commands,
+    entity: Entity,
+}
+
+impl Sink for Deferred<'_> {
+    #[inline]
+    fn put<T: Component>(&mut self, value: T) {
+        self.commands.insert(self.entity, &value);
+    }
+}
+
+/// For the driver.
+impl<'w, S> Context<'w, S> {
+    /// # Safety
+    /// The world is of the system's schema. While the context lives, nothing else writes what the
+    /// system reads or touches the values that it writes, but for the system's own other lanes.
+    #[inline(always)]
+    pub(crate) unsafe fn new(
+        run: &Run<'w>,
+        lane: &'w mut Lane,
+        allocator: Option<&'w mut Allocator>,
+    ) -> Self {
+        Self {
+            run: *run,
+            lane,
+            allocator,
+            entity: Entity::NONE,
+            random: None,
+            loud: Cell::new(false),
+            wake_at: Cell::new(NEVER),
+            asked_alive: Cell::new(false),
+            looked_past_row: Cell::new(false),
+            system: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin_call(&mut self, entity: Entity) {
+        self.entity = entity;
+        self.random = None;
+        self.loud.set(false);
+        self.wake_at.set(NEVER);
+    }
+
+    /// Returns whether the call was loud.
+    #[inline(always)]
+    pub(crate) fn end_call(&mut self) -> bool {
+        if !self.loud.get() && self.wake_at.get() != NEVER {
+            self.lane
+                .timers
+                .push((self.entity.slot(), self.wake_at.get()));
+        }
+        self.loud.get()
+    }
+
+    /// Keeps the row's new value for the end of the system's run, if it differs.
+    #[inline(always)]
+    pub(crate) fn stage<T: Component>(&mut self, new: &T, old: &T) {
+        if bytes_of(new) != bytes_of(old) {
+            self.lane.staged.insert(self.entity, new);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(self) {
+        self.lane.asked_alive |= self.asked_alive.get();
+        self.lane.looked_past_row |= self.looked_past_row.get();
+    }
+}

@@ -1,0 +1,203 @@
+//! The traits that generated code implements, one for each kind of declaration.
+//!
+//! Only the generator implements them. The runtime's `unsafe` code relies on their hidden items
+//! agreeing with the registration tables, and those items are not public API.
+
+use crate::driver::Driver;
+use crate::index::IndexKind;
+use crate::primitives::{Entity, Value, bytes_of};
+use crate::query::Fetch;
+use crate::reflect::{
+    ArchetypeId, AssetId, ComponentId, IndexId, InvalidBytes, MessageId, QueryId, SchemaInfo,
+    Storage, SystemId, TypeId,
+};
+
+/// A generated schema. The type is its world's columns, by name, as a debugger shows them.
+pub trait Schema: 'static {
+    /// The registration tables.
+    fn info() -> &'static SchemaInfo<'static>;
+}
+
+/// A schema that was generated with its systems, so that its world can tick.
+#[diagnostic::on_unimplemented(
+    message = "this schema was generated with types only, so its world cannot run",
+    note = "remove `types_only` from the build script"
+)]
+pub trait Simulation: Schema {
+    /// By system id.
+    #[doc(hidden)]
+    const DRIVERS: &'static [Driver];
+}
+
+/// The largest component, message or replicated singleton, in bytes.
+const WIRE_SIZE_MAX: usize = 1024;
+
+/// A declared type with fields. Its bytes in memory are its bytes on the wire and on disk.
+pub trait Wire: Value {
+    /// The schema that declares it.
+    type Schema: Schema;
+    /// Its entry in the type table.
+    const TYPE: TypeId;
+
+    /// The value's bytes: little-endian, with padding and unused capacity zero.
+    #[inline]
+    fn as_wire_bytes(&self) -> &[u8] {
+        bytes_of(self)
+    }
+
+    /// Checks bytes from outside and makes a value of them. For types of up to 1,024 bytes.
+    ///
+    /// # Errors
+    /// If the length is wrong, or no value has these bytes. The error names the field.
+    fn from_wire_bytes(bytes: &[u8]) -> Result<Self, InvalidBytes> {
+        const {
+            assert!(
+                size_of::<Self>() <= WIRE_SIZE_MAX,
+                "this type is too large to pass by value"
+            )
+        };
+        Self::Schema::info().types.check(Self::TYPE, bytes)?;
+        #[allow(unsafe_code)]
+        // SAFETY: the bytes were just checked against this type's table.
+        Ok(unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() })
+    }
+}
+
+/// A `[component]`: data that an entity may have.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not declared as `[component.{Self}]`"
+)]
+pub trait Component: Wire {
+    /// Its entry in the tables.
+    const ID: ComponentId;
+    #[doc(hidden)]
+    const STORAGE: Storage;
+    #[doc(hidden)]
+    const ENABLEABLE: bool = false;
+}
+
+/// A component that can be disabled.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be enabled or disabled",
+    note = "add `enableable = true` to `[component.{Self}]`"
+)]
+pub trait Enableable: Component {}
+
+/// A `[singleton]`: data that a world has exactly once.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a singleton",
+    label = "not declared as `[singleton.{Self}]`"
+)]
+pub trait Singleton: Wire {
+    /// Its entry in the tables.
+    const ID: ComponentId;
+}
+
+/// An `[asset]`: a kind of read-only record.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an asset",
+    label = "not declared as `[asset.{Self}]`"
+)]
+pub trait AssetRecord: Wire {
+    /// Its entry in the tables.
+    const ID: AssetId;
+}
+
+/// A `[message]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a message",
+    label = "not declared as `[message.{Self}]`"
+)]
+pub trait Message: Wire {
+    /// Its entry in the tables.
+    const ID: MessageId;
+    #[doc(hidden)]
+    const TARGETED: bool = false;
+    #[doc(hidden)]
+    const TO_CLIENTS: bool = false;
+}
+
+/// A message with `to = "server"`: a player's input.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a player's input",
+    note = "set `to = \"server\"` in `[message.{Self}]`"
+)]
+pub trait ToServer: Message {}
+
+/// A message with `to = "clients"`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not go to clients",
+    note = "set `to = \"clients\"` in `[message.{Self}]`"
+)]
+pub trait ToClients: Message {}
+
+/// What an entity is spawned from: an `[archetype]`, or `()` for a bare entity.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be spawned",
+    label = "not an archetype of this schema",
+    note = "spawn a type declared as `[archetype.Name]`, or `()` for a bare entity"
+)]
+pub trait Bundle<S: Schema> {
+    #[doc(hidden)]
+    const ARCHETYPE: Option<ArchetypeId>;
+    #[doc(hidden)]
+    fn unpack(self, sink: &mut impl Sink);
+}
+
+impl<S: Schema> Bundle<S> for () {
+    const ARCHETYPE: Option<ArchetypeId> = None;
+    fn unpack(self, _: &mut impl Sink) {}
+}
+
+/// Takes the components of a new entity.
+pub trait Sink {
+    /// Adds one component.
+    fn put<T: Component>(&mut self, value: T);
+}
+
+/// A `[query]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query",
+    label = "not declared as `[query.{Self}]`"
+)]
+pub trait Query: 'static {
+    /// The schema that declares it.
+    type Schema: Schema;
+    /// What it yields for an entity.
+    type Row<'a>;
+    /// Its entry in the tables.
+    const ID: QueryId;
+    #[doc(hidden)]
+    type Fetch: Fetch;
+    #[doc(hidden)]
+    fn row(entity: Entity, item: <Self::Fetch as Fetch>::Item<'_>) -> Self::Row<'_>;
+}
+
+/// An `[index]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an index",
+    label = "not declared as `[index.{Self}]`"
+)]
+pub trait Index: 'static {
+    /// The schema that declares it.
+    type Schema: Schema;
+    /// How it is searched: a [`Grid`](crate::index::Grid) or [`Keys`](crate::index::Keys).
+    type Kind: IndexKind;
+    /// Its entry in the tables.
+    const ID: IndexId;
+}
+
+/// A `[system]`.
+pub trait System: Sized + 'static {
+    /// The schema that declares it.
+    type Schema: Schema;
+    /// Its entry in the tables.
+    const ID: SystemId;
+    /// Whether it has `each`.
+    #[doc(hidden)]
+    const EACH: bool = false;
+    /// Whether the host runs it, with a `dt` that may differ each time.
+    #[doc(hidden)]
+    const HOST_DT: bool = false;
+}

@@ -1,0 +1,181 @@
+//! Which of eight rows differ, byte for byte.
+
+use crate::primitives::{Value, bytes_of};
+
+/// Eight rows of a size that is a multiple of four fill whole 32-byte vectors.
+pub(super) const BLOCK_ROWS: usize = 8;
+
+/// A way to compare blocks.
+pub trait Compare {
+    /// A bit for each row that differs.
+    ///
+    /// # Safety
+    /// The processor has the instructions that the implementation uses.
+    unsafe fn differing<T: Value>(old: &[T; BLOCK_ROWS], new: &[T; BLOCK_ROWS]) -> u64;
+}
+
+/// Overwrites `old`, and returns a bit for each row that differed. `N` is 1 or whole blocks.
+///
+/// # Safety
+/// The processor can run `C`.
+#[inline(always)]
+pub(super) unsafe fn store_and_compare<T: Value, const N: usize, C: Compare>(
+    old: &mut [T; N],
+    new: &[T; N],
+) -> u64 {
+    if N == 1 {
+        let differs = bytes_of(old) != bytes_of(new);
+        // A small store is cheaper than a branch that may be mispredicted.
+        if size_of::<T>() <= 32 || differs {
+            *old = *new;
+        }
+        return u64::from(differs);
+    }
+    let mut rows = 0;
+    let blocks = old
+        .as_chunks_mut::<BLOCK_ROWS>()
+        .0
+        .iter_mut()
+        .zip(new.as_chunks().0);
+    for (index, (old, new)) in blocks.enumerate() {
+        // SAFETY: the caller's promise.
+        rows |= unsafe { C::differing(old, new) } << (index * BLOCK_ROWS);
+        *old = *new;
+    }
+    rows
+}
+
+/// Works on every target.
+pub(super) enum Portable {}
+
+impl Compare for Portable {
+    #[inline(always)]
+    unsafe fn differing<T: Value>(old: &[T; BLOCK_ROWS], new: &[T; BLOCK_ROWS]) -> u64 {
+        let mut rows = 0;
+        for row in 0..BLOCK_ROWS {
+            rows |= u64::from(bytes_of(&old[row]) != bytes_of(&new[row])) << row;
+        }
+        rows
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(super) use avx2::Avx2;
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use super::{BLOCK_ROWS, Compare, Portable, Value};
+    use std::arch::is_x86_feature_detected as detected;
+    use std::arch::x86_64::*;
+
+    /// Compares a whole block in vectors, to one bit a lane, then folds each row's lanes into one.
+    pub enum Avx2 {}
+
+    impl Avx2 {
+        #[inline]
+        pub fn is_available() -> bool {
+            detected!("avx2") && detected!("bmi1") && detected!("bmi2") && detected!("popcnt")
+        }
+    }
+
+    impl Compare for Avx2 {
+        #[inline(always)]
+        unsafe fn differing<T: Value>(old: &[T; BLOCK_ROWS], new: &[T; BLOCK_ROWS]) -> u64 {
+            let size = size_of::<T>();
+            let (a, b) = (old.as_ptr().cast::<u8>(), new.as_ptr().cast::<u8>());
+            let mut equal = 0;
+            // SAFETY: the caller vouches for the instructions. Both blocks are `8 * size`
+            // initialised bytes, which the unaligned loads cover exactly.
+            unsafe {
+                if size.is_multiple_of(4) && size <= 32 {
+                    for vector in 0..size / 4 {
+                        let a = _mm256_loadu_si256(a.add(vector * 32).cast());
+                        let b = _mm256_loadu_si256(b.add(vector * 32).cast());
+                        let lanes =
+                            _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(a, b)));
+                        equal |= (lanes as u64) << (vector * 8);
+                    }
+                    fold(!equal, size / 4)
+                } else if size < 8 {
+                    for vector in 0..size / 2 {
+                        let a = _mm_loadu_si128(a.add(vector * 16).cast());
+                        let b = _mm_loadu_si128(b.add(vector * 16).cast());
+                        equal |= (_mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) as u64) << (vector * 16);
+                    }
+                    if size % 2 == 1 {
+                        let last = (size - 1) * 8;
+                        let a = _mm_loadl_epi64(a.add(last).cast());
+                        let b = _mm_loadl_epi64(b.add(last).cast());
+                        equal |= (_mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) as u64) << last;
+                    }
+                    fold(!equal, size)
+                } else {
+                    // Each row fills a vector or two by itself.
+                    Portable::differing(old, new)
+                }
+            }
+        }
+    }
+
+    /// From `lanes` bits a row to one, set if any of them was.
+    ///
+    /// # Safety
+    /// The processor has BMI2.
+    #[inline(always)]
+    unsafe fn fold(differing: u64, lanes: usize) -> u64 {
+        let (mut any, mut firsts) = (0, 0);
+        for lane in 0..lanes {
+            any |= differing >> lane;
+        }
+        for row in 0..BLOCK_ROWS {
+            firsts |= 1 << (row * lanes);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { _pext_u64(any, firsts) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Flips each byte alone, then random sets of rows.
+    fn finds_exactly_the_changed_rows<C: Compare, const SIZE: usize>() {
+        let mut random = fastrand::Rng::with_seed(SIZE as u64);
+        let old: [[u8; SIZE]; 8] = std::array::from_fn(|_| std::array::from_fn(|_| random.u8(..)));
+        let differing = |new: &[[u8; SIZE]; 8]| {
+            let mut stored = old;
+            // SAFETY: the test checks for AVX2 before it asks for it.
+            let rows = unsafe { store_and_compare::<_, 8, C>(&mut stored, new) };
+            assert_eq!(&stored, new);
+            rows
+        };
+        assert_eq!(differing(&old), 0, "size {SIZE}");
+        for (row, byte) in (0..8).flat_map(|row| (0..SIZE).map(move |byte| (row, byte))) {
+            let mut new = old;
+            new[row][byte] ^= 0x80;
+            assert_eq!(differing(&new), 1 << row, "size {SIZE}, byte {byte}");
+        }
+        for rows in 0..256 {
+            let mut new = old;
+            for row in crate::primitives::Bits(rows) {
+                new[row][random.usize(..SIZE)] ^= 1 << random.u8(..8);
+            }
+            assert_eq!(differing(&new), rows, "size {SIZE}");
+        }
+    }
+
+    #[test]
+    fn every_comparison_is_exact_at_every_kind_of_size() {
+        macro_rules! sizes {
+            ($($size:literal)*) => {$(
+                finds_exactly_the_changed_rows::<Portable, $size>();
+                #[cfg(target_arch = "x86_64")]
+                if Avx2::is_available() {
+                    finds_exactly_the_changed_rows::<Avx2, $size>();
+                }
+            )*};
+        }
+        sizes!(1 2 3 4 5 6 7 8 9 10 12 15 16 20 24 28 31 32 33 36 64 100);
+    }
+}

@@ -1,0 +1,122 @@
+//! From an index's stored structure to what a reader is given.
+
+use super::key::KeyIndex;
+use super::{Grid, Matches};
+use crate::primitives::{Entity, IVec2, IVec3, Value, Vec2, Vec3, bytes_of};
+use crate::reflect::{IndexInfo, Kind, SchemaInfo};
+use std::marker::PhantomData;
+
+/// A way of searching an index.
+pub trait IndexKind {
+    /// What a reader is given.
+    type View<'w>;
+    #[doc(hidden)]
+    fn view(structure: &Structure) -> Self::View<'_>;
+}
+
+/// Entities by the value of a field.
+#[derive(Clone, Copy)]
+pub struct Keys<'w, K> {
+    index: &'w KeyIndex,
+    key: PhantomData<K>,
+}
+
+impl<'w, K: Value> Keys<'w, K> {
+    /// The entities whose field equals `key`, in order.
+    #[inline]
+    pub fn get(self, key: K) -> Matches<'w> {
+        self.index.get(bytes_of(&key))
+    }
+}
+
+impl<K: Value> IndexKind for Keys<'static, K> {
+    type View<'w> = Keys<'w, K>;
+
+    #[inline]
+    fn view(structure: &Structure) -> Keys<'_, K> {
+        match &structure.0 {
+            Stored::Keys(index) => Keys {
+                index,
+                key: PhantomData,
+            },
+            _ => unreachable!("an index's type and its table come from one declaration"),
+        }
+    }
+}
+
+/// An index's entries.
+pub struct Structure(Stored);
+
+macro_rules! structures {
+    ($($point:ident),*) => {
+        enum Stored {
+            $($point(Grid<$point>),)*
+            Keys(KeyIndex),
+        }
+
+        $(impl IndexKind for Grid<$point> {
+            type View<'w> = &'w Self;
+
+            #[inline]
+            fn view(structure: &Structure) -> &Self {
+                match &structure.0 {
+                    Stored::$point(grid) => grid,
+                    _ => unreachable!("an index's type and its table come from one declaration"),
+                }
+            }
+        })*
+
+        impl Structure {
+            pub(super) fn new(schema: &SchemaInfo<'_>, index: &IndexInfo<'_>) -> Self {
+                Self(match (index.cell, schema[index.ty].kind) {
+                    $((Some(cell), Kind::$point) => Stored::$point(Grid::new(cell)),)*
+                    _ => Stored::Keys(KeyIndex::new(schema[index.ty].size)),
+                })
+            }
+
+            /// Whether filling it anew beats updating this many entries.
+            pub(super) fn prefers_refill(&self, updates: usize) -> bool {
+                match &self.0 {
+                    $(Stored::$point(grid) => updates * 4 > grid.len(),)*
+                    Stored::Keys(_) => false,
+                }
+            }
+
+            pub(super) fn clear(&mut self) {
+                match &mut self.0 {
+                    $(Stored::$point(grid) => grid.clear(),)*
+                    Stored::Keys(index) => index.clear(),
+                }
+            }
+
+            /// Sets entries from the bytes of their fields. `refilling` says that none has been set
+            /// since `clear`.
+            #[inline]
+            pub(super) fn set<'a>(&mut self, entries: impl Iterator<Item = (Entity, &'a [u8])>, refilling: bool) {
+                match &mut self.0 {
+                    $(Stored::$point(grid) => entries.for_each(|(entity, field)| {
+                        let point = bytemuck::pod_read_unaligned(&field[..size_of::<$point>()]);
+                        if refilling { grid.push(entity, point) } else { grid.set(entity, point) }
+                    }),)*
+                    Stored::Keys(index) => entries.for_each(|(entity, field)| index.set(entity, field)),
+                }
+            }
+
+            pub(super) fn remove(&mut self, slot: u32) {
+                match &mut self.0 {
+                    $(Stored::$point(grid) => grid.remove(slot),)*
+                    Stored::Keys(index) => index.remove(slot),
+                }
+            }
+
+            pub(super) fn commit(&mut self) {
+                match &mut self.0 {
+                    $(Stored::$point(grid) => grid.commit(),)*
+                    Stored::Keys(_) => {}
+                }
+            }
+        }
+    };
+}
+
+structures!(Vec2, Vec3, IVec2, IVec3);

@@ -1,0 +1,219 @@
+//! Keeps indexes up from what was touched, and only when someone is about to read them.
+//!
+//! The host reads an index through `&World`, so catching up happens behind a shared reference. An
+//! index therefore rests in one of two cells: `stale`, where it gathers touches, or `fresh`, where
+//! it is read. Going back takes `&mut`, so no reader ever sees it change.
+
+use super::kind::Structure;
+use crate::primitives::{BitSet, Bits, WORD_BITS, slot_at};
+use crate::query::Filter;
+use crate::reflect::{ComponentId, IndexId, IndexInfo, SchemaInfo, Term};
+use crate::storage::{Journal, Store};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+pub(crate) struct Indexes {
+    cells: Vec<Cells>,
+    /// By component id: the indexes that it bears on. Empty if there are none at all.
+    dependents: Vec<Vec<IndexId>>,
+    /// Whether any index may be fresh.
+    lent: AtomicBool,
+}
+
+struct Cells {
+    fresh: OnceLock<Box<Index>>,
+    stale: Mutex<Option<Box<Index>>>,
+}
+
+struct Index {
+    structure: Structure,
+    component: ComponentId,
+    /// Where the indexed field is in the component.
+    field: Range<usize>,
+    /// What an entity must match to be indexed.
+    terms: Vec<Term>,
+    /// Slots whose entries may be out of date; all of them are if `forgotten`.
+    pending: BitSet,
+    forgotten: bool,
+}
+
+impl Indexes {
+    pub(crate) fn new(schema: &SchemaInfo<'_>) -> Self {
+        let mut dependents = vec![
+            Vec::new();
+            if schema.indexes.is_empty() {
+                0
+            } else {
+                schema.components.len()
+            }
+        ];
+        let cells = schema.indexes().map(|(id, info)| {
+            let index = Index::new(schema, info);
+            index
+                .terms
+                .iter()
+                .for_each(|term| dependents[term.component().index()].push(id));
+            Cells {
+                fresh: OnceLock::new(),
+                stale: Mutex::new(Some(Box::new(index))),
+            }
+        });
+        Self {
+            cells: cells.collect(),
+            dependents,
+            lent: AtomicBool::new(false),
+        }
+    }
+
+    /// Brings an index up to date, with edits that are not yet published too.
+    pub(crate) fn refresh(&self, id: IndexId, store: &Store, journal: &Journal) -> &Structure {
+        let cells = &self.cells[id.index()];
+        let index = cells.fresh.get_or_init(|| {
+            self.lent.store(true, Ordering::Relaxed);
+            let stale = cells
+                .stale
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take();
+            let mut index = stale.expect("an index that is not fresh is stale");
+            index.catch_up(store, journal);
+            index
+        });
+        &index.structure
+    }
+
+    /// An index that has been refreshed.
+    #[inline]
+    pub(crate) fn refreshed(&self, id: IndexId) -> &Structure {
+        &self.cells[id.index()]
+            .fresh
+            .get()
+            .expect("an index is refreshed before its readers run")
+            .structure
+    }
+
+    #[inline]
+    pub(crate) fn notify(&mut self, component: ComponentId, touched: &BitSet) {
+        for id in self.dependents.get(component.index()).into_iter().flatten() {
+            let index = self.cells[id.index()].make_stale();
+            if !index.forgotten {
+                index.pending.union(touched);
+            }
+        }
+    }
+
+    /// If so, `release` must come before the next edit by the host.
+    #[inline(always)]
+    pub(crate) fn are_lent(&mut self) -> bool {
+        *self.lent.get_mut()
+    }
+
+    /// Makes the next reader of each index look for unpublished edits.
+    #[inline]
+    pub(crate) fn release(&mut self) {
+        if std::mem::take(self.lent.get_mut()) {
+            self.cells
+                .iter_mut()
+                .for_each(|cells| _ = cells.make_stale());
+        }
+    }
+
+    /// For when the whole world has been replaced.
+    pub(crate) fn forget(&mut self) {
+        self.cells
+            .iter_mut()
+            .for_each(|cells| cells.make_stale().forgotten = true);
+    }
+}
+
+impl Cells {
+    fn make_stale(&mut self) -> &mut Index {
+        let stale = self.stale.get_mut().unwrap_or_else(PoisonError::into_inner);
+        stale.get_or_insert_with(|| {
+            self.fresh
+                .take()
+                .expect("an index that is not stale is fresh")
+        })
+    }
+}
+
+impl Index {
+    fn new(schema: &SchemaInfo<'_>, info: &IndexInfo<'_>) -> Self {
+        let mut terms = info
+            .query
+            .map_or(Vec::new(), |query| schema[query].terms.to_vec());
+        terms.retain(|term| !matches!(term, Term::Optional(_)));
+        let component = info.component;
+        if ![Term::Fetch, Term::With, Term::FetchDisabled, Term::Disabled]
+            .iter()
+            .any(|term| terms.contains(&term(component)))
+        {
+            terms.push(Term::With(component));
+        }
+        let start = info.offset as usize;
+        let field = start..start + schema[info.ty].size;
+        Self {
+            structure: Structure::new(schema, info),
+            component,
+            field,
+            terms,
+            pending: BitSet::default(),
+            forgotten: true,
+        }
+    }
+
+    fn catch_up(&mut self, store: &Store, journal: &Journal) {
+        for column in self
+            .terms
+            .iter()
+            .map(|term| store.column(term.component()))
+            .filter(|column| column.listed)
+        {
+            self.pending.union(&column.touched);
+        }
+        if let Some(lent) = journal.lent(self.component) {
+            self.pending.union(lent);
+        }
+        let refilling = std::mem::take(&mut self.forgotten)
+            || self.structure.prefers_refill(self.pending.count());
+        let filter = Filter {
+            store,
+            terms: &self.terms,
+        };
+        let column = store.column(self.component);
+        let set = |structure: &mut Structure, word: usize, bits: u64| {
+            let mut slots = Bits(bits).map(|bit| slot_at(word, bit));
+            column.for_each_run(word, bits, |values| {
+                let values = values.chunks_exact(column.shape.size).zip(&mut slots);
+                structure.set(
+                    values
+                        .map(|(value, slot)| (store.entities.at(slot), &value[self.field.clone()])),
+                    refilling,
+                );
+            });
+        };
+        if refilling {
+            self.structure.clear();
+            filter.for_each_word(None, |word, bits| set(&mut self.structure, word, bits));
+        } else {
+            let mut matches = [0; WORD_BITS];
+            for group in 0..self.pending.group_count() {
+                let filled = filter.group(group, Some(&self.pending), &mut matches);
+                for position in Bits(self.pending.summary(group)) {
+                    let word = group * WORD_BITS + position;
+                    let matching = if filled >> position & 1 != 0 {
+                        matches[position]
+                    } else {
+                        0
+                    };
+                    Bits(self.pending.word(word) & !matching)
+                        .for_each(|bit| self.structure.remove(slot_at(word, bit)));
+                    set(&mut self.structure, word, matching);
+                }
+            }
+        }
+        self.structure.commit();
+        self.pending.clear();
+    }
+}

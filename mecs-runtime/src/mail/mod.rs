@@ -1,0 +1,283 @@
+//! Messages, from their senders to their receivers.
+//!
+//! Between runs, a message is *in flight* in two places, and both are state: `waiting` for the next
+//! tick (inputs, and what other schedules sent), and `previous` for `receives_previous`.
+
+mod inbox;
+mod players;
+mod queue;
+
+pub(crate) use inbox::Inbox;
+pub use inbox::{Received, Sent};
+pub(crate) use players::Players;
+pub(crate) use queue::Queue;
+
+use crate::declared::ToServer;
+use crate::primitives::{PlayerId, bytes_of};
+use crate::reflect::{Kind, MessageId, Recipient, ScheduleId, SchemaInfo};
+use crate::storage::Entities;
+use players::Movement;
+use std::ops::Range;
+
+pub(crate) struct Mail {
+    /// By message id.
+    pub(crate) boxes: Vec<Mailbox>,
+    pub(crate) players: Players,
+    joined: MessageId,
+    left: MessageId,
+}
+
+pub(crate) struct Mailbox {
+    pub(crate) waiting: Queue,
+    /// What the running schedule has been given or has sent so far.
+    pub(crate) current: Inbox,
+    /// For each schedule that has it in a `receives_previous`: what its last run had.
+    pub(crate) previous: Vec<(ScheduleId, Inbox)>,
+    /// What the last tick sent to clients.
+    pub(crate) sent: Queue,
+    /// The stretches of `current` by sender, which threads may post out of order.
+    parts: Vec<(u32, Range<usize>)>,
+    spare: Queue,
+    to_clients: bool,
+    /// Whether a tick has any use for what another schedule sends.
+    wanted_by_tick: bool,
+    target_offset: Option<usize>,
+    /// Where the engine writes the player, in an input.
+    player_offset: Option<usize>,
+}
+
+impl Mail {
+    pub(crate) fn new(info: &SchemaInfo<'_>) -> Self {
+        let mut boxes: Vec<Mailbox> = (info.messages.iter())
+            .map(|message| {
+                let ty = &info[message.ty];
+                let player_offset = match ty.kind {
+                    Kind::Struct([.., player]) if message.to == Recipient::Server => {
+                        Some(player.offset)
+                    }
+                    _ => None,
+                };
+                Mailbox {
+                    waiting: Queue::new(ty.size),
+                    current: Inbox::new(ty.size),
+                    previous: Vec::new(),
+                    sent: Queue::new(ty.size),
+                    parts: Vec::new(),
+                    spare: Queue::new(ty.size),
+                    to_clients: message.to == Recipient::Clients,
+                    wanted_by_tick: message.to == Recipient::Clients,
+                    target_offset: message.target_offset.map(|offset| offset as usize),
+                    player_offset,
+                }
+            })
+            .collect();
+        for system in info.systems {
+            for &id in system.receives.iter().chain(system.receives_previous) {
+                boxes[id.index()].wanted_by_tick |= system.schedule == ScheduleId::TICK;
+            }
+            for &id in system.receives_previous {
+                let previous = &mut boxes[id.index()].previous;
+                if let Err(position) =
+                    previous.binary_search_by_key(&system.schedule, |entry| entry.0)
+                {
+                    previous.insert(
+                        position,
+                        (system.schedule, Inbox::new(info[info[id].ty].size)),
+                    );
+                }
+            }
+        }
+        let built_in = |name| {
+            info.messages()
+                .find(|(_, message)| message.name == name)
+                .expect("every schema has it")
+                .0
+        };
+        Self {
+            boxes,
+            players: Players::default(),
+            joined: built_in("PlayerJoined"),
+            left: built_in("PlayerLeft"),
+        }
+    }
+
+    /// Queues a player's input for the next tick. Returns whether the player is present.
+    pub(crate) fn input<M: ToServer>(&mut self, player: PlayerId, message: &M) -> bool {
+        let present = self.players.present.contains(&player);
+        let mailbox = &mut self.boxes[M::ID.index()];
+        if let (true, Some(offset)) = (present, mailbox.player_offset) {
+            #[allow(unsafe_code)]
+            // SAFETY: the bytes are an `M`, whose last field is the player.
+            unsafe {
+                mailbox
+                    .waiting
+                    .push_stamped(bytes_of(message), offset, player)
+            };
+        }
+        present
+    }
+
+    /// Hands the tick that is starting everything that waited for it.
+    pub(crate) fn begin_tick(&mut self) {
+        self.players.announce(|movement, player| {
+            let id = match movement {
+                Movement::Joined => self.joined,
+                Movement::Left => self.left,
+            };
+            #[allow(unsafe_code)]
+            // SAFETY: both built-in messages are one `PlayerId`.
+            unsafe {
+                self.boxes[id.index()]
+                    .waiting
+                    .push_stamped(bytes_of(&player), 0, player)
+            };
+        });
+        for mailbox in self
+            .boxes
+            .iter_mut()
+            .filter(|mailbox| !mailbox.waiting.is_empty())
+        {
+            let mut parts = std::mem::take(&mut mailbox.parts);
+            mailbox.delivery_order(&mut parts);
+            for (_, range) in parts.drain(..) {
+                mailbox.current.queue.extend(&mailbox.waiting, range);
+            }
+            mailbox.parts = parts;
+            mailbox.waiting.clear();
+        }
+    }
+
+    /// Takes what one lane of the system at `position` in its schedule sent.
+    pub(crate) fn post(&mut self, id: MessageId, position: u32, outbox: &mut Queue) {
+        let Mailbox { current, parts, .. } = &mut self.boxes[id.index()];
+        let start = current.queue.len();
+        current.queue.append(outbox);
+        parts.push((position, start..current.queue.len()));
+        outbox.clear();
+    }
+
+    /// Readies an inbox for a receiver, after every sender has run. Returns it if it has messages.
+    #[inline]
+    pub(crate) fn open(
+        &mut self,
+        id: MessageId,
+        previous: Option<ScheduleId>,
+        routes: Option<&Entities>,
+    ) -> Option<Opened<'_>> {
+        let mailbox = &mut self.boxes[id.index()];
+        let inbox = match previous {
+            None => {
+                mailbox.put_in_order();
+                &mut mailbox.current
+            }
+            Some(schedule) => {
+                &mut mailbox
+                    .previous
+                    .iter_mut()
+                    .find(|entry| entry.0 == schedule)?
+                    .1
+            }
+        };
+        if inbox.queue.is_empty() {
+            return None;
+        }
+        Some(match mailbox.target_offset.zip(routes) {
+            Some((offset, entities)) => {
+                inbox.route(offset, entities);
+                Opened::ForRows(&inbox.addressed)
+            }
+            None => Opened::ForAll,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn inbox(&self, id: MessageId, previous: Option<ScheduleId>) -> &Inbox {
+        let mailbox = &self.boxes[id.index()];
+        previous.map_or(&mailbox.current, |schedule| {
+            &mailbox
+                .previous
+                .iter()
+                .find(|entry| entry.0 == schedule)
+                .expect("`new` made one for each receiver")
+                .1
+        })
+    }
+
+    /// Keeps what outlives a schedule's run, and drops the rest.
+    pub(crate) fn end_run(&mut self, schedule: ScheduleId) {
+        for mailbox in &mut self.boxes {
+            mailbox.put_in_order();
+            let current = &mailbox.current.queue;
+            if let Some((_, previous)) = mailbox
+                .previous
+                .iter_mut()
+                .find(|entry| entry.0 == schedule)
+            {
+                previous.clear();
+                previous.queue.replace(current);
+            }
+            if schedule == ScheduleId::TICK {
+                if mailbox.to_clients {
+                    mailbox.sent.replace(current);
+                }
+            } else if mailbox.wanted_by_tick {
+                mailbox.waiting.append(current);
+            }
+            mailbox.current.clear();
+        }
+    }
+
+    /// Copies mail of the same schema, between runs.
+    pub(crate) fn clone_from(&mut self, source: &Self) {
+        self.players.clone_from(&source.players);
+        for (to, from) in self.boxes.iter_mut().zip(&source.boxes) {
+            to.waiting.replace(&from.waiting);
+            to.sent.replace(&from.sent);
+            to.current.clear();
+            to.parts.clear();
+            for ((_, to), (_, from)) in to.previous.iter_mut().zip(&from.previous) {
+                to.clear();
+                to.queue.replace(&from.queue);
+            }
+        }
+    }
+}
+
+/// Whom an inbox wakes.
+pub(crate) enum Opened<'a> {
+    ForAll,
+    ForRows(&'a crate::primitives::BitSet),
+}
+
+impl Mailbox {
+    /// Fills `parts` with the stretches of `waiting` in the order that a tick gets them: inputs by
+    /// player, and otherwise as sent.
+    pub(crate) fn delivery_order(&self, parts: &mut Vec<(u32, Range<usize>)>) {
+        let Some(offset) = self.player_offset else {
+            return parts.push((0, 0..self.waiting.len()));
+        };
+        parts.extend((0..self.waiting.len()).map(|index| {
+            let player: u32 = bytemuck::pod_read_unaligned(
+                &self.waiting.message(index)[offset..][..size_of::<PlayerId>()],
+            );
+            (player, index..index + 1)
+        }));
+        parts.sort_unstable_by_key(|(player, range)| (*player, range.start));
+    }
+
+    #[inline]
+    fn put_in_order(&mut self) {
+        if !self.parts.is_sorted_by_key(|part| part.0) {
+            let queue = &mut self.current.queue;
+            self.spare.replace(queue);
+            queue.clear();
+            queue.extend(&self.spare, 0..self.parts[0].1.start);
+            self.parts
+                .sort_unstable_by_key(|(position, range)| (*position, range.start));
+            for (_, range) in &self.parts {
+                queue.extend(&self.spare, range.clone());
+            }
+        }
+        self.parts.clear();
+    }
+}

@@ -1,0 +1,117 @@
+//! The messages of one type, end to end.
+#![allow(unsafe_code)]
+
+use crate::declared::Message;
+use crate::primitives::{PlayerId, bytes_of};
+use std::ops::Range;
+
+/// Invariant: it holds valid values of one message type, which its owner knows by id.
+#[derive(Clone)]
+pub(crate) struct Queue {
+    /// In `u64`s, for their alignment. It never shrinks, so `len` says how much is in use.
+    storage: Vec<u64>,
+    size: usize,
+    len: usize,
+    /// For a message to clients: each one's player, or `None` for all.
+    recipients: Vec<Option<PlayerId>>,
+}
+
+impl Queue {
+    pub(crate) fn new(size: usize) -> Self {
+        Self {
+            storage: Vec::new(),
+            size,
+            len: 0,
+            recipients: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// `M` is the queue's type.
+    #[inline]
+    pub(crate) fn push<M: Message>(&mut self, message: &M, recipient: Option<PlayerId>) {
+        debug_assert_eq!(self.size, size_of::<M>());
+        self.extend_by(1, size_of::<M>())
+            .copy_from_slice(bytes_of(message));
+        if M::TO_CLIENTS {
+            self.recipients.push(recipient);
+        }
+    }
+
+    /// Adds a message that does not go to clients, with `player` written at `offset`.
+    ///
+    /// # Safety
+    /// The queue's type has a `PlayerId` at `offset`, and `bytes` are a valid value of it.
+    pub(super) unsafe fn push_stamped(&mut self, bytes: &[u8], offset: usize, player: PlayerId) {
+        let message = self.extend_by(1, self.size);
+        message.copy_from_slice(bytes);
+        message[offset..][..size_of::<PlayerId>()].copy_from_slice(bytes_of(&player));
+    }
+
+    /// Adds some of the messages of another queue of the same type.
+    pub(crate) fn extend(&mut self, other: &Self, range: Range<usize>) {
+        assert_eq!(self.size, other.size);
+        let bytes = &other.bytes()[range.start * other.size..range.end * other.size];
+        self.extend_by(range.len(), other.size)
+            .copy_from_slice(bytes);
+        self.recipients
+            .extend_from_slice(other.recipients.get(range).unwrap_or_default());
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) {
+        self.extend(other, 0..other.len);
+    }
+
+    pub(crate) fn replace(&mut self, other: &Self) {
+        self.clear();
+        if !other.is_empty() {
+            self.append(other);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
+        self.recipients.clear();
+    }
+
+    #[inline(always)]
+    fn extend_by(&mut self, count: usize, size: usize) -> &mut [u8] {
+        let (start, end) = (self.len * size, (self.len + count) * size);
+        if end > size_of_val(self.storage.as_slice()) {
+            self.storage.resize(end.div_ceil(8).next_power_of_two(), 0);
+        }
+        self.len += count;
+        &mut bytemuck::cast_slice_mut(&mut self.storage)[start..end]
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.storage)[..self.len * self.size]
+    }
+
+    #[inline]
+    pub(crate) fn message(&self, index: usize) -> &[u8] {
+        &self.bytes()[index * self.size..][..self.size]
+    }
+
+    pub(crate) fn recipients(&self) -> &[Option<PlayerId>] {
+        &self.recipients
+    }
+
+    /// `M` is the queue's type.
+    #[inline]
+    pub(crate) fn as_slice<M: Message>(&self) -> &[M] {
+        assert_eq!(self.size, size_of::<M>());
+        // SAFETY: the storage starts with `len` valid values of `M`, whose alignment is at most 8.
+        unsafe { std::slice::from_raw_parts(self.storage.as_ptr().cast(), self.len) }
+    }
+}

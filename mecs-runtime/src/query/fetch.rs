@@ -1,0 +1,193 @@
+//! From a matching slot to references: `&T`, `&mut T`, `Option` of either, and tuples of those.
+//!
+//! A cursor is made once for a word of 64 slots, so that a row costs one addition a component.
+#![allow(unsafe_code)]
+
+use crate::declared::Component;
+use crate::primitives::slot_at;
+use crate::reflect::{ComponentId, Storage};
+use crate::storage::{Column, Shape, Store};
+use std::ptr;
+
+/// What a row holds.
+///
+/// # Safety
+/// `for_each_mutable` names every component that `item` lends mutably.
+pub unsafe trait Fetch {
+    /// The references of one row.
+    type Item<'a>;
+    /// Where the values of one word are.
+    type Cursor: Copy;
+
+    /// A cursor that leads nowhere.
+    const NOWHERE: Self::Cursor;
+
+    /// # Safety
+    /// The components are of the store's schema, and some slot of the word has the required ones.
+    unsafe fn cursor(store: &Store, word: usize) -> Self::Cursor;
+
+    /// # Safety
+    /// The slot at `bit` of the cursor's word has the required components. During `'a` the store
+    /// keeps its structure, nothing else writes the row's values, and nothing else reads the
+    /// mutable ones.
+    unsafe fn item<'a>(cursor: Self::Cursor, bit: usize) -> Self::Item<'a>;
+
+    /// Names the components that it lends mutably.
+    #[inline(always)]
+    fn for_each_mutable(_visit: &mut impl FnMut(ComponentId)) {}
+}
+
+/// One component's values in one word.
+pub struct Cursor<T> {
+    /// The value at bit 0 of a dense column; null where no slot is active.
+    pub(crate) first: *mut T,
+    /// The slots that an optional fetch yields.
+    pub(crate) active: u64,
+    column: *const Column,
+    word: usize,
+}
+
+impl<T> Clone for Cursor<T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Cursor<T> {}
+
+impl<T: Component> Cursor<T> {
+    pub(crate) const NOWHERE: Self = Self {
+        first: ptr::null_mut(),
+        active: 0,
+        column: ptr::null(),
+        word: 0,
+    };
+
+    /// # Safety
+    /// `T` is of the store's schema. Unless `optional`, a slot of the word has it.
+    #[inline(always)]
+    pub(crate) unsafe fn new(store: &Store, word: usize, optional: bool) -> Self {
+        let column = store.column_of::<T>();
+        let set = if T::ENABLEABLE {
+            &column.enabled
+        } else {
+            &column.present
+        };
+        let active = if optional { set.word(word) } else { u64::MAX };
+        let first = if matches!(T::STORAGE, Storage::Dense) && active != 0 {
+            // SAFETY: the column is dense, and a slot of this word, so of its page, is present.
+            unsafe { column.value(Shape::of::<T>(), slot_at(word, 0)).cast() }
+        } else {
+            ptr::null_mut()
+        };
+        Self {
+            first,
+            active,
+            column,
+            word,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(self, bit: usize) -> bool {
+        self.active >> bit & 1 != 0
+    }
+
+    /// # Safety
+    /// The slot at `bit` is present, and the store has kept its structure since `new`.
+    #[inline(always)]
+    pub(crate) unsafe fn at(self, bit: usize) -> *mut T {
+        // SAFETY: a word lies within a page, and the column outlives the cursor.
+        unsafe {
+            match T::STORAGE {
+                Storage::Dense => self.first.add(bit),
+                _ => (*self.column)
+                    .value(Shape::of::<T>(), slot_at(self.word, bit))
+                    .cast(),
+            }
+        }
+    }
+}
+
+macro_rules! fetch_component {
+    ($fetch:ty => $item:ty, optional: $optional:literal, mutable: $mutable:literal, |$cursor:ident, $bit:ident| $value:expr) => {
+        // SAFETY: the component is named where it is mutable.
+        unsafe impl<T: Component> Fetch for $fetch {
+            type Item<'a> = $item;
+            type Cursor = Cursor<T>;
+            const NOWHERE: Cursor<T> = Cursor::NOWHERE;
+
+            #[inline(always)]
+            unsafe fn cursor(store: &Store, word: usize) -> Cursor<T> {
+                // SAFETY: the caller's promise is the same.
+                unsafe { Cursor::new(store, word, $optional) }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>($cursor: Cursor<T>, $bit: usize) -> Self::Item<'a> {
+                // SAFETY: the slot is present, and the caller excludes conflicting access.
+                unsafe { $value }
+            }
+
+            #[inline(always)]
+            fn for_each_mutable(visit: &mut impl FnMut(ComponentId)) {
+                if $mutable {
+                    visit(T::ID);
+                }
+            }
+        }
+    };
+}
+
+fetch_component!(&T => &'a T, optional: false, mutable: false, |cursor, bit| &*cursor.at(bit));
+fetch_component!(&mut T => &'a mut T, optional: false, mutable: true, |cursor, bit| &mut *cursor.at(bit));
+fetch_component!(Option<&T> => Option<&'a T>, optional: true, mutable: false,
+    |cursor, bit| if cursor.has(bit) { Some(&*cursor.at(bit)) } else { None });
+fetch_component!(Option<&mut T> => Option<&'a mut T>, optional: true, mutable: true,
+    |cursor, bit| if cursor.has(bit) { Some(&mut *cursor.at(bit)) } else { None });
+
+/// Calls a macro for the tuples of 1 to 12 items, with a name and a position for each item.
+macro_rules! for_tuples {
+    ($apply:ident) => {
+        $crate::query::for_tuples!($apply [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($apply:ident [$($done:tt)*]) => {};
+    ($apply:ident [$($done:tt)*] $name:ident $position:tt $($rest:tt)*) => {
+        $apply!($($done)* $name $position);
+        $crate::query::for_tuples!($apply [$($done)* $name $position] $($rest)*);
+    };
+}
+pub(crate) use for_tuples;
+
+macro_rules! fetch_tuple {
+    ($($name:ident $position:tt)*) => {
+        // SAFETY: every item names its own mutable components.
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        unsafe impl<$($name: Fetch),*> Fetch for ($($name,)*) {
+            type Item<'a> = ($($name::Item<'a>,)*);
+            type Cursor = ($($name::Cursor,)*);
+            const NOWHERE: Self::Cursor = ($($name::NOWHERE,)*);
+
+            #[inline(always)]
+            unsafe fn cursor(store: &Store, word: usize) -> Self::Cursor {
+                // SAFETY: the caller's promise covers every item.
+                unsafe { ($($name::cursor(store, word),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(cursor: Self::Cursor, bit: usize) -> Self::Item<'a> {
+                // SAFETY: the caller's promise covers every item.
+                unsafe { ($($name::item(cursor.$position, bit),)*) }
+            }
+
+            #[inline(always)]
+            fn for_each_mutable(visit: &mut impl FnMut(ComponentId)) {
+                $($name::for_each_mutable(visit);)*
+            }
+        }
+    };
+}
+
+fetch_tuple!();
+for_tuples!(fetch_tuple);

@@ -1,0 +1,364 @@
+//! The tables of a schema's declarations. Each list is sorted by name, and an id is a position.
+
+use super::{TypeId, TypeInfo, Types};
+
+/// Everything that a schema declares.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SchemaInfo<'a> {
+    /// `[schema].name`.
+    pub name: &'a str,
+    /// Ticks a second.
+    pub tick_rate: u32,
+    /// A hash of the names and layouts of everything that crosses the wire.
+    pub fingerprint: u64,
+    /// The layout and docs of every type.
+    pub types: Types<'a>,
+    /// The components, then the singletons.
+    pub components: &'a [ComponentInfo<'a>],
+    /// The kinds of asset.
+    pub assets: &'a [AssetInfo<'a>],
+    /// The messages, with `PlayerJoined` and `PlayerLeft`.
+    pub messages: &'a [MessageInfo<'a>],
+    /// The archetypes.
+    pub archetypes: &'a [ArchetypeInfo<'a>],
+    /// The queries.
+    pub queries: &'a [QueryInfo<'a>],
+    /// The indexes.
+    pub indexes: &'a [IndexInfo<'a>],
+    /// Each system's manifest.
+    pub systems: &'a [SystemInfo<'a>],
+    /// The tick schedule, the startup schedule, then the named ones.
+    pub schedules: &'a [ScheduleInfo<'a>],
+}
+
+macro_rules! ids {
+    ($($id:ident => $table:ident: $info:ident,)*) => {$(
+        #[doc = concat!("A position in [`SchemaInfo::", stringify!($table), "`]; index the schema with it.")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(#[doc(hidden)] pub u32);
+
+        impl $id {
+            /// The position, from 0.
+            #[inline(always)]
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl<'a> std::ops::Index<$id> for SchemaInfo<'a> {
+            type Output = $info<'a>;
+
+            #[inline]
+            fn index(&self, id: $id) -> &Self::Output {
+                &self.$table[id.index()]
+            }
+        }
+
+        impl<'a> SchemaInfo<'a> {
+            #[doc = concat!("The ", stringify!($table), " with their ids.")]
+            pub fn $table(&self) -> impl Iterator<Item = ($id, &'a $info<'a>)> + use<'a> {
+                (0..).map($id).zip(self.$table)
+            }
+        }
+    )*};
+}
+
+ids! {
+    ComponentId => components: ComponentInfo,
+    AssetId => assets: AssetInfo,
+    MessageId => messages: MessageInfo,
+    ArchetypeId => archetypes: ArchetypeInfo,
+    QueryId => queries: QueryInfo,
+    IndexId => indexes: IndexInfo,
+    SystemId => systems: SystemInfo,
+    ScheduleId => schedules: ScheduleInfo,
+}
+
+impl ScheduleId {
+    /// The schedule that runs every tick.
+    pub const TICK: Self = Self(0);
+    /// The schedule that runs at the start of the first tick.
+    pub const STARTUP: Self = Self(1);
+
+    /// Whether the host runs this schedule, with its own `dt`.
+    pub const fn is_named(self) -> bool {
+        self.0 > Self::STARTUP.0
+    }
+}
+
+/// A component or a singleton.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ComponentInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Its layout and docs.
+    pub ty: TypeId,
+    /// How it is stored.
+    pub storage: Storage,
+    /// Whether it can be disabled.
+    pub enableable: bool,
+    /// Whether clients see it.
+    pub replicate: bool,
+}
+
+/// How a component is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Storage {
+    /// In pages indexed by slot.
+    Dense,
+    /// Only where present.
+    Sparse,
+    /// As one bit.
+    Tag,
+    /// Once for the world.
+    Singleton,
+}
+
+/// A kind of read-only record.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct AssetInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Its layout and docs.
+    pub ty: TypeId,
+}
+
+/// A message.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct MessageInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Its layout and docs.
+    pub ty: TypeId,
+    /// Where it goes.
+    pub to: Recipient,
+    /// Whether the network resends it until it arrives.
+    pub reliable: bool,
+    /// The offset of the `Entity` that it is addressed to.
+    pub target_offset: Option<u32>,
+}
+
+/// Where a message goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Recipient {
+    /// From systems, or the engine, to systems.
+    Systems,
+    /// From a player to systems. Its last field is the stamped `player`.
+    Server,
+    /// From systems to players, and to systems too.
+    Clients,
+}
+
+/// A spawn bundle, whose entities are stored together.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ArchetypeInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Its documentation.
+    pub doc: &'a str,
+    /// Names that it had before.
+    pub renamed_from: &'a [&'a str],
+    /// What it spawns with.
+    pub components: &'a [ComponentId],
+}
+
+/// A declared query.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct QueryInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Its documentation.
+    pub doc: &'a str,
+    /// What it asks of each component that it names.
+    pub terms: &'a [Term],
+}
+
+/// What a query asks of one component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Term {
+    /// Enabled, and in the row.
+    Fetch(ComponentId),
+    /// Disabled, and in the row.
+    FetchDisabled(ComponentId),
+    /// In the row if enabled.
+    Optional(ComponentId),
+    /// Enabled.
+    With(ComponentId),
+    /// Absent or disabled.
+    Without(ComponentId),
+    /// At least one of the query's `Any` components is enabled.
+    Any(ComponentId),
+    /// Present and disabled.
+    Disabled(ComponentId),
+}
+
+impl Term {
+    /// The component that it names.
+    #[inline]
+    pub const fn component(self) -> ComponentId {
+        let (Self::Fetch(id)
+        | Self::FetchDisabled(id)
+        | Self::Optional(id)
+        | Self::With(id)
+        | Self::Without(id)
+        | Self::Any(id)
+        | Self::Disabled(id)) = self;
+        id
+    }
+}
+
+/// An index over one field of a component.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct IndexInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Its documentation.
+    pub doc: &'a str,
+    /// The component that holds the field.
+    pub component: ComponentId,
+    /// The field's offset in the component.
+    pub offset: u32,
+    /// The field's type.
+    pub ty: TypeId,
+    /// The side of a cell for a grid; `None` for a key index.
+    pub cell: Option<f32>,
+    /// Only what this matches is indexed.
+    pub query: Option<QueryId>,
+}
+
+/// A system's manifest: everything that it may read and write.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SystemInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Its documentation.
+    pub doc: &'a str,
+    /// The schedule that runs it.
+    pub schedule: ScheduleId,
+    /// The query whose rows it is called on.
+    pub each: Option<QueryId>,
+    /// Further queries that it may iterate.
+    pub queries: &'a [QueryId],
+    /// The components and singletons in its `reads`.
+    pub reads: &'a [ComponentId],
+    /// The assets in its `reads`.
+    pub assets: &'a [AssetId],
+    /// The indexes in its `reads`.
+    pub indexes: &'a [IndexId],
+    /// What it reads before the writer runs.
+    pub reads_previous: &'a [ComponentId],
+    /// What it may change, insert, remove, enable and disable.
+    pub writes: &'a [ComponentId],
+    /// Messages that it may send.
+    pub sends: &'a [MessageId],
+    /// Messages that it takes in the run that sent them.
+    pub receives: &'a [MessageId],
+    /// Messages that it takes a run later.
+    pub receives_previous: &'a [MessageId],
+    /// Archetypes that it may spawn.
+    pub spawns: &'a [ArchetypeId],
+    /// Whether it may despawn.
+    pub despawns: bool,
+    /// Queries that must match something for it to run.
+    pub requires: &'a [QueryId],
+}
+
+/// Systems that run together.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ScheduleInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// The order of its systems, which orders their messages and commands.
+    pub order: &'a [SystemId],
+    /// Groups that may run side by side.
+    pub stages: &'a [&'a [SystemId]],
+}
+
+/// Gives a table a hidden `new` for its required fields, and a setter for each of the others.
+macro_rules! constructors {
+    ($($info:ident($($required:ident: $required_type:ty),*) { $($field:ident $setter:ident: $type:ty = $default:expr,)* })*) => {$(
+        #[doc(hidden)]
+        impl<'a> $info<'a> {
+            pub const fn new($($required: $required_type),*) -> Self {
+                Self { $($required,)* $($field: $default,)* }
+            }
+
+            $(#[must_use]
+            pub const fn $setter(mut self, $field: $type) -> Self {
+                self.$field = $field;
+                self
+            })*
+        }
+    )*};
+}
+
+constructors! {
+    SchemaInfo(name: &'a str, tick_rate: u32, fingerprint: u64, types: Types<'a>) {
+        components with_components: &'a [ComponentInfo<'a>] = &[],
+        assets with_assets: &'a [AssetInfo<'a>] = &[],
+        messages with_messages: &'a [MessageInfo<'a>] = &[],
+        archetypes with_archetypes: &'a [ArchetypeInfo<'a>] = &[],
+        queries with_queries: &'a [QueryInfo<'a>] = &[],
+        indexes with_indexes: &'a [IndexInfo<'a>] = &[],
+        systems with_systems: &'a [SystemInfo<'a>] = &[],
+        schedules with_schedules: &'a [ScheduleInfo<'a>] = &[],
+    }
+    ComponentInfo(name: &'a str, ty: TypeId, storage: Storage) {
+        enableable enableable: bool = false,
+        replicate replicate: bool = false,
+    }
+    AssetInfo(name: &'a str, ty: TypeId) {}
+    MessageInfo(name: &'a str, ty: TypeId, to: Recipient) {
+        reliable reliable: bool = true,
+        target_offset target_offset: Option<u32> = None,
+    }
+    ArchetypeInfo(name: &'a str, components: &'a [ComponentId]) {
+        doc doc: &'a str = "",
+        renamed_from renamed_from: &'a [&'a str] = &[],
+    }
+    QueryInfo(name: &'a str, terms: &'a [Term]) {
+        doc doc: &'a str = "",
+    }
+    IndexInfo(name: &'a str, component: ComponentId, offset: u32, ty: TypeId) {
+        doc doc: &'a str = "",
+        cell cell: Option<f32> = None,
+        query query: Option<QueryId> = None,
+    }
+    SystemInfo(name: &'a str, schedule: ScheduleId) {
+        doc doc: &'a str = "",
+        each each: Option<QueryId> = None,
+        queries queries: &'a [QueryId] = &[],
+        reads reads: &'a [ComponentId] = &[],
+        assets assets: &'a [AssetId] = &[],
+        indexes indexes: &'a [IndexId] = &[],
+        reads_previous reads_previous: &'a [ComponentId] = &[],
+        writes writes: &'a [ComponentId] = &[],
+        sends sends: &'a [MessageId] = &[],
+        receives receives: &'a [MessageId] = &[],
+        receives_previous receives_previous: &'a [MessageId] = &[],
+        spawns spawns: &'a [ArchetypeId] = &[],
+        despawns despawns: bool = false,
+        requires requires: &'a [QueryId] = &[],
+    }
+    ScheduleInfo(name: &'a str, order: &'a [SystemId], stages: &'a [&'a [SystemId]]) {}
+}
+
+impl<'a> std::ops::Index<TypeId> for SchemaInfo<'a> {
+    type Output = TypeInfo<'a>;
+
+    fn index(&self, id: TypeId) -> &Self::Output {
+        self.types.get(id)
+    }
+}

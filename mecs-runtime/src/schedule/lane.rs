@@ -1,0 +1,59 @@
+//! What a running system reads from, and writes into.
+
+use crate::content::Records;
+use crate::index::Indexes;
+use crate::mail::{Mail, Queue};
+use crate::primitives::Tick;
+use crate::reflect::{ComponentId, ScheduleId};
+use crate::storage::{Commands, Journal, Store};
+use std::time::Duration;
+
+/// The world as one system's run shares it with others.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'w> {
+    pub(crate) store: &'w Store,
+    pub(crate) mail: &'w Mail,
+    pub(crate) indexes: &'w Indexes,
+    pub(crate) content: &'w Records,
+    pub(crate) schedule: ScheduleId,
+    pub(crate) now: Tick,
+    pub(crate) dt: f32,
+    pub(crate) seed: u64,
+    /// The tick, or how often a named schedule has run before.
+    pub(crate) count: u64,
+    pub(crate) name_hash: u64,
+    /// Whether drivers may use the processor's widest vectors.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub(crate) vectors: bool,
+}
+
+/// Some rows of one word of slots.
+#[derive(Clone, Copy)]
+pub(crate) struct Word {
+    pub(crate) index: u32,
+    pub(crate) rows: u64,
+}
+
+/// Everything that a stretch of a system's rows produces, other than values changed in place.
+/// Lanes are merged in row order, so their number makes no difference.
+// Aligned so that neighbouring lanes, on different threads, share no cache line.
+#[derive(Default)]
+#[repr(align(64))]
+pub struct Lane {
+    pub(crate) changed: Vec<(ComponentId, Word)>,
+    /// Rows that were not quiet, for another reason than a changed value.
+    pub(crate) loud: Vec<Word>,
+    /// Slots, and the tick that each waits for.
+    pub(crate) timers: Vec<(u32, u64)>,
+    /// By position in the system's `sends`.
+    pub(crate) outboxes: Vec<Queue>,
+    pub(crate) commands: Commands,
+    /// New values that other rows must not see before the system's run ends.
+    pub(crate) staged: Commands,
+    pub(crate) journal: Journal,
+    pub(crate) asked_alive: bool,
+    pub(crate) looked_past_row: bool,
+    /// Measured only when threads are at work.
+    #[cfg_attr(not(feature = "threads"), allow(dead_code))]
+    pub(crate) time: Duration,
+}

@@ -1,0 +1,416 @@
+//! Runs a schedule: decides which systems and rows are awake, calls them, and collects what they
+//! did. Only the calls themselves ever happen on more than one thread.
+
+mod lane;
+mod statistics;
+#[cfg(feature = "threads")]
+mod threads;
+mod timers;
+mod wake;
+
+pub use lane::Lane;
+pub(crate) use lane::{Run, Word};
+pub use statistics::SystemStatistics;
+pub(crate) use timers::NEVER;
+
+use crate::driver::Driver;
+use crate::mail::{Opened, Queue};
+use crate::primitives::Tick;
+use crate::query::Filter;
+use crate::reflect::{AssetId, ScheduleId, SchemaInfo, SystemId};
+use crate::world::RawWorld;
+use statistics::Stopwatch;
+use std::sync::Arc;
+use std::time::Duration;
+use wake::{Wake, Wiring};
+
+/// Everything about running systems that is not state.
+pub(crate) struct Scheduler {
+    wiring: Arc<Wiring>,
+    /// By system id, like `jobs` and `statistics`.
+    wakes: Vec<Wake>,
+    jobs: Vec<Job>,
+    pub(crate) statistics: Vec<SystemStatistics>,
+    /// The systems that have queued commands in this run.
+    commanding: Vec<SystemId>,
+    pub(crate) skipping: bool,
+    pub(crate) vectors: bool,
+    /// Set during a run, so it stays set if a system panics.
+    pub(crate) running: bool,
+    #[cfg(feature = "threads")]
+    pub(crate) threads: threads::Threads,
+}
+
+/// One system's work in a run. Its buffers are kept for the next.
+#[derive(Default)]
+struct Job {
+    words: Vec<Word>,
+    calls: u64,
+    lanes: Vec<Lane>,
+    /// What a call cost last time, which decides whether threads are worth waking.
+    #[cfg(feature = "threads")]
+    call_time_nanos: f32,
+}
+
+/// One run of a schedule.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass {
+    pub(crate) schedule: ScheduleId,
+    dt: f32,
+    /// Those of the world's schema, by system id.
+    drivers: &'static [Driver],
+}
+
+impl Pass {
+    pub(crate) fn new(schedule: ScheduleId, dt: f32, drivers: &'static [Driver]) -> Self {
+        Self {
+            schedule,
+            dt,
+            drivers,
+        }
+    }
+}
+
+impl Scheduler {
+    pub(crate) fn new(info: &'static SchemaInfo<'static>) -> Self {
+        Self::with_wiring(info, Arc::new(Wiring::new(info)))
+    }
+
+    /// A new scheduler for the same schema.
+    pub(crate) fn sibling(&self, info: &'static SchemaInfo<'static>) -> Self {
+        Self::with_wiring(info, Arc::clone(&self.wiring))
+    }
+
+    fn with_wiring(info: &'static SchemaInfo<'static>, wiring: Arc<Wiring>) -> Self {
+        Self {
+            wiring,
+            wakes: info
+                .systems
+                .iter()
+                .map(|_| Wake {
+                    all: true,
+                    ..Wake::default()
+                })
+                .collect(),
+            jobs: info.systems.iter().map(|_| Job::default()).collect(),
+            statistics: info
+                .systems
+                .iter()
+                .map(|system| SystemStatistics {
+                    name: system.name,
+                    ..Default::default()
+                })
+                .collect(),
+            commanding: Vec::new(),
+            skipping: true,
+            vectors: true,
+            running: false,
+            #[cfg(feature = "threads")]
+            threads: threads::Threads::default(),
+        }
+    }
+
+    pub(crate) fn clone_from(&mut self, source: &Self) {
+        if self.running {
+            // A panic left half a run in the buffers.
+            self.jobs.fill_with(Job::default);
+            self.commanding.clear();
+        }
+        for (wake, from) in self.wakes.iter_mut().zip(&source.wakes) {
+            wake.clone_from(from);
+        }
+        self.statistics.clone_from(&source.statistics);
+        (self.skipping, self.vectors, self.running) =
+            (source.skipping, source.vectors, source.running);
+        #[cfg(feature = "threads")]
+        self.threads.share(&source.threads);
+    }
+
+    pub(crate) fn wake_readers(&mut self, info: &SchemaInfo<'_>, asset: AssetId) {
+        for (wake, system) in self.wakes.iter_mut().zip(info.systems) {
+            wake.all |= system.assets.contains(&asset);
+        }
+    }
+
+    /// The commands that a system has queued in this run, lane by lane.
+    pub(crate) fn commands(&self, id: SystemId) -> impl Iterator<Item = &crate::storage::Commands> {
+        self.jobs[id.index()]
+            .lanes
+            .iter()
+            .map(|lane| &lane.commands)
+    }
+}
+
+impl Job {
+    fn reserve_lanes(&mut self, count: usize, info: &SchemaInfo<'_>, id: SystemId) {
+        while self.lanes.len() < count {
+            let outboxes = info[id]
+                .sends
+                .iter()
+                .map(|&message| Queue::new(info[info[message].ty].size));
+            self.lanes.push(Lane {
+                outboxes: outboxes.collect(),
+                ..Lane::default()
+            });
+        }
+    }
+}
+
+/// The world as the system `$id` sees it. A macro, so that it borrows only the fields it needs.
+macro_rules! run_of {
+    ($world:expr, $pass:expr, $id:expr) => {
+        Run {
+            store: &$world.store,
+            mail: &$world.mail,
+            indexes: &$world.indexes,
+            content: &$world.content,
+            schedule: $pass.schedule,
+            now: Tick::new($world.tick),
+            dt: $pass.dt,
+            seed: $world.seed,
+            count: if $pass.schedule.is_named() {
+                $world.run_counts[$pass.schedule.index()]
+            } else {
+                $world.tick
+            },
+            name_hash: $world.scheduler.wiring.name_hashes[$id.index()],
+            vectors: $world.scheduler.vectors,
+        }
+    };
+}
+#[cfg(feature = "threads")]
+use run_of;
+
+impl RawWorld {
+    pub(crate) fn run(&mut self, pass: Pass) {
+        self.begin_run(pass);
+        #[cfg(feature = "threads")]
+        if self.run_on_threads(pass) {
+            return self.end_run(pass);
+        }
+        for &id in self.info[pass.schedule].order {
+            if self.run_system(pass, id) {
+                self.publish();
+            }
+        }
+        self.end_run(pass);
+    }
+
+    pub(crate) fn begin_run(&mut self, pass: Pass) {
+        let interrupted = std::mem::replace(&mut self.scheduler.running, true);
+        assert!(
+            !interrupted,
+            "a system panicked and left this world in the middle of a tick, so it cannot run again"
+        );
+        self.publish_edits();
+        if pass.schedule == ScheduleId::TICK {
+            self.mail.begin_tick();
+        }
+    }
+
+    /// Runs one system on this thread. Returns whether it was called, and leaves what it touched
+    /// unpublished.
+    #[inline]
+    pub(crate) fn run_system(&mut self, pass: Pass, id: SystemId) -> bool {
+        let called = self.is_due(pass, id) && self.call_system(pass, id);
+        self.scheduler.statistics[id.index()].skips += u64::from(!called);
+        called
+    }
+
+    fn call_system(&mut self, pass: Pass, id: SystemId) -> bool {
+        let stopwatch = Stopwatch::start();
+        if !self.prepare(id) {
+            return false;
+        }
+        let run = run_of!(self, pass, id);
+        let job = &mut self.scheduler.jobs[id.index()];
+        #[allow(unsafe_code)]
+        // SAFETY: the driver is this system's, `prepare` chose the words, and nothing else runs.
+        unsafe {
+            pass.drivers[id.index()].run(
+                &run,
+                &job.words,
+                &mut job.lanes[0],
+                Some(&mut self.allocator),
+            )
+        };
+        self.collect(pass, id);
+        self.account(id, stopwatch.elapsed());
+        true
+    }
+
+    /// Whether anything has woken the system, and its `requires` hold.
+    #[inline]
+    fn is_due(&mut self, pass: Pass, id: SystemId) -> bool {
+        let system = &self.info[id];
+        if !(system.receives.is_empty() && system.receives_previous.is_empty()) {
+            self.wake_for_mail(pass, id);
+        }
+        let wake = &mut self.scheduler.wakes[id.index()];
+        if wake.timers.are_due(self.tick) {
+            wake.timers.fire(self.tick, &mut wake.rows);
+            wake.some = true;
+        }
+        wake.all |= !self.scheduler.skipping;
+        (wake.all || wake.some)
+            && system.requires.iter().all(|&query| {
+                !Filter {
+                    store: &self.store,
+                    terms: self.info[query].terms,
+                }
+                .is_empty()
+            })
+    }
+
+    fn wake_for_mail(&mut self, pass: Pass, id: SystemId) {
+        let system = &self.info[id];
+        let wake = &mut self.scheduler.wakes[id.index()];
+        let routes = system.each.map(|_| &self.store.entities);
+        let current = system.receives.iter().map(|&message| (message, None));
+        let previous = system
+            .receives_previous
+            .iter()
+            .map(|&message| (message, Some(pass.schedule)));
+        for (message, previous) in current.chain(previous) {
+            match self.mail.open(message, previous, routes) {
+                Some(Opened::ForAll) => wake.all = true,
+                Some(Opened::ForRows(rows)) => wake.wake_rows(rows),
+                None => {}
+            }
+        }
+    }
+
+    /// Turns what is awake into the system's job, and puts it to sleep. Returns whether there is
+    /// anything to call.
+    fn prepare(&mut self, id: SystemId) -> bool {
+        let system = &self.info[id];
+        let (wake, job) = (
+            &mut self.scheduler.wakes[id.index()],
+            &mut self.scheduler.jobs[id.index()],
+        );
+        job.words.clear();
+        if let Some(query) = system.each {
+            let mut calls = 0;
+            let filter = Filter {
+                store: &self.store,
+                terms: self.info[query].terms,
+            };
+            filter.for_each_word((!wake.all).then_some(&wake.rows), |index, rows| {
+                job.words.push(Word {
+                    index: index as u32,
+                    rows,
+                });
+                calls += u64::from(rows.count_ones());
+            });
+            job.calls = calls;
+        } else {
+            // Its timer is kept at slot 0.
+            job.calls = u64::from(wake.all || wake.rows.contains(0));
+        }
+        if wake.some {
+            wake.rows.clear();
+        }
+        (wake.all, wake.some) = (false, false);
+        if job.calls == 0 {
+            return false;
+        }
+        job.reserve_lanes(1, self.info, id);
+        for &index in system.indexes {
+            self.indexes.refresh(index, &self.store, &self.journal);
+        }
+        true
+    }
+
+    /// Takes over what the system's lanes produced, but for commands.
+    fn collect(&mut self, pass: Pass, id: SystemId) {
+        let scheduler = &mut self.scheduler;
+        let wake = &mut scheduler.wakes[id.index()];
+        let lanes = &mut scheduler.jobs[id.index()].lanes;
+        for lane in lanes.iter_mut() {
+            for (component, word) in lane.changed.drain(..) {
+                self.store.touch(component, word.index as usize, word.rows);
+            }
+            lane.staged.apply(&mut self.store, &mut self.allocator);
+            lane.journal.settle(&mut self.store);
+            wake.some |= !lane.loud.is_empty();
+            for word in lane.loud.drain(..) {
+                wake.rows.insert_word(word.index as usize, word.rows);
+            }
+            for (slot, tick) in lane.timers.drain(..) {
+                wake.timers.set(slot, tick);
+            }
+            wake.asked_alive |= std::mem::take(&mut lane.asked_alive);
+            wake.looked_past_row |= std::mem::take(&mut lane.looked_past_row);
+            for (outbox, &message) in lane.outboxes.iter_mut().zip(self.info[id].sends) {
+                if !outbox.is_empty() {
+                    self.mail
+                        .post(message, scheduler.wiring.positions[id.index()], outbox);
+                }
+            }
+        }
+        if lanes.iter().any(|lane| !lane.commands.is_empty()) {
+            scheduler.commanding.push(id);
+        }
+        // A call that received something may act differently on an empty inbox.
+        self.wake_for_mail(pass, id);
+    }
+
+    fn account(&mut self, id: SystemId, time: Duration) {
+        let (statistics, job) = (
+            &mut self.scheduler.statistics[id.index()],
+            &mut self.scheduler.jobs[id.index()],
+        );
+        statistics.runs += 1;
+        statistics.calls += job.calls;
+        statistics.time += time;
+        #[cfg(feature = "threads")]
+        self.scheduler.threads.observe(job, time);
+    }
+
+    pub(crate) fn end_run(&mut self, pass: Pass) {
+        let Scheduler {
+            commanding,
+            jobs,
+            wiring,
+            ..
+        } = &mut self.scheduler;
+        commanding.sort_unstable_by_key(|id| wiring.positions[id.index()]);
+        for id in commanding.drain(..) {
+            for lane in &mut jobs[id.index()].lanes {
+                lane.commands.apply(&mut self.store, &mut self.allocator);
+            }
+        }
+        self.publish();
+        self.indexes.release();
+        self.mail.end_run(pass.schedule);
+        if pass.schedule == ScheduleId::TICK {
+            self.feeds.add_messages(&self.mail);
+            self.tick += 1;
+        } else if pass.schedule.is_named() {
+            self.run_counts[pass.schedule.index()] += 1;
+        }
+        self.scheduler.running = false;
+    }
+
+    /// Tells systems, indexes and views what has been touched.
+    pub(crate) fn publish(&mut self) {
+        let Scheduler { wakes, wiring, .. } = &mut self.scheduler;
+        for id in self.store.touched_columns.drain(..) {
+            let column = &mut self.store.columns[id.index()];
+            wiring.components[id.index()].notify(wakes, &column.touched);
+            self.indexes.notify(id, &column.touched);
+            self.feeds.add_component(id, &column.touched);
+            column.touched.clear();
+            column.listed = false;
+        }
+        let entities = &mut self.store.entities;
+        if std::mem::take(&mut entities.any_touched) {
+            wiring.entities.notify(wakes, &entities.touched);
+            wakes
+                .iter_mut()
+                .for_each(|wake| wake.all |= wake.asked_alive);
+            self.feeds.add_entities(&entities.touched);
+            entities.touched.clear();
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Runs the systems of a stage side by side, and the rows of a system in lanes.
+//!
+//! Whether to, and in how many lanes, is decided from measured times. That is safe for
+//! determinism, because lanes and systems are merged in their fixed order whoever ran them.
+
+use super::statistics::Stopwatch;
+use super::{Job, Lane, Pass, Run, Word, run_of};
+use crate::driver::Driver;
+use crate::primitives::Tick;
+use crate::reflect::{ScheduleId, SystemId};
+use crate::storage::Allocator;
+use crate::world::RawWorld;
+use rayon::ThreadPool;
+use std::sync::Arc;
+use std::time::Duration;
+
+const THREAD_COUNT_MAX: usize = 256;
+
+/// A schedule that took less than this last time is not worth waking the pool for.
+const POOL_WORK_MIN: Duration = Duration::from_micros(200);
+
+/// Less work than this is not worth handing to another thread.
+const LANE_WORK_MIN_NANOS: f32 = 20_000.0;
+
+/// More lanes than threads, so that a slow lane does not leave the others idle.
+const LANES_PER_THREAD: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Threads {
+    pool: Option<Arc<ThreadPool>>,
+    /// Splits all work however small, so that tests reach this code.
+    pub(crate) eager: bool,
+    /// The schedule that is running or ran last, and its systems' time so far.
+    latest: Option<ScheduleId>,
+    latest_time: Duration,
+    /// By schedule id: its systems' time in its last run.
+    times: Vec<Duration>,
+    /// The stage's jobs, taken out of the scheduler while they run.
+    tasks: Vec<Task>,
+}
+
+struct Task {
+    id: SystemId,
+    job: Job,
+    lane_count: usize,
+    spawns: bool,
+    preparation: Duration,
+}
+
+impl Threads {
+    pub(crate) fn count(&self) -> usize {
+        self.pool
+            .as_ref()
+            .map_or(1, |pool| pool.current_num_threads())
+    }
+
+    pub(crate) fn set_count(&mut self, count: usize) {
+        let count = count.clamp(1, THREAD_COUNT_MAX);
+        if count != self.count() {
+            let builder = rayon::ThreadPoolBuilder::new()
+                .num_threads(count)
+                .thread_name(|index| format!("mecs-{index}"));
+            self.pool = (count > 1)
+                .then(|| builder.build().ok())
+                .flatten()
+                .map(Arc::new);
+        }
+    }
+
+    pub(super) fn share(&mut self, source: &Self) {
+        self.pool.clone_from(&source.pool);
+        self.eager = source.eager;
+    }
+
+    pub(super) fn observe(&mut self, job: &mut Job, time: Duration) {
+        if self.pool.is_some() {
+            job.call_time_nanos = time.as_nanos() as f32 / job.calls as f32;
+            self.latest_time += time;
+        }
+    }
+
+    /// Starts timing a run, and returns the pool if the schedule's last run was long enough.
+    fn pool_for(&mut self, schedule: ScheduleId) -> Option<Arc<ThreadPool>> {
+        let pool = self.pool.as_ref()?;
+        self.times
+            .resize(self.times.len().max(schedule.index() + 1), Duration::ZERO);
+        if let Some(latest) = self.latest.replace(schedule) {
+            self.times[latest.index()] = std::mem::take(&mut self.latest_time);
+        }
+        (self.eager || self.times[schedule.index()] >= POOL_WORK_MIN).then(|| Arc::clone(pool))
+    }
+
+    /// Into how many pieces work of this size is worth splitting.
+    fn pieces(&self, nanos: f32) -> usize {
+        let most = self.count() * LANES_PER_THREAD;
+        if self.eager {
+            most
+        } else {
+            ((nanos / LANE_WORK_MIN_NANOS) as usize).clamp(1, most)
+        }
+    }
+}
+
+impl RawWorld {
+    /// Runs the schedule's systems on the pool, unless that would not pay. Returns whether it did.
+    pub(super) fn run_on_threads(&mut self, pass: Pass) -> bool {
+        let Some(pool) = self.scheduler.threads.pool_for(pass.schedule) else {
+            return false;
+        };
+        let stages = self.info[pass.schedule].stages;
+        pool.install(|| stages.iter().for_each(|stage| self.run_stage(pass, stage)));
+        true
+    }
+
+    fn run_stage(&mut self, pass: Pass, stage: &[SystemId]) {
+        let mut tasks = std::mem::take(&mut self.scheduler.threads.tasks);
+        let mut stage_nanos = 0.0;
+        for &id in stage {
+            let started = self
+                .is_due(pass, id)
+                .then(Stopwatch::start)
+                .filter(|_| self.prepare(id));
+            let Some(stopwatch) = started else {
+                self.scheduler.statistics[id.index()].skips += 1;
+                continue;
+            };
+            let mut job = std::mem::take(&mut self.scheduler.jobs[id.index()]);
+            let nanos = job.call_time_nanos * job.calls as f32;
+            stage_nanos += nanos;
+            // Slots are reserved in row order, so a system that spawns keeps to one lane.
+            let spawns = !self.info[id].spawns.is_empty();
+            let lane_count = if spawns {
+                1
+            } else {
+                self.scheduler
+                    .threads
+                    .pieces(nanos)
+                    .min(job.words.len())
+                    .max(1)
+            };
+            job.reserve_lanes(lane_count, self.info, id);
+            tasks.push(Task {
+                id,
+                job,
+                lane_count,
+                spawns,
+                preparation: stopwatch.elapsed(),
+            });
+        }
+
+        let side_by_side = self.scheduler.threads.pieces(stage_nanos) > 1;
+        let mut allocator = std::mem::take(&mut self.allocator);
+        let world = &*self;
+        let call = |task: &mut Task, allocator: Option<&mut Allocator>| {
+            let run = run_of!(world, pass, task.id);
+            run_lanes(
+                pass.drivers[task.id.index()],
+                &run,
+                &task.job.words,
+                &mut task.job.lanes[..task.lane_count],
+                allocator,
+            );
+        };
+        run_tasks(&mut tasks, Some(&mut allocator), side_by_side, &call);
+        self.allocator = allocator;
+
+        for Task {
+            id,
+            job,
+            lane_count,
+            preparation,
+            ..
+        } in tasks.drain(..)
+        {
+            let stopwatch = Stopwatch::start();
+            let calls: Duration = job.lanes[..lane_count].iter().map(|lane| lane.time).sum();
+            self.scheduler.jobs[id.index()] = job;
+            self.collect(pass, id);
+            self.account(id, preparation + calls + stopwatch.elapsed());
+        }
+        self.publish();
+        self.scheduler.threads.tasks = tasks;
+    }
+}
+
+/// A stage has at most one system that spawns, and the allocator follows it.
+fn run_tasks(
+    tasks: &mut [Task],
+    allocator: Option<&mut Allocator>,
+    side_by_side: bool,
+    call: &(impl Fn(&mut Task, Option<&mut Allocator>) + Sync),
+) {
+    match tasks {
+        [] => {}
+        [task] => call(task, allocator),
+        _ => {
+            let (left, right) = tasks.split_at_mut(tasks.len() / 2);
+            let (for_left, for_right) = if left.iter().any(|task| task.spawns) {
+                (allocator, None)
+            } else {
+                (None, allocator)
+            };
+            let left = || run_tasks(left, for_left, side_by_side, call);
+            let right = || run_tasks(right, for_right, side_by_side, call);
+            if side_by_side {
+                rayon::join(left, right);
+            } else {
+                left();
+                right();
+            }
+        }
+    }
+}
+
+fn run_lanes(
+    driver: Driver,
+    run: &Run<'_>,
+    words: &[Word],
+    lanes: &mut [Lane],
+    allocator: Option<&mut Allocator>,
+) {
+    if let [lane] = lanes {
+        let stopwatch = Stopwatch::start();
+        #[allow(unsafe_code)]
+        // SAFETY: the driver is this system's. Its lanes have distinct words from `prepare`, and
+        // the generator puts no two systems in a stage if one writes what the other reads.
+        unsafe {
+            driver.run(run, words, lane, allocator)
+        };
+        lane.time = stopwatch.elapsed();
+    } else {
+        let (left_words, right_words) =
+            words.split_at(words.len() * (lanes.len() / 2) / lanes.len());
+        let (left, right) = lanes.split_at_mut(lanes.len() / 2);
+        rayon::join(
+            || run_lanes(driver, run, left_words, left, None),
+            || run_lanes(driver, run, right_words, right, None),
+        );
+    }
+}

@@ -1,0 +1,234 @@
+//! One component's values and bits, for every slot.
+//!
+//! Invariants:
+//! - A present slot has memory, which holds a valid value. All other memory is zero or a stale
+//!   valid value, so a whole word of a dense column may be copied.
+//! - `enabled` is a subset of `present`, and is kept only for an enableable component.
+//! - Values never move. They are reached through raw pointers, so a system that alone writes the
+//!   column can do so while others read its bits.
+#![allow(unsafe_code)]
+
+use super::PAGE_SLOTS;
+use super::places::Places;
+use crate::declared::Component;
+use crate::primitives::{BitSet, grow_gently};
+use crate::reflect::Storage;
+use std::alloc::{self, Layout};
+use std::ptr;
+
+/// Values in a page of a sparse column.
+const SPARSE_PAGE_VALUES: usize = 16;
+
+/// A cache line, so that threads on neighbouring words share none.
+const PAGE_ALIGN: usize = 64;
+
+/// The column of a dense component, as a debugger sees it.
+pub type DenseColumn<T> = Column<[T; PAGE_SLOTS]>;
+/// The column of a sparse component, as a debugger sees it.
+pub type SparseColumn<T> = Column<[T; SPARSE_PAGE_VALUES]>;
+
+/// The values of a component or singleton. The runtime works on the untyped form; `Page` is there
+/// for debuggers.
+#[repr(C)]
+pub struct Column<Page = u8> {
+    /// Null until a value needs it.
+    pages: Vec<*mut Page>,
+    pub(crate) present: BitSet,
+    pub(crate) enabled: BitSet,
+    /// Changed, inserted, removed, enabled or disabled since the last publication.
+    pub(crate) touched: BitSet,
+    /// Whether the store's list of touched columns has this one.
+    pub(crate) listed: bool,
+    pub(crate) shape: Shape,
+    places: Places,
+}
+
+// SAFETY: the column owns its pages, which hold plain data.
+unsafe impl<Page> Send for Column<Page> {}
+// SAFETY: writing through a shared column is `unsafe`, and callers must exclude other access.
+unsafe impl<Page> Sync for Column<Page> {}
+
+/// What addressing a column depends on. Typed callers pass a constant, so that the branches fold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Shape {
+    pub(crate) size: usize,
+    pub(crate) storage: Storage,
+    pub(crate) enableable: bool,
+}
+
+impl Shape {
+    #[inline(always)]
+    pub(crate) const fn of<T: Component>() -> Self {
+        Self {
+            size: size_of::<T>(),
+            storage: T::STORAGE,
+            enableable: T::ENABLEABLE,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn singleton<T>() -> Self {
+        Self {
+            size: size_of::<T>(),
+            storage: Storage::Singleton,
+            enableable: false,
+        }
+    }
+
+    #[inline(always)]
+    const fn page_values(self) -> usize {
+        match self.storage {
+            Storage::Dense | Storage::Tag => PAGE_SLOTS,
+            Storage::Sparse => SPARSE_PAGE_VALUES,
+            Storage::Singleton => 1,
+        }
+    }
+
+    fn page_layout(self) -> Layout {
+        Layout::from_size_align(self.size * self.page_values(), PAGE_ALIGN)
+            .expect("the schema caps the size of a page")
+    }
+}
+
+impl Column {
+    pub(crate) fn new(shape: Shape) -> Self {
+        Self {
+            pages: Vec::new(),
+            present: BitSet::default(),
+            enabled: BitSet::default(),
+            touched: BitSet::default(),
+            listed: false,
+            shape,
+            places: Places::default(),
+        }
+    }
+
+    /// The slots that queries see: present, and not disabled.
+    #[inline(always)]
+    pub(crate) fn active(&self) -> &BitSet {
+        if self.shape.enableable {
+            &self.enabled
+        } else {
+            &self.present
+        }
+    }
+
+    /// Where a slot's value is.
+    ///
+    /// # Safety
+    /// `shape` is this column's. The slot is present, or the column is dense and a slot of the
+    /// same page is.
+    #[inline(always)]
+    pub(crate) unsafe fn value(&self, shape: Shape, slot: u32) -> *mut u8 {
+        debug_assert_eq!(shape, self.shape);
+        let place = match shape.storage {
+            Storage::Tag => return ptr::dangling_mut(),
+            Storage::Sparse => self.places.get(slot),
+            Storage::Dense | Storage::Singleton => slot as usize,
+        };
+        let (page, index) = (place / shape.page_values(), place % shape.page_values());
+        debug_assert!(!self.pages[page].is_null());
+        // SAFETY: a present slot's page is allocated, and `index` is within a page.
+        unsafe { self.pages.get_unchecked(page).add(index * shape.size) }
+    }
+
+    /// The bytes of a slot's value, if present.
+    #[inline]
+    pub(crate) fn bytes(&self, slot: u32) -> Option<&[u8]> {
+        // SAFETY: the slot is present. Nothing that has the right to write values calls this
+        // while it holds a mutable reference to one.
+        self.present.contains(slot).then(|| unsafe {
+            std::slice::from_raw_parts(self.value(self.shape, slot), self.shape.size)
+        })
+    }
+
+    /// Calls `visit` with the bytes of the present slots among `bits` of a word, in order and in
+    /// as few pieces as it can.
+    #[inline]
+    pub(crate) fn for_each_run(&self, word: usize, bits: u64, mut visit: impl FnMut(&[u8])) {
+        use crate::primitives::{Runs, slot_at};
+        for run in Runs(bits & self.present.word(word)) {
+            let step = if self.shape.storage == Storage::Dense {
+                run.len()
+            } else {
+                1
+            };
+            for bit in run.step_by(step) {
+                // SAFETY: `step` slots from here are present, and adjacent if more than one.
+                visit(unsafe {
+                    let first = self.value(self.shape, slot_at(word, bit));
+                    std::slice::from_raw_parts(first, step * self.shape.size)
+                });
+            }
+        }
+    }
+
+    /// Gives memory to the page of a dense column or singleton that holds `slot`.
+    pub(super) fn reserve_page(&mut self, slot: u32) {
+        if matches!(self.shape.storage, Storage::Dense | Storage::Singleton) {
+            self.allocate(slot as usize / PAGE_SLOTS);
+        }
+    }
+
+    /// Gives memory to an absent slot of a sparse column.
+    pub(super) fn take_place(&mut self, slot: u32) {
+        let place = self.places.take(slot);
+        self.allocate(place / SPARSE_PAGE_VALUES);
+    }
+
+    /// Releases the memory of a slot that a sparse column has just lost.
+    pub(super) fn release_place(&mut self, slot: u32) {
+        let word_is_empty = self.present.word(crate::primitives::word_and_bit(slot).0) == 0;
+        self.places.release(slot, word_is_empty);
+    }
+
+    #[inline]
+    fn allocate(&mut self, page: usize) -> *mut u8 {
+        grow_gently(&mut self.pages, page + 1, ptr::null_mut());
+        if self.pages[page].is_null() {
+            let layout = self.shape.page_layout();
+            // SAFETY: only tags have size zero, and they have no pages.
+            self.pages[page] = unsafe { alloc::alloc_zeroed(layout) };
+            if self.pages[page].is_null() {
+                alloc::handle_alloc_error(layout);
+            }
+        }
+        self.pages[page]
+    }
+}
+
+impl Clone for Column {
+    fn clone(&self) -> Self {
+        let mut column = Self::new(self.shape);
+        column.clone_from(self);
+        column
+    }
+
+    /// Pages that the source lacks stay allocated: no present slot leads to them.
+    fn clone_from(&mut self, source: &Self) {
+        assert_eq!(self.shape, source.shape);
+        let page_bytes = self.shape.page_layout().size();
+        for (page, &from) in source.pages.iter().enumerate() {
+            if !from.is_null() {
+                // SAFETY: both are whole pages of one layout, owned by different columns.
+                unsafe { ptr::copy_nonoverlapping(from, self.allocate(page), page_bytes) };
+            }
+        }
+        self.present.clone_from(&source.present);
+        self.enabled.clone_from(&source.enabled);
+        if self.listed || source.listed {
+            self.touched.clone_from(&source.touched);
+        }
+        self.listed = source.listed;
+        self.places.clone_from(&source.places);
+    }
+}
+
+impl<Page> Drop for Column<Page> {
+    fn drop(&mut self) {
+        for &page in self.pages.iter().filter(|page| !page.is_null()) {
+            // SAFETY: `allocate` made the page with this layout.
+            unsafe { alloc::dealloc(page.cast(), self.shape.page_layout()) };
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The old bytes of values that were lent out mutably. Settling compares them with the new ones,
+//! so that writing an equal value is no change.
+#![allow(unsafe_code)]
+
+use super::{Column, Store};
+use crate::declared::{Component, Singleton};
+use crate::primitives::{BitSet, Bits, Entity, bytes_of, slot_at, word_and_bit};
+use crate::reflect::ComponentId;
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    entries: Vec<Entry>,
+    /// The old values of every entry, end to end.
+    bytes: Vec<u8>,
+    /// By component id: the slots that have an entry. Only the first loan of a value is recorded.
+    lent: Vec<BitSet>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    component: ComponentId,
+    word: u32,
+    bits: u64,
+}
+
+impl Journal {
+    /// Lends out an entity's `T`.
+    ///
+    /// # Safety
+    /// Nothing else reads or writes that value during `'a`.
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref)]
+    pub(crate) unsafe fn lend<'a, T: Component>(
+        &mut self,
+        store: &'a Store,
+        entity: Entity,
+    ) -> Option<&'a mut T> {
+        // SAFETY: the value is valid, and the caller has it to itself.
+        let value = unsafe { &mut *store.locate::<T>(entity)? };
+        self.record(T::ID, entity.slot(), bytes_of(value));
+        Some(value)
+    }
+
+    /// Lends out a singleton.
+    ///
+    /// # Safety
+    /// As for `lend`.
+    #[inline]
+    #[allow(clippy::mut_from_ref)]
+    pub(crate) unsafe fn lend_singleton<'a, T: Singleton>(
+        &mut self,
+        store: &'a Store,
+    ) -> &'a mut T {
+        // SAFETY: the value is valid, and the caller has it to itself.
+        let value = unsafe { &mut *store.locate_singleton::<T>() };
+        self.record(T::ID, 0, bytes_of(value));
+        value
+    }
+
+    #[inline(always)]
+    fn record(&mut self, component: ComponentId, slot: u32, bytes: &[u8]) {
+        let (word, bit) = word_and_bit(slot);
+        if self.begin(component, word, bit) != 0 {
+            self.bytes.extend_from_slice(bytes);
+        }
+    }
+
+    /// Records the present values among `bits` of a word, before they are lent out.
+    pub(crate) fn record_word(
+        &mut self,
+        component: ComponentId,
+        column: &Column,
+        word: usize,
+        bits: u64,
+    ) {
+        let bits = self.begin(component, word, bits & column.present.word(word));
+        column.for_each_run(word, bits, |bytes| self.bytes.extend_from_slice(bytes));
+    }
+
+    /// Adds an entry for those of `bits` that have none, and returns them.
+    #[inline(always)]
+    fn begin(&mut self, component: ComponentId, word: usize, bits: u64) -> u64 {
+        if component.index() >= self.lent.len() {
+            self.lent
+                .resize_with(component.index() + 1, BitSet::default);
+        }
+        let lent = &mut self.lent[component.index()];
+        let bits = bits & !lent.word(word);
+        if bits != 0 {
+            lent.insert_word(word, bits);
+            self.entries.push(Entry {
+                component,
+                word: word as u32,
+                bits,
+            });
+        }
+        bits
+    }
+
+    /// The slots of a component whose values may have changed.
+    pub(crate) fn lent(&self, component: ComponentId) -> Option<&BitSet> {
+        self.lent.get(component.index())
+    }
+
+    /// Touches what differs from its record, and forgets everything.
+    #[inline]
+    pub(crate) fn settle(&mut self, store: &mut Store) {
+        let mut old = self.bytes.as_slice();
+        for Entry {
+            component,
+            word,
+            bits,
+        } in self.entries.drain(..)
+        {
+            let (word, column) = (word as usize, store.column(component));
+            let mut changed = 0;
+            for bit in Bits(bits) {
+                let before;
+                (before, old) = old.split_at(column.shape.size);
+                changed |= u64::from(column.bytes(slot_at(word, bit)) != Some(before)) << bit;
+            }
+            self.lent[component.index()].remove_word(word, bits);
+            store.touch(component, word, changed);
+        }
+        self.bytes.clear();
+    }
+
+    pub(crate) fn clone_from(&mut self, source: &Self) {
+        if !(self.entries.is_empty() && source.entries.is_empty()) {
+            self.entries.clone_from(&source.entries);
+            self.bytes.clone_from(&source.bytes);
+            self.lent.clone_from(&source.lent);
+        }
+    }
+}

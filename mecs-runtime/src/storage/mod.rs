@@ -1,0 +1,24 @@
+//! Entities and their components.
+//!
+//! An entity keeps its slot for life. Each component is a column indexed by slot, so nothing ever
+//! moves, and every edit here is a write and a few bits. An edit that makes a difference also marks
+//! the slot *touched*, which is how sleeping systems, indexes and views learn of it.
+
+mod allocator;
+mod column;
+mod commands;
+mod entities;
+mod journal;
+mod places;
+mod store;
+
+pub(crate) use allocator::Allocator;
+pub(crate) use column::Shape;
+pub use column::{Column, DenseColumn, SparseColumn};
+pub(crate) use commands::{Commands, Operation};
+pub(crate) use entities::{DEAD, Entities};
+pub(crate) use journal::Journal;
+pub use store::Store;
+
+/// Slots in a page. Slot allocation is state, so this can never change.
+pub(crate) const PAGE_SLOTS: usize = 512;

@@ -1,0 +1,274 @@
+//! The columns of a world, and the edits that keep their invariants.
+//!
+//! Invariant: only a live slot is present in a column; a singleton's one value is at slot 0.
+//! Typed methods rely on `T` being of the store's schema, which `World` and `Context` make sure of.
+#![allow(unsafe_code)]
+
+use super::{Allocator, Column, Entities, PAGE_SLOTS, Shape};
+use crate::declared::{Component, Singleton};
+use crate::primitives::{Entity, bytes_of, word_and_bit};
+use crate::reflect::{ComponentId, SchemaInfo, Storage};
+
+/// Every entity, component and singleton of a world.
+pub struct Store {
+    pub(crate) entities: Entities,
+    /// By component id. Never resized.
+    pub(crate) columns: Vec<Column>,
+    /// The columns that have touched slots.
+    pub(crate) touched_columns: Vec<ComponentId>,
+    /// By page, sorted: the columns that ever had a value there. A despawn visits only these.
+    page_columns: Vec<Vec<ComponentId>>,
+}
+
+impl Store {
+    pub(crate) fn new(info: &SchemaInfo<'_>) -> Self {
+        let columns = info.components.iter().map(|component| {
+            let size = info[component.ty].size;
+            let mut column = Column::new(Shape {
+                size,
+                storage: component.storage,
+                enableable: component.enableable,
+            });
+            if component.storage == Storage::Singleton {
+                column.reserve_page(0);
+                column.present.insert(0);
+                // SAFETY: the slot is now present, and nothing else refers to the new column.
+                let bytes =
+                    unsafe { std::slice::from_raw_parts_mut(column.value(column.shape, 0), size) };
+                info.types.write_default(component.ty, bytes);
+            }
+            column
+        });
+        Self {
+            entities: Entities::default(),
+            columns: columns.collect(),
+            touched_columns: Vec::new(),
+            page_columns: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self, id: ComponentId) -> &Column {
+        &self.columns[id.index()]
+    }
+
+    /// The column of `T`, without a bounds check that would keep unused reads alive.
+    #[inline(always)]
+    pub(crate) fn column_of<T: Component>(&self) -> &Column {
+        debug_assert_eq!(self.column(T::ID).shape, Shape::of::<T>());
+        // SAFETY: `T` is of this store's schema, which has a column for each component.
+        unsafe { self.columns.get_unchecked(T::ID.index()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.entities.matches(entity) && self.column_of::<T>().present.contains(entity.slot())
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_enabled<T: Component>(&self, entity: Entity) -> bool {
+        self.entities.matches(entity) && self.column_of::<T>().active().contains(entity.slot())
+    }
+
+    /// Where an entity's `T` is, if it has one.
+    #[inline(always)]
+    pub(crate) fn locate<T: Component>(&self, entity: Entity) -> Option<*mut T> {
+        // SAFETY: the shape is the column's, and the slot is present.
+        self.has::<T>(entity).then(|| unsafe {
+            self.column_of::<T>()
+                .value(Shape::of::<T>(), entity.slot())
+                .cast()
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        // SAFETY: a present slot holds a valid `T`. Whoever writes values through a shared store
+        // must see to it that no reference from here is alive.
+        self.locate(entity).map(|value| unsafe { &*value })
+    }
+
+    #[inline(always)]
+    pub(crate) fn locate_singleton<T: Singleton>(&self) -> *mut T {
+        // SAFETY: `T` is a singleton of this store's schema, so its column has slot 0.
+        unsafe {
+            self.columns
+                .get_unchecked(T::ID.index())
+                .value(Shape::singleton::<T>(), 0)
+                .cast()
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn singleton<T: Singleton>(&self) -> &T {
+        // SAFETY: as for `get`.
+        unsafe { &*self.locate_singleton() }
+    }
+
+    /// Returns whether the entity is alive.
+    #[inline(always)]
+    pub(crate) fn insert<T: Component>(&mut self, entity: Entity, value: &T) -> bool {
+        let alive = self.entities.is_alive(entity);
+        if alive {
+            // SAFETY: the shape and the bytes are `T`'s, and the slot is alive.
+            unsafe { self.write(T::ID, Shape::of::<T>(), entity.slot(), bytes_of(value)) };
+        }
+        alive
+    }
+
+    /// Sets a slot's value. A new one starts enabled; one that is replaced stays as it was.
+    ///
+    /// # Safety
+    /// `shape` is the column's, `bytes` is a valid value of it, and the slot is alive.
+    #[inline(always)]
+    pub(crate) unsafe fn write(&mut self, id: ComponentId, shape: Shape, slot: u32, bytes: &[u8]) {
+        let (word, bit) = word_and_bit(slot);
+        let present = self.column(id).present.word(word);
+        if present == 0 {
+            self.open_word(id, slot);
+        }
+        let column = &mut self.columns[id.index()];
+        let is_new = present & bit == 0;
+        if is_new {
+            if shape.storage == Storage::Sparse {
+                column.take_place(slot);
+            }
+            column.present.insert_word(word, bit);
+            if shape.enableable {
+                column.enabled.insert_word(word, bit);
+            }
+        }
+        // SAFETY: the slot is present, and `&mut self` excludes every other reference to it.
+        let value =
+            unsafe { std::slice::from_raw_parts_mut(column.value(shape, slot), shape.size) };
+        if is_new || value != bytes {
+            value.copy_from_slice(bytes);
+            self.touch(id, word, bit);
+        }
+    }
+
+    /// Readies a column for its first value in a word.
+    #[inline(never)]
+    fn open_word(&mut self, id: ComponentId, slot: u32) {
+        self.columns[id.index()].reserve_page(slot);
+        let page = slot as usize / PAGE_SLOTS;
+        if page >= self.page_columns.len() {
+            self.page_columns.resize_with(page + 1, Vec::new);
+        }
+        if let Err(position) = self.page_columns[page].binary_search(&id) {
+            self.page_columns[page].insert(position, id);
+        }
+    }
+
+    /// Takes a component from a slot, if it has it. `shape` is the column's.
+    #[inline(always)]
+    pub(crate) fn erase(&mut self, id: ComponentId, shape: Shape, slot: u32) {
+        Self::erase_from(
+            &mut self.columns[id.index()],
+            &mut self.touched_columns,
+            id,
+            shape,
+            slot,
+        );
+    }
+
+    #[inline(always)]
+    fn erase_from(
+        column: &mut Column,
+        touched_columns: &mut Vec<ComponentId>,
+        id: ComponentId,
+        shape: Shape,
+        slot: u32,
+    ) {
+        let (word, bit) = word_and_bit(slot);
+        if !column.present.remove_word(word, bit) {
+            return;
+        }
+        if shape.enableable {
+            column.enabled.remove_word(word, bit);
+        }
+        if shape.storage == Storage::Sparse {
+            column.release_place(slot);
+        }
+        Self::touch_in(column, touched_columns, id, word, bit);
+    }
+
+    /// Enables or disables an entity's component. Returns whether it has the component.
+    pub(crate) fn set_enabled(&mut self, id: ComponentId, entity: Entity, enabled: bool) -> bool {
+        let column = &mut self.columns[id.index()];
+        let present = self.entities.matches(entity) && column.present.contains(entity.slot());
+        if present && column.enabled.contains(entity.slot()) != enabled {
+            let (word, bit) = word_and_bit(entity.slot());
+            if enabled {
+                column.enabled.insert_word(word, bit);
+            } else {
+                column.enabled.remove_word(word, bit);
+            }
+            self.touch(id, word, bit);
+        }
+        present
+    }
+
+    /// Returns whether the entity was alive.
+    #[inline]
+    pub(crate) fn despawn(&mut self, entity: Entity, allocator: &mut Allocator) -> bool {
+        if !self.entities.is_alive(entity) {
+            return false;
+        }
+        let slot = entity.slot();
+        if let Some(ids) = self.page_columns.get(slot as usize / PAGE_SLOTS) {
+            for &id in ids {
+                let column = &mut self.columns[id.index()];
+                let shape = column.shape;
+                Self::erase_from(column, &mut self.touched_columns, id, shape, slot);
+            }
+        }
+        self.entities.kill(entity);
+        allocator.release(entity);
+        true
+    }
+
+    #[inline(always)]
+    pub(crate) fn touch(&mut self, id: ComponentId, word: usize, bits: u64) {
+        Self::touch_in(
+            &mut self.columns[id.index()],
+            &mut self.touched_columns,
+            id,
+            word,
+            bits,
+        );
+    }
+
+    #[inline(always)]
+    fn touch_in(
+        column: &mut Column,
+        touched_columns: &mut Vec<ComponentId>,
+        id: ComponentId,
+        word: usize,
+        bits: u64,
+    ) {
+        if column.touched.insert_word(word, bits) && !column.listed {
+            column.listed = true;
+            touched_columns.push(id);
+        }
+    }
+
+    /// The components that a live slot has, in id order.
+    pub(crate) fn components_at(&self, slot: u32) -> impl Iterator<Item = ComponentId> {
+        let ids = self
+            .page_columns
+            .get(slot as usize / PAGE_SLOTS)
+            .into_iter()
+            .flatten();
+        ids.copied()
+            .filter(move |&id| self.column(id).present.contains(slot))
+    }
+
+    /// Copies a store of the same schema, reusing this one's memory.
+    pub(crate) fn clone_from(&mut self, source: &Self) {
+        self.entities.clone_from(&source.entities);
+        self.columns.clone_from_slice(&source.columns);
+        self.touched_columns.clone_from(&source.touched_columns);
+        self.page_columns.clone_from(&source.page_columns);
+    }
+}

@@ -1,0 +1,110 @@
+//! Editing a world between ticks.
+
+use super::World;
+use crate::declared::{Bundle, Component, Enableable, Schema, Singleton, Sink};
+use crate::primitives::Entity;
+use crate::query::{Select, Selection};
+use crate::storage::{Shape, Store};
+
+/// Editing. Each edit applies at once, and wakes the systems that can see it.
+impl<S: Schema> World<S> {
+    /// Makes an entity from an archetype, or a bare one from `()`.
+    #[inline]
+    pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Entity {
+        self.raw.begin_edit();
+        let store = &mut self.raw.store;
+        let entity = store
+            .entities
+            .next_in(self.raw.allocator.take(B::ARCHETYPE));
+        store.entities.revive(entity);
+        bundle.unpack(&mut AtOnce { store, entity });
+        entity
+    }
+
+    /// Removes an entity with all of its components. Returns whether it was alive.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        self.raw.begin_edit();
+        self.raw.store.despawn(entity, &mut self.raw.allocator)
+    }
+
+    /// Gives an entity a component, or replaces its value; a disabled one stays disabled. Returns
+    /// whether the entity is alive.
+    #[inline]
+    pub fn insert<T: Component<Schema = S>>(&mut self, entity: Entity, value: T) -> bool {
+        self.raw.begin_edit();
+        self.raw.store.insert(entity, &value)
+    }
+
+    /// Takes a component from an entity.
+    #[inline]
+    pub fn remove<T: Component<Schema = S>>(&mut self, entity: Entity) -> Option<T> {
+        self.raw.begin_edit();
+        let value = *self.get::<T>(entity)?;
+        self.raw.store.erase(T::ID, Shape::of::<T>(), entity.slot());
+        Some(value)
+    }
+
+    /// Makes queries see an entity's component again. Returns whether it has the component.
+    pub fn enable<T: Enableable<Schema = S>>(&mut self, entity: Entity) -> bool {
+        self.raw.begin_edit();
+        self.raw.store.set_enabled(T::ID, entity, true)
+    }
+
+    /// Hides an entity's component from queries. Returns whether it has the component.
+    pub fn disable<T: Enableable<Schema = S>>(&mut self, entity: Entity) -> bool {
+        self.raw.begin_edit();
+        self.raw.store.set_enabled(T::ID, entity, false)
+    }
+
+    /// An entity's component, to change. Writing an equal value is no change.
+    #[inline]
+    pub fn get_mut<T: Component<Schema = S>>(&mut self, entity: Entity) -> Option<&mut T> {
+        self.raw.begin_edit();
+        #[allow(unsafe_code)]
+        // SAFETY: the result borrows the whole world exclusively.
+        unsafe {
+            self.raw.journal.lend(&self.raw.store, entity)
+        }
+    }
+
+    /// A singleton, to change. The first call between two ticks copies it, to compare afterwards.
+    #[inline]
+    pub fn singleton_mut<T: Singleton<Schema = S>>(&mut self) -> &mut T {
+        self.raw.begin_edit();
+        #[allow(unsafe_code)]
+        // SAFETY: the result borrows the whole world exclusively.
+        unsafe {
+            self.raw.journal.lend_singleton(&self.raw.store)
+        }
+    }
+
+    /// Like [`select`](Self::select), with `&mut T` allowed. Only rows whose bytes end up different
+    /// count as changed.
+    #[inline]
+    pub fn select_mut<F: Selection<S>>(&mut self) -> Select<'_, S, F> {
+        self.raw.begin_edit();
+        Select::exclusive(&mut self.raw.store, &mut self.raw.journal)
+    }
+}
+
+struct AtOnce<'a> {
+    store: &'a mut Store,
+    entity: Entity,
+}
+
+impl Sink for AtOnce<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        #[allow(unsafe_code)]
+        // SAFETY: the shape and the bytes are `T`'s, and the entity has just been spawned.
+        unsafe {
+            self.store.write(
+                T::ID,
+                Shape::of::<T>(),
+                self.entity.slot(),
+                crate::primitives::bytes_of(&value),
+            )
+        };
+    }
+}

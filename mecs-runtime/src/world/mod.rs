@@ -1,0 +1,257 @@
+//! The world as a host sees it.
+
+mod audit;
+mod edit;
+mod hash;
+mod inspect;
+mod raw;
+mod read;
+mod view;
+
+pub use audit::{Fault, FaultKind};
+pub use inspect::{ComponentRef, EntityRef};
+pub(crate) use raw::RawWorld;
+pub use view::View;
+
+use crate::content::Content;
+use crate::declared::{Schema, Simulation, ToClients, ToServer};
+use crate::mail::Sent;
+use crate::primitives::{PlayerId, Tick};
+use crate::reflect::{ScheduleId, SchemaInfo};
+use crate::schedule::{Pass, SystemStatistics};
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// Entities, components, singletons and messages, and the systems that advance them.
+///
+/// A schema's generated module names this `World`. Its state is a pure function of the schema, the
+/// content, the seed and what the host does to it; [`hash`](Self::hash) covers all of that state.
+///
+/// A clone continues exactly as the original. `clone_from` reuses memory, and costs little more
+/// than copying the components' bytes.
+pub struct World<S> {
+    /// The columns of `raw`, by name and type. Only debuggers read through it.
+    #[allow(dead_code)]
+    columns: TypedColumns<S>,
+    pub(crate) raw: RawWorld,
+}
+
+struct TypedColumns<S>(
+    #[allow(dead_code)] std::sync::atomic::AtomicPtr<S>,
+    PhantomData<fn() -> S>,
+);
+
+impl<S: Schema> World<S> {
+    /// A world without entities, before its first tick. All of its randomness derives from `seed`.
+    pub fn new(seed: u64) -> Self {
+        Self::from_raw(RawWorld::new(S::info(), seed))
+    }
+
+    pub(crate) fn from_raw(mut raw: RawWorld) -> Self {
+        Self {
+            columns: TypedColumns(
+                raw.store.columns.as_mut_ptr().cast::<S>().into(),
+                PhantomData,
+            ),
+            raw,
+        }
+    }
+
+    /// The registration tables of the world's schema.
+    pub fn info(&self) -> &'static SchemaInfo<'static> {
+        self.raw.info
+    }
+
+    /// The seed that it was made with.
+    pub fn seed(&self) -> u64 {
+        self.raw.seed
+    }
+
+    /// The tick that will run next, which is also how many have run.
+    pub fn now(&self) -> Tick {
+        Tick::new(self.raw.tick)
+    }
+
+    /// A hash of all state, equal on every platform. It reads every present value.
+    pub fn hash(&self) -> u64 {
+        self.raw.hash()
+    }
+
+    /// Replaces the content, and wakes the systems that read what differs.
+    pub fn set_content(&mut self, content: Content<S>) {
+        self.raw.set_content(Arc::new(content.records));
+    }
+
+    /// Adds a player. The next tick's systems receive `PlayerJoined`. Ids are never reused.
+    pub fn join(&mut self) -> PlayerId {
+        self.raw.mail.players.join()
+    }
+
+    /// Removes a player, and returns whether there was one. Systems receive `PlayerLeft` in the
+    /// next tick, or the one after if that is the tick of its `PlayerJoined`.
+    pub fn leave(&mut self, player: PlayerId) -> bool {
+        self.raw.mail.players.leave(player)
+    }
+
+    /// The players who have joined and not left, by id.
+    pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
+        self.raw.mail.players.present.iter().copied()
+    }
+
+    /// Queues a player's message for the next tick, and stamps its `player` field. Returns false,
+    /// and queues nothing, if the player has not joined or has left.
+    pub fn input<M: ToServer<Schema = S>>(&mut self, player: PlayerId, message: M) -> bool {
+        self.raw.mail.input(player, &message)
+    }
+
+    /// What the last tick sent to clients, after what other schedules sent since the tick before.
+    pub fn sent<M: ToClients<Schema = S>>(&self) -> Sent<'_, M> {
+        Sent::new(&self.raw.mail.boxes[M::ID.index()].sent)
+    }
+}
+
+/// Running.
+impl<S: Simulation> World<S> {
+    /// Runs the tick schedule once. The first tick runs the startup schedule before it.
+    ///
+    /// # Panics
+    /// If a system does. The world is then in the middle of a tick, and refuses to run again.
+    pub fn tick(&mut self) {
+        self.raw.tick(S::DRIVERS);
+    }
+
+    /// Runs a named schedule once, with `dt` for its systems to see.
+    ///
+    /// `schedule` is a variant of the generated `Schedule`, or a name; a name may be unknown, so
+    /// with one this returns a `Result`.
+    pub fn run<N: ScheduleName<S>>(&mut self, schedule: N, dt: f32) -> N::Outcome {
+        schedule.with_id(|id| self.raw.run(Pass::new(id, dt, S::DRIVERS)))
+    }
+
+    /// Runs a tick as [`tick`](Self::tick) does, and again on a copy without skipping. It costs a
+    /// clone and a tick with every system awake.
+    ///
+    /// # Errors
+    /// Names the first system that stored a NaN, or whose result differed: such a system depends on
+    /// something outside the world, such as a static or a clock. The tick is complete either way.
+    pub fn audit_tick(&mut self) -> Result<(), Fault> {
+        self.raw.audit(self.raw.tick_passes(S::DRIVERS))
+    }
+
+    /// Runs a named schedule as [`audit_tick`](Self::audit_tick) runs a tick.
+    ///
+    /// # Errors
+    /// As for `audit_tick`.
+    pub fn audit_run<N: ScheduleName<S, Outcome = ()>>(
+        &mut self,
+        schedule: N,
+        dt: f32,
+    ) -> Result<(), Fault> {
+        let mut outcome = Ok(());
+        schedule
+            .with_id(|id| outcome = self.raw.audit([Pass::new(id, dt, S::DRIVERS)].into_iter()));
+        outcome
+    }
+
+    /// Sets how many threads may run systems: 1 by default, and at most 256. Results never depend
+    /// on it. Work too small to gain from threads stays on the caller's, and so does all work if
+    /// the `threads` feature is off or the system refuses to start threads. Clones share the pool.
+    pub fn set_threads(&mut self, count: usize) {
+        #[cfg(feature = "threads")]
+        self.raw.scheduler.threads.set_count(count);
+        let _ = count;
+    }
+
+    /// Turns skipping on, as it is by default, or off. Results never depend on it.
+    pub fn set_skipping(&mut self, skipping: bool) {
+        self.raw.scheduler.skipping = skipping;
+    }
+
+    /// Each system's runs, skips and time, by schedule and then in the order they run in.
+    pub fn statistics(&self) -> impl Iterator<Item = SystemStatistics> {
+        let order = self
+            .raw
+            .info
+            .schedules
+            .iter()
+            .flat_map(|schedule| schedule.order);
+        order.map(|id| self.raw.scheduler.statistics[id.index()])
+    }
+
+    /// Sets every system's statistics to zero.
+    pub fn reset_statistics(&mut self) {
+        for statistics in &mut self.raw.scheduler.statistics {
+            *statistics = SystemStatistics {
+                name: statistics.name,
+                ..Default::default()
+            };
+        }
+    }
+}
+
+impl<S: Schema> Clone for World<S> {
+    fn clone(&self) -> Self {
+        Self::from_raw(self.raw.clone())
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.raw.clone_from(&source.raw);
+    }
+}
+
+impl<S> fmt::Debug for World<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("schema", &self.raw.info.name)
+            .field("seed", &self.raw.seed)
+            .field("tick", &self.raw.tick)
+            .field("entities", &self.raw.store.entities.alive.count())
+            .finish_non_exhaustive()
+    }
+}
+
+/// What names a schedule that the host runs: the generated `Schedule` enum, or a `&str`.
+pub trait ScheduleName<S> {
+    /// What [`World::run`] returns.
+    type Outcome;
+    #[doc(hidden)]
+    fn with_id(self, run: impl FnOnce(ScheduleId)) -> Self::Outcome;
+}
+
+impl<S: Schema> ScheduleName<S> for &str {
+    type Outcome = Result<(), UnknownSchedule>;
+
+    fn with_id(self, run: impl FnOnce(ScheduleId)) -> Self::Outcome {
+        let named = || S::info().schedules().filter(|(id, _)| id.is_named());
+        match named().find(|(_, schedule)| schedule.name == self) {
+            Some((id, _)) => {
+                run(id);
+                Ok(())
+            }
+            None => Err(UnknownSchedule {
+                name: self.into(),
+                known: named().map(|(_, schedule)| schedule.name).collect(),
+            }),
+        }
+    }
+}
+
+/// No schedule that the host may run has this name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnknownSchedule {
+    name: String,
+    known: Vec<&'static str>,
+}
+
+impl fmt::Display for UnknownSchedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "no named schedule is called {:?}; the schema has {:?}",
+            self.name, self.known
+        )
+    }
+}
+
+impl std::error::Error for UnknownSchedule {}

@@ -1,0 +1,132 @@
+//! A world with its types erased. Everything cold works on this, so it is compiled once.
+
+use super::hash::hash_content;
+use super::view::Feeds;
+use crate::content::Records;
+use crate::driver::Driver;
+use crate::index::Indexes;
+use crate::mail::Mail;
+use crate::primitives::Entity;
+use crate::reflect::{ScheduleId, SchemaInfo};
+use crate::schedule::{Pass, Scheduler};
+use crate::storage::{Allocator, Journal, Store};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) struct RawWorld {
+    pub(crate) info: &'static SchemaInfo<'static>,
+
+    // State.
+    pub(crate) seed: u64,
+    /// The next tick to run.
+    pub(crate) tick: u64,
+    /// By schedule id: how often each named schedule has run.
+    pub(crate) run_counts: Vec<u64>,
+    pub(crate) store: Store,
+    pub(crate) allocator: Allocator,
+    pub(crate) mail: Mail,
+    pub(crate) content: Arc<Records>,
+
+    // What follows from state, or what state cannot see.
+    pub(crate) content_hash: u64,
+    /// What the host has borrowed mutably since the last publication.
+    pub(crate) journal: Journal,
+    pub(crate) indexes: Indexes,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) feeds: Feeds,
+    pub(crate) names: BTreeMap<Entity, String>,
+}
+
+impl RawWorld {
+    pub(crate) fn new(info: &'static SchemaInfo<'static>, seed: u64) -> Self {
+        Self::with_scheduler(info, seed, Scheduler::new(info))
+    }
+
+    fn with_scheduler(info: &'static SchemaInfo<'static>, seed: u64, scheduler: Scheduler) -> Self {
+        let content = Records::new(info);
+        Self {
+            info,
+            seed,
+            tick: 0,
+            run_counts: vec![0; info.schedules.len()],
+            store: Store::new(info),
+            allocator: Allocator::new(info.archetypes.len()),
+            mail: Mail::new(info),
+            content_hash: hash_content(info, &content),
+            content: Arc::new(content),
+            journal: Journal::default(),
+            indexes: Indexes::new(info),
+            scheduler,
+            feeds: Feeds::default(),
+            names: BTreeMap::new(),
+        }
+    }
+
+    /// The runs that make up the next tick.
+    pub(crate) fn tick_passes(
+        &self,
+        drivers: &'static [Driver],
+    ) -> impl Iterator<Item = Pass> + use<> {
+        let dt = 1.0 / self.info.tick_rate as f32;
+        let startup = (self.tick == 0).then_some(ScheduleId::STARTUP);
+        startup
+            .into_iter()
+            .chain([ScheduleId::TICK])
+            .map(move |schedule| Pass::new(schedule, dt, drivers))
+    }
+
+    pub(crate) fn tick(&mut self, drivers: &'static [Driver]) {
+        self.tick_passes(drivers).for_each(|pass| self.run(pass));
+    }
+
+    /// Comes before every edit by the host. An index that the host has read must hear of the edit.
+    #[inline(always)]
+    pub(crate) fn begin_edit(&mut self) {
+        if self.indexes.are_lent() {
+            self.publish_edits();
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn publish_edits(&mut self) {
+        self.journal.settle(&mut self.store);
+        self.publish();
+        self.indexes.release();
+    }
+
+    pub(crate) fn set_content(&mut self, content: Arc<Records>) {
+        for (asset, _) in self
+            .info
+            .assets()
+            .filter(|&(asset, _)| content.differ_in(&self.content, asset))
+        {
+            self.scheduler.wake_readers(self.info, asset);
+        }
+        self.content_hash = hash_content(self.info, &content);
+        self.content = content;
+    }
+}
+
+impl Clone for RawWorld {
+    fn clone(&self) -> Self {
+        let mut world =
+            Self::with_scheduler(self.info, self.seed, self.scheduler.sibling(self.info));
+        world.clone_from(self);
+        world
+    }
+
+    /// Both are of one schema. Views stay with the world that they watch.
+    fn clone_from(&mut self, source: &Self) {
+        (self.seed, self.tick, self.content_hash) = (source.seed, source.tick, source.content_hash);
+        self.run_counts.clone_from(&source.run_counts);
+        self.store.clone_from(&source.store);
+        self.allocator.clone_from(&source.allocator);
+        self.mail.clone_from(&source.mail);
+        self.content.clone_from(&source.content);
+        self.journal.clone_from(&source.journal);
+        self.indexes.forget();
+        self.scheduler.clone_from(&source.scheduler);
+        self.feeds.add_everything();
+        self.names.clone_from(&source.names);
+    }
+}

@@ -1,0 +1,262 @@
+//! What changed between two looks at a world, however many ticks lie between them.
+//!
+//! The world keeps a *feed* for each view: the slots touched since the view last looked. The view
+//! remembers who had what, so it can tell an addition from a change or a removal. A world that
+//! nobody watches pays for none of this.
+
+use super::{RawWorld, World};
+use crate::declared::{Component, Schema, Singleton, ToClients};
+use crate::mail::{Mail, Queue, Sent};
+use crate::primitives::{BitSet, Entity, grow_gently};
+use crate::reflect::{ComponentId, SchemaInfo, Storage};
+use crate::storage::DEAD;
+use std::marker::PhantomData;
+use std::sync::{Arc, Weak};
+
+/// Tells a renderer, or any other observer, what changed since its last frame.
+///
+/// Call [`update`](Self::update) once a frame. Whether no tick or many ran since, each addition,
+/// removal and message is reported once. Changes are netted: an entity that came and went between
+/// two updates is never seen. The world keeps messages for a view until it updates or is dropped.
+pub struct View<S> {
+    raw: RawView,
+    schema: PhantomData<fn() -> S>,
+}
+
+impl<S: Schema> View<S> {
+    /// A view that has seen nothing. Its first update reports everything as added, and no messages.
+    pub fn new() -> Self {
+        Self {
+            raw: RawView::new(S::info()),
+            schema: PhantomData,
+        }
+    }
+
+    /// Catches up with a world, at a cost that follows what was touched. After `clone_from`, or
+    /// with another world than last time, whatever the view already knew counts as changed.
+    pub fn update(&mut self, world: &mut World<S>) {
+        self.raw.update(&mut world.raw);
+    }
+
+    /// The entities that are new, in order.
+    pub fn spawned(&self) -> &[Entity] {
+        &self.raw.entities.added
+    }
+
+    /// The entities that are gone, in order.
+    pub fn despawned(&self) -> &[Entity] {
+        &self.raw.entities.removed
+    }
+
+    /// The entities that gained a `T` or were spawned with one, in order.
+    pub fn added<T: Component<Schema = S>>(&self) -> &[Entity] {
+        &self.raw.components[T::ID.index()].added
+    }
+
+    /// The entities that kept a `T` which was changed, enabled or disabled, in order.
+    pub fn changed<T: Component<Schema = S>>(&self) -> &[Entity] {
+        &self.raw.components[T::ID.index()].changed
+    }
+
+    /// The entities that lost a `T` or were despawned with one, in order.
+    pub fn removed<T: Component<Schema = S>>(&self) -> &[Entity] {
+        &self.raw.components[T::ID.index()].removed
+    }
+
+    /// Whether a singleton changed. True after the first update.
+    pub fn singleton_changed<T: Singleton<Schema = S>>(&self) -> bool {
+        !self.raw.components[T::ID.index()].changed.is_empty()
+    }
+
+    /// What the ticks since the update before sent to clients.
+    pub fn messages<M: ToClients<Schema = S>>(&self) -> Sent<'_, M> {
+        Sent::new(&self.raw.messages[M::ID.index()])
+    }
+}
+
+impl<S: Schema> Default for View<S> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+struct RawView {
+    /// A feed is this view's while it holds the other end.
+    token: Arc<()>,
+    stamps: Vec<u32>,
+    entities: Changes,
+    components: Vec<Changes>,
+    messages: Vec<Queue>,
+}
+
+#[derive(Default)]
+struct Changes {
+    known: BitSet,
+    added: Vec<Entity>,
+    changed: Vec<Entity>,
+    removed: Vec<Entity>,
+}
+
+impl RawView {
+    fn new(info: &SchemaInfo<'_>) -> Self {
+        Self {
+            token: Arc::new(()),
+            stamps: Vec::new(),
+            entities: Changes::default(),
+            components: info.components.iter().map(|_| Changes::default()).collect(),
+            messages: message_queues(info),
+        }
+    }
+
+    fn update(&mut self, world: &mut RawWorld) {
+        world.publish_edits();
+        let feed = world.feeds.feed_of(&mut self.token, world.info);
+        let everything = std::mem::take(&mut feed.everything);
+        let stamps = &world.store.entities.stamps;
+        grow_gently(&mut self.stamps, stamps.len(), DEAD);
+        let columns = world.info.components.iter().zip(&world.store.columns);
+        for ((changes, touched), (info, column)) in self
+            .components
+            .iter_mut()
+            .zip(&mut feed.components)
+            .zip(columns)
+        {
+            if info.storage == Storage::Singleton {
+                changes.changed.clear();
+                changes
+                    .changed
+                    .extend((touched.remove(0) || everything).then_some(Entity::NONE));
+            } else {
+                changes.sort(touched, everything, &column.present, &self.stamps, stamps);
+            }
+        }
+        self.entities.sort(
+            &mut feed.entities,
+            everything,
+            &world.store.entities.alive,
+            &self.stamps,
+            stamps,
+        );
+        for entity in &self.entities.added {
+            self.stamps[entity.slot() as usize] = entity.generation();
+        }
+        for (seen, fed) in self.messages.iter_mut().zip(&mut feed.messages) {
+            seen.replace(fed);
+            fed.clear();
+        }
+    }
+}
+
+impl Changes {
+    /// Sorts the touched slots into the three lists, and empties `touched`.
+    fn sort(
+        &mut self,
+        touched: &mut BitSet,
+        everything: bool,
+        present: &BitSet,
+        old_stamps: &[u32],
+        stamps: &[u32],
+    ) {
+        self.added.clear();
+        self.changed.clear();
+        self.removed.clear();
+        if everything {
+            touched.union(&self.known);
+            touched.union(present);
+        }
+        for slot in touched.iter() {
+            let before = self
+                .known
+                .remove(slot)
+                .then(|| Entity::new(slot, old_stamps[slot as usize]));
+            let now = present
+                .contains(slot)
+                .then(|| Entity::new(slot, stamps[slot as usize]));
+            if now.is_some() {
+                self.known.insert(slot);
+            }
+            if before == now {
+                self.changed.extend(now);
+            } else {
+                self.removed.extend(before);
+                self.added.extend(now);
+            }
+        }
+        touched.clear();
+    }
+}
+
+fn message_queues(info: &SchemaInfo<'_>) -> Vec<Queue> {
+    info.messages
+        .iter()
+        .map(|message| Queue::new(info[message.ty].size))
+        .collect()
+}
+
+/// The world's end of its views.
+#[derive(Default)]
+pub(crate) struct Feeds(Vec<Feed>);
+
+struct Feed {
+    token: Weak<()>,
+    everything: bool,
+    entities: BitSet,
+    components: Vec<BitSet>,
+    messages: Vec<Queue>,
+}
+
+impl Feeds {
+    fn feed_of(&mut self, token: &mut Arc<()>, info: &SchemaInfo<'_>) -> &mut Feed {
+        self.drop_unwatched();
+        let position = self
+            .0
+            .iter()
+            .position(|feed| feed.token.as_ptr() == Arc::as_ptr(token));
+        let position = position.unwrap_or_else(|| {
+            // A new token ends the feed in any world that the view watched before.
+            *token = Arc::new(());
+            self.0.push(Feed {
+                token: Arc::downgrade(token),
+                everything: true,
+                entities: BitSet::default(),
+                components: vec![BitSet::default(); info.components.len()],
+                messages: message_queues(info),
+            });
+            self.0.len() - 1
+        });
+        &mut self.0[position]
+    }
+
+    fn drop_unwatched(&mut self) {
+        self.0.retain(|feed| feed.token.strong_count() > 0);
+    }
+
+    #[inline]
+    pub(crate) fn add_component(&mut self, id: ComponentId, touched: &BitSet) {
+        self.0
+            .iter_mut()
+            .for_each(|feed| feed.components[id.index()].union(touched));
+    }
+
+    #[inline]
+    pub(crate) fn add_entities(&mut self, touched: &BitSet) {
+        self.0
+            .iter_mut()
+            .for_each(|feed| feed.entities.union(touched));
+    }
+
+    /// Takes what the tick that has just ended sent to clients.
+    pub(crate) fn add_messages(&mut self, mail: &Mail) {
+        self.drop_unwatched();
+        for feed in &mut self.0 {
+            feed.messages
+                .iter_mut()
+                .zip(&mail.boxes)
+                .for_each(|(queue, mailbox)| queue.append(&mailbox.sent));
+        }
+    }
+
+    pub(crate) fn add_everything(&mut self) {
+        self.0.iter_mut().for_each(|feed| feed.everything = true);
+    }
+}

@@ -139,7 +139,6 @@ fn why_reserved(name: &str) -> Option<&'static str> {
         "PlayerJoined" | "PlayerLeft" => "this is a built-in message",
         "Option" | "Some" | "None" | "Result" | "Ok" | "Err" | "Default" | "Vec" | "String"
         | "std" | "core" | "mecs_runtime" => "`use schema::*` would hide Rust's own",
-        "f" | "other" | "state" | "names" | "values" => "Rust's derives use this name",
         _ => return None,
     })
 }

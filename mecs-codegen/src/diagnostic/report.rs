@@ -9,12 +9,16 @@ use crate::source::{Source, Span};
 /// Characters of a line that a label keeps.
 pub(super) const EXCERPT_LENGTH: usize = 1000;
 
+/// Names that one run compares for its guesses. Past that, errors come without one.
+const COMPARISONS_MAX: usize = 100_000;
+
 pub(crate) struct Report<'a> {
     sources: &'a [Source],
     drafts: Vec<Draft>,
     /// Diagnostics past the limit.
     dropped: usize,
     has_errors: bool,
+    comparisons: usize,
 }
 
 /// A diagnostic whose places are still spans.
@@ -70,6 +74,7 @@ impl<'a> Report<'a> {
             drafts: Vec::new(),
             dropped: 0,
             has_errors: false,
+            comparisons: 0,
         }
     }
 
@@ -95,9 +100,20 @@ impl<'a> Report<'a> {
         names: impl IntoIterator<Item = &'n str>,
         advice: impl FnOnce() -> String,
     ) {
-        self.add_with(Severity::Error, || {
-            draft.guess_or(closest(typed, names), advice())
-        });
+        let guess = self.guess(typed, names);
+        self.add_with(Severity::Error, || draft.guess_or(guess, advice()));
+    }
+
+    /// The nearest of `names`, unless the run has had its fill of diagnostics or of guessing.
+    pub fn guess<'n>(
+        &mut self,
+        typed: &str,
+        names: impl IntoIterator<Item = &'n str>,
+    ) -> Option<&'n str> {
+        if self.drafts.len() >= limits::DIAGNOSTICS || self.comparisons > COMPARISONS_MAX {
+            return None;
+        }
+        closest(typed, names.into_iter().inspect(|_| self.comparisons += 1))
     }
 
     pub fn has_errors(&self) -> bool {

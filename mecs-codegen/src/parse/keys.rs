@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::ast::{Damage, Decl};
 use super::{Item, Node};
-use crate::diagnostic::{Draft, Report, and_list, closest, or_list};
+use crate::diagnostic::{Draft, Report, Severity, and_list, closest, or_list};
 use crate::source::Text;
 
 pub(super) struct Keys<'r, 's> {
@@ -169,18 +169,20 @@ impl<'r, 's> Keys<'r, 's> {
             self.damage.keys.clone_from(&self.asked);
         }
         for (key, value) in std::mem::take(&mut self.entries) {
-            let guess = closest(&key.text, self.asked.iter().copied());
+            let guess = self.report.guess(&key.text, self.asked.iter().copied());
             match guess {
                 Some(guess) => self.garble(guess),
                 None => self.damage.has_stray_key = true,
             }
-            let mut draft = Draft::error(format!("{key} is not a key of {}", self.what))
-                .at(key.span, "")
-                .guess_or(guess, format!("its keys are {}", and_list(&self.asked)));
-            if guess.is_none() && self.asked.contains(&"fields") && value.as_text().is_some() {
-                draft = draft.help("if it is a field, put `fields.` before it");
-            }
-            self.report.add(draft);
+            self.report.add_with(Severity::Error, || {
+                let draft = Draft::error(format!("{key} is not a key of {}", self.what))
+                    .at(key.span, "")
+                    .guess_or(guess, format!("its keys are {}", and_list(&self.asked)));
+                if guess.is_none() && self.asked.contains(&"fields") && value.as_text().is_some() {
+                    return draft.help("if it is a field, put `fields.` before it");
+                }
+                draft
+            });
         }
         self.damage
     }

@@ -7,8 +7,9 @@ use crate::diagnostic::{Draft, Report};
 use crate::limits;
 use crate::source::{Span, Text};
 
-/// Syntax errors shown for one file. Each costs another pass over the rest of it.
-const SYNTAX_ERRORS_MAX: usize = 10;
+/// To find further syntax errors, a file is parsed again up to this many times and bytes.
+const REPARSES_MAX: usize = 10;
+const REPARSED_BYTES_MAX: usize = 512 << 10;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -67,7 +68,8 @@ pub(super) fn read(file: usize, text: &str, report: &mut Report) -> Option<Vec<(
     }
     // The parser's recovery invents errors, so take its first and start again at the next header.
     let mut start = 0;
-    for _ in 0..SYNTAX_ERRORS_MAX {
+    let mut reparsed = 0;
+    for _ in 0..=REPARSES_MAX {
         let (table, errors) = DeTable::parse_recoverable(&text[start..]);
         let place = |error: &toml::de::Error| error.span().map_or(usize::MAX, |span| span.start);
         let Some(error) = errors.iter().min_by_key(|error| place(error)) else {
@@ -79,7 +81,8 @@ pub(super) fn read(file: usize, text: &str, report: &mut Report) -> Option<Vec<(
         // An unclosed bracket shows at the next header, which is then the place to go on from.
         let from = text.floor_char_boundary(span.start.saturating_sub(1).max(start));
         start = from + next_header(&text[from..])?;
-        if too_deep(&text[start..]).is_some() {
+        reparsed += text.len() - start;
+        if reparsed > REPARSED_BYTES_MAX || too_deep(&text[start..]).is_some() {
             break;
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Resolver;
-use crate::diagnostic::{Draft, Report, Severity, closest};
+use crate::diagnostic::{Draft, Report};
 use crate::model::{
     ArchetypeId, AssetId, ComponentId, ConstantId, EnumId, FlagsId, Id, IndexId, MessageId,
     QueryId, RecordId, SingletonId,
@@ -216,20 +216,18 @@ impl Resolver<'_, '_> {
                 self.report.add(draft);
             }
             None if self.ast.excused.contains(&name.text) => {}
-            None => self.report.add_with(Severity::Error, || {
+            None => {
                 let fitting = entries
                     .iter()
                     .filter(|(_, e)| (wanted.pick)(e.symbol).is_some());
                 let names = fitting
                     .map(|(name, _)| *name)
                     .chain(wanted.built_in.iter().copied());
-                Draft::error(format!("{name} is not declared"))
-                    .at(name.span, format!("expected {what}"))
-                    .guess_or(
-                        closest(&name.text, names),
-                        "declare it, or check its spelling",
-                    )
-            }),
+                let draft = Draft::error(format!("{name} is not declared"))
+                    .at(name.span, format!("expected {what}"));
+                let advice = || "declare it, or check its spelling".to_owned();
+                self.report.add_unknown(draft, &name.text, names, advice);
+            }
         }
         None
     }

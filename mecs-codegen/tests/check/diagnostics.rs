@@ -82,3 +82,19 @@ fn colour_is_used_only_when_asked_for() {
     );
     assert!(!checked.diagnostics[0].render(Style::Plain).contains('\x1b'));
 }
+
+#[test]
+fn the_examples_of_the_reference_make_one_clean_schema() {
+    let page = include_str!("../../../docs/schema.md");
+    let examples = page
+        .split("```toml")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap());
+    let checked = check(
+        &examples
+            .map(|text| Source::new("schema.md", text))
+            .collect::<Vec<_>>(),
+    );
+    assert_eq!(rendered(&checked), "");
+    assert_eq!(accepted(checked).constants.len(), 3);
+}

@@ -1,7 +1,14 @@
 //! Compiles every test schema.
 
+use mecs_build::Builder;
+
 fn main() {
-    mecs_build::Builder::new("schemas/arena")
-        .systems("crate::arena::systems")
+    compile("arena");
+}
+
+/// Compiles `schemas/<name>`, for systems in `crate::<name>::systems`.
+fn compile(name: &str) {
+    Builder::new(format!("schemas/{name}"))
+        .systems(&format!("crate::{name}::systems"))
         .compile();
 }

@@ -1,0 +1,3 @@
+//! The generator and the runtime together, through generated code.
+
+mod arena;

@@ -1,0 +1,17 @@
+//! Compiles one schema for each module.
+
+fn main() {
+    for name in [
+        "battle",
+        "bodies",
+        "changes",
+        "creatures",
+        "fragmented",
+        "heavy",
+        "sparse",
+    ] {
+        mecs_build::Builder::new(format!("schemas/{name}"))
+            .systems(&format!("crate::{name}::systems"))
+            .compile();
+    }
+}

@@ -1,0 +1,109 @@
+//! Cargo projects in temporary folders, built as a user would build them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+pub const BENCHMARKS_FOLDER: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The root of the MECS checkout.
+pub fn repository() -> &'static Path {
+    Path::new(BENCHMARKS_FOLDER)
+        .parent()
+        .expect("the benchmarks are inside the repository")
+}
+
+/// A cargo command without the flags, wrappers and caches that the environment may set.
+pub fn cargo(folder: &Path, target: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command
+        .current_dir(folder)
+        .env("CARGO_TARGET_DIR", target)
+        .env("CARGO_BUILD_BUILD_DIR", target);
+    command.env("RUSTC_WRAPPER", "").env("RUSTFLAGS", "");
+    command
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .env_remove("CARGO_INCREMENTAL");
+    command
+}
+
+/// A project that is deleted on drop, build output and all.
+pub struct Project {
+    folder: TempDir,
+}
+
+impl Project {
+    /// Copies `source`, leaving out hidden files, build output and the benchmarks.
+    pub fn copy_of(source: &Path) -> Result<Self> {
+        let folder =
+            TempDir::with_prefix("mecs-benchmark-").context("cannot make a temporary folder")?;
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0
+                || !(name.starts_with('.') || name == "target" || name == "benchmarks")
+        };
+        let project = Self { folder };
+        for entry in walkdir::WalkDir::new(source)
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                project.write(entry.path().strip_prefix(source)?, fs::read(entry.path())?)?;
+            }
+        }
+        Ok(project)
+    }
+
+    /// Copies a folder of `projects/`, and gives it a manifest that ends in `dependencies`.
+    ///
+    /// It starts from the benchmarks' lock file, so it builds the same versions every time.
+    pub fn from_template(name: &str, dependencies: &str) -> Result<Self> {
+        let benchmarks = Path::new(BENCHMARKS_FOLDER);
+        let project = Self::copy_of(&benchmarks.join("projects").join(name))?;
+        let package = "[workspace]\n\n[package]\nname = \"game\"\nedition = \"2024\"\n";
+        project.write("Cargo.toml", format!("{package}\n{dependencies}"))?;
+        project.write("Cargo.lock", fs::read(benchmarks.join("Cargo.lock"))?)?;
+        Ok(project)
+    }
+
+    pub fn path(&self, file: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(file)
+    }
+
+    pub fn write(&self, file: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.path(file);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(&path, contents).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Runs cargo here.
+    pub fn cargo(&self, arguments: &[&str]) -> Result<Run> {
+        let start = Instant::now();
+        let output = cargo(self.folder.path(), &self.path("target"))
+            .args(arguments)
+            .output();
+        let seconds = start.elapsed().as_secs_f64();
+        let output = output.context("cannot run cargo")?;
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        ensure!(
+            output.status.success(),
+            "`cargo {}` failed:\n{stderr}",
+            arguments.join(" ")
+        );
+        Ok(Run {
+            seconds,
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        })
+    }
+}
+
+/// A cargo command that succeeded.
+pub struct Run {
+    pub seconds: f64,
+    pub stdout: String,
+}

@@ -1,0 +1,78 @@
+//! The data and rules that every contender of a benchmark shares.
+//!
+//! This crate and the peers' must not depend on MECS, so that tuning MECS never rebuilds them.
+
+pub mod battle;
+pub mod changes;
+pub mod creatures;
+mod digest;
+pub mod heavy;
+pub mod motion;
+pub mod schemas;
+
+pub use digest::Digest;
+
+/// The length of a tick in seconds.
+pub const DT: f32 = 1.0 / 60.0;
+
+/// One contender's world, set up for one benchmark.
+pub trait Workload {
+    /// Does the timed work once.
+    fn step(&mut self);
+
+    /// Sums up the result. Contenders that took as many steps must agree on it.
+    fn digest(&mut self) -> Digest;
+}
+
+/// Makes a workload of a state and two functions over it.
+pub fn workload<S: 'static>(
+    state: S,
+    step: impl FnMut(&mut S) + 'static,
+    digest: impl FnMut(&mut S) -> Digest + 'static,
+) -> Box<dyn Workload> {
+    Box::new(Closures {
+        state,
+        step,
+        digest,
+    })
+}
+
+/// Makes a workload whose step is `fill`, then `drain`.
+///
+/// Such a step leaves no trace, so its digest takes one more and looks after each half.
+pub fn round_trip<S: 'static>(
+    state: S,
+    fill: impl Fn(&mut S) + Copy + 'static,
+    drain: impl Fn(&mut S) + Copy + 'static,
+    digest: impl Fn(&mut S) -> Digest + 'static,
+) -> Box<dyn Workload> {
+    workload(
+        state,
+        move |state| {
+            fill(state);
+            drain(std::hint::black_box(state));
+        },
+        move |state| {
+            fill(state);
+            let filled = digest(state);
+            drain(state);
+            filled.then(digest(state))
+        },
+    )
+}
+
+struct Closures<S, F, D> {
+    state: S,
+    step: F,
+    digest: D,
+}
+
+impl<S, F: FnMut(&mut S), D: FnMut(&mut S) -> Digest> Workload for Closures<S, F, D> {
+    fn step(&mut self) {
+        (self.step)(&mut self.state);
+    }
+
+    fn digest(&mut self) -> Digest {
+        (self.digest)(&mut self.state)
+    }
+}

@@ -8,11 +8,12 @@ use crate::declared::{
     AssetRecord, Bundle, Component, Enableable, Index, Message, Query, Singleton, Sink, System,
     ToClients,
 };
+use crate::driver::differs;
 use crate::index::IndexKind;
 use crate::mail::Received;
-use crate::primitives::{Asset, Entity, PlayerId, Random, Tick, bytes_of};
+use crate::primitives::{Asset, Entity, PlayerId, Random, Tick};
 use crate::query::{Matching, Rows};
-use crate::schedule::{Lane, NEVER, Run};
+use crate::schedule::{Lane, NEVER, Run, Words};
 use crate::storage::{Allocator, Commands, Operation};
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -388,10 +389,17 @@ impl<'w, S> Context<'w, S> {
         self.loud.get()
     }
 
+    #[inline(always)]
+    pub(crate) fn report_loud(&mut self, words: Words) {
+        if words.summary != 0 {
+            self.lane.loud.push(words);
+        }
+    }
+
     /// Keeps the row's new value for the end of the system's run, if it differs.
     #[inline(always)]
     pub(crate) fn stage<T: Component>(&mut self, new: &T, old: &T) {
-        if bytes_of(new) != bytes_of(old) {
+        if differs(new, old) {
             self.lane.staged.insert(self.entity, new);
         }
     }

@@ -24,7 +24,7 @@ pub(super) unsafe fn store_and_compare<T: Value, const N: usize, C: Compare>(
     new: &[T; N],
 ) -> u64 {
     if N == 1 {
-        let differs = bytes_of(old) != bytes_of(new);
+        let differs = differs(old, new);
         // A small store is cheaper than a branch that may be mispredicted.
         if size_of::<T>() <= 32 || differs {
             *old = *new;
@@ -45,6 +45,27 @@ pub(super) unsafe fn store_and_compare<T: Value, const N: usize, C: Compare>(
     rows
 }
 
+/// Whether two values' bytes differ. Small ones are compared as integers, which lets them stay in
+/// registers where a slice comparison would put them on the stack.
+#[inline(always)]
+pub(crate) fn differs<T: Value>(old: &T, new: &T) -> bool {
+    let (mut old, mut new) = (bytes_of(old), bytes_of(new));
+    if size_of::<T>() > 32 {
+        return old != new;
+    }
+    let mut difference = 0;
+    macro_rules! compare_as {
+        ($($integer:ty),*) => {$(
+            while let (Some(a), Some(b)) = (old.split_first_chunk(), new.split_first_chunk()) {
+                difference |= u64::from(<$integer>::from_ne_bytes(*a.0) ^ <$integer>::from_ne_bytes(*b.0));
+                (old, new) = (a.1, b.1);
+            }
+        )*};
+    }
+    compare_as!(u64, u32, u16, u8);
+    difference != 0
+}
+
 /// Works on every target.
 pub(super) enum Portable {}
 
@@ -53,7 +74,7 @@ impl Compare for Portable {
     unsafe fn differing<T: Value>(old: &[T; BLOCK_ROWS], new: &[T; BLOCK_ROWS]) -> u64 {
         let mut rows = 0;
         for row in 0..BLOCK_ROWS {
-            rows |= u64::from(bytes_of(&old[row]) != bytes_of(&new[row])) << row;
+            rows |= u64::from(differs(&old[row], &new[row])) << row;
         }
         rows
     }

@@ -9,13 +9,14 @@
 mod compare;
 mod track;
 
+pub(crate) use compare::differs;
 pub use track::{Staged, Track};
 
 use crate::context::Context;
 use crate::declared::System;
 use crate::primitives::{Bits, Entity, WORD_BITS, slot_at};
 use crate::query::Fetch;
-use crate::schedule::{Lane, Run, Word};
+use crate::schedule::{Lane, Run, Share, Words};
 use crate::storage::Allocator;
 use compare::{BLOCK_ROWS, Compare, Portable};
 
@@ -35,7 +36,7 @@ pub trait CallEach: System {
 
 /// One system's entry point, with its types erased.
 #[derive(Clone, Copy)]
-pub struct Driver(unsafe fn(&Run<'_>, &[Word], &mut Lane, Option<&mut Allocator>));
+pub struct Driver(unsafe fn(&Run<'_>, Share<'_>, &mut Lane, Option<&mut Allocator>));
 
 impl Driver {
     /// The driver of a system without `each`.
@@ -48,20 +49,21 @@ impl Driver {
         Self(call_each::<S>)
     }
 
-    /// Runs the system, on `words` if it has `each`.
+    /// Runs the system, on a share of its rows if it has `each`.
     ///
     /// # Safety
-    /// The world is of the system's schema, and `words` are distinct words of its query's matches.
-    /// Whatever runs meanwhile is the same system on other words, or a system of the same stage.
+    /// The world is of the system's schema, the rows match its query, and the columns that it
+    /// writes are open for marking. Whatever runs meanwhile is the same system on another share,
+    /// or a system of the same stage.
     pub(crate) unsafe fn run(
         self,
         run: &Run<'_>,
-        words: &[Word],
+        share: Share<'_>,
         lane: &mut Lane,
         allocator: Option<&mut Allocator>,
     ) {
         // SAFETY: both kinds of driver ask for exactly this.
-        unsafe { (self.0)(run, words, lane, allocator) }
+        unsafe { (self.0)(run, share, lane, allocator) }
     }
 }
 
@@ -69,16 +71,20 @@ impl Driver {
 /// See [`Driver::run`].
 unsafe fn call_once<S: CallOnce>(
     run: &Run<'_>,
-    _: &[Word],
+    share: Share<'_>,
     lane: &mut Lane,
     allocator: Option<&mut Allocator>,
 ) {
     // SAFETY: the caller grants the system its declared access.
     let mut cx = unsafe { Context::<S>::new(run, lane, allocator) };
     S::call(&mut cx);
-    if cx.end_call() {
-        cx.lane.loud.push(Word { index: 0, rows: 1 });
-    }
+    // The one call stands in for slot 0.
+    share.words[0] = u64::from(cx.end_call());
+    cx.report_loud(Words {
+        group: 0,
+        summary: share.words[0],
+    });
+    cx.lane.calls = 1;
     cx.finish();
 }
 
@@ -86,17 +92,17 @@ unsafe fn call_once<S: CallOnce>(
 /// See [`Driver::run`].
 unsafe fn call_each<S: CallEach>(
     run: &Run<'_>,
-    words: &[Word],
+    share: Share<'_>,
     lane: &mut Lane,
     allocator: Option<&mut Allocator>,
 ) {
     #[cfg(target_arch = "x86_64")]
     if const { uses_blocks::<S::Fetch>() } && run.vectors && compare::Avx2::is_available() {
         // SAFETY: the processor has the features, and the rest is the caller's promise.
-        return unsafe { call_each_avx2::<S>(run, words, lane, allocator) };
+        return unsafe { call_each_avx2::<S>(run, share, lane, allocator) };
     }
     // SAFETY: the portable comparison needs nothing more.
-    unsafe { call_rows::<S, Portable>(run, words, lane, allocator) }
+    unsafe { call_rows::<S, Portable>(run, share, lane, allocator) }
 }
 
 /// # Safety
@@ -105,19 +111,19 @@ unsafe fn call_each<S: CallEach>(
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 unsafe fn call_each_avx2<S: CallEach>(
     run: &Run<'_>,
-    words: &[Word],
+    share: Share<'_>,
     lane: &mut Lane,
     allocator: Option<&mut Allocator>,
 ) {
     // SAFETY: the caller's promise.
-    unsafe { call_rows::<S, compare::Avx2>(run, words, lane, allocator) }
+    unsafe { call_rows::<S, compare::Avx2>(run, share, lane, allocator) }
 }
 
 /// Past this many changeable bytes a row, copying rows that are asleep costs more than it saves.
 const BLOCK_ROW_BYTES_MAX: usize = 64;
 
 /// From this many awake rows in a word, copying and comparing all of it beats going row by row.
-const WHOLE_WORD_ROWS_MIN: u32 = 16;
+const WHOLE_WORD_ROWS_MIN: u32 = 99;
 
 const fn uses_blocks<F: Track>() -> bool {
     F::COPIES_NEIGHBOURS && F::COPIED_BYTES > 0 && F::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX
@@ -128,49 +134,44 @@ const fn uses_blocks<F: Track>() -> bool {
 #[inline(always)]
 unsafe fn call_rows<S: CallEach, C: Compare>(
     run: &Run<'_>,
-    words: &[Word],
+    share: Share<'_>,
     lane: &mut Lane,
     allocator: Option<&mut Allocator>,
 ) {
     // SAFETY: the caller grants the system its declared access.
     let mut cx = unsafe { Context::<S>::new(run, lane, allocator) };
-    for &Word { index, rows } in words {
-        let word = index as usize;
-        // SAFETY: the word has a match, which has the fetched components and a stamp. Stamps come
-        // in whole pages.
-        let mut pass = unsafe {
-            Pass::<S> {
-                cursor: S::Fetch::cursor(run.store, word),
-                stamps: run.store.entities.stamps.as_ptr().add(word * WORD_BITS),
-                word,
-                changed: S::Fetch::UNCHANGED,
-                loud: 0,
-            }
-        };
-        // SAFETY: only matching rows are called, and this lane alone has the word.
-        unsafe {
-            if const { uses_blocks::<S::Fetch>() } && rows == u64::MAX {
-                for block in 0..WORD_BITS / BLOCK_ROWS {
-                    pass.call::<BLOCK_ROWS, C>(&mut cx, block * BLOCK_ROWS, 0..BLOCK_ROWS);
+    let mut pass = Pass::<S> {
+        cursor: S::Fetch::cursor(run.store),
+        stamps: run.store.entities.stamps.as_ptr(),
+        word: 0,
+        changed: S::Fetch::UNCHANGED,
+        loud: 0,
+    };
+    let mut calls = 0;
+    for (group, words) in share.groups() {
+        let (mut changed_words, mut loud_words) = (S::Fetch::UNCHANGED, 0);
+        for position in Bits(words) {
+            let word = group * WORD_BITS + position;
+            // SAFETY: `groups` yields only words of the share. They have only matching rows, which
+            // have the fetched components, and this lane alone has them.
+            unsafe {
+                let rows = share.words.get_unchecked_mut(word - share.first_word);
+                if *rows == 0 {
+                    continue;
                 }
-            } else if const { uses_blocks::<S::Fetch>() }
-                && rows.count_ones() >= WHOLE_WORD_ROWS_MIN
-            {
-                pass.call::<WORD_BITS, C>(&mut cx, 0, Bits(rows));
-            } else {
-                for bit in Bits(rows) {
-                    pass.call::<1, C>(&mut cx, bit, 0..1);
-                }
+                calls += pass.call_word::<C>(&mut cx, word, *rows);
+                S::Fetch::mark(pass.cursor, pass.changed, &mut changed_words);
+                *rows = pass.loud;
             }
+            loud_words |= u64::from(pass.loud != 0) << position;
         }
-        S::Fetch::report(pass.changed, index, cx.lane);
-        if pass.loud != 0 {
-            cx.lane.loud.push(Word {
-                index,
-                rows: pass.loud,
-            });
-        }
+        S::Fetch::report(changed_words, group, cx.lane);
+        cx.report_loud(Words {
+            group,
+            summary: loud_words,
+        });
     }
+    cx.lane.calls = calls;
     cx.finish();
 }
 
@@ -185,6 +186,42 @@ struct Pass<S: CallEach> {
 }
 
 impl<S: CallEach> Pass<S> {
+    /// Calls the system on some rows of a word, and returns how many.
+    ///
+    /// # Safety
+    /// `rows` match the query, and the processor can run `C`.
+    #[inline(always)]
+    unsafe fn call_word<C: Compare>(
+        &mut self,
+        cx: &mut Context<'_, S>,
+        word: usize,
+        rows: u64,
+    ) -> u64 {
+        (self.word, self.changed, self.loud) = (word, S::Fetch::UNCHANGED, 0);
+        let mut calls = 0;
+        // SAFETY: each path calls exactly `rows`, and copies neighbours only if the fetch may.
+        unsafe {
+            S::Fetch::seek(&mut self.cursor, word);
+            if const { uses_blocks::<S::Fetch>() } && rows == u64::MAX {
+                for block in 0..WORD_BITS / BLOCK_ROWS {
+                    self.call::<BLOCK_ROWS, C>(cx, block * BLOCK_ROWS, 0..BLOCK_ROWS);
+                }
+                calls = WORD_BITS as u64;
+            } else if const { uses_blocks::<S::Fetch>() }
+                && rows.count_ones() >= WHOLE_WORD_ROWS_MIN
+            {
+                self.call::<WORD_BITS, C>(cx, 0, Bits(rows));
+                calls = rows.count_ones().into();
+            } else {
+                for bit in Bits(rows) {
+                    self.call::<1, C>(cx, bit, 0..1);
+                    calls += 1;
+                }
+            }
+        }
+        calls
+    }
+
     /// Copies the `N` rows from `first`, calls the system on `rows` of them, and stores the copy.
     ///
     /// # Safety
@@ -202,7 +239,8 @@ impl<S: CallEach> Pass<S> {
             let mut copy = S::Fetch::load::<N>(self.cursor, first);
             for row in rows {
                 let bit = first + row;
-                let entity = Entity::new(slot_at(self.word, bit), *self.stamps.add(bit));
+                let slot = slot_at(self.word, bit);
+                let entity = Entity::new(slot, *self.stamps.add(slot as usize));
                 cx.begin_call(entity);
                 S::call(
                     entity,

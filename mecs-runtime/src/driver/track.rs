@@ -3,9 +3,10 @@
 use super::compare::{Compare, store_and_compare};
 use crate::context::Context;
 use crate::declared::Component;
+use crate::primitives::WORD_BITS;
 use crate::query::{Cursor, Fetch, for_tuples};
 use crate::reflect::{ComponentId, Storage};
-use crate::schedule::{Lane, Word};
+use crate::schedule::{Lane, Words};
 use crate::storage::Store;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -26,7 +27,7 @@ pub unsafe trait Track: Fetch {
 
     /// The changeable values of `N` neighbouring rows.
     type Copy<const N: usize>;
-    /// For each changeable component, the rows of a word in which it changed.
+    /// For each changeable component, the rows of a word, or words of a group, where it changed.
     type Changed: Copy;
 
     /// # Safety
@@ -54,9 +55,16 @@ pub unsafe trait Track: Fetch {
     ) {
     }
 
-    /// Hands a word's changes to the lane.
+    /// Marks the rows that changed in the cursor's word as touched, and the word in `words`.
+    ///
+    /// # Safety
+    /// The changeable columns are open for marking, and this lane alone has the word.
     #[inline(always)]
-    fn report(_changed: Self::Changed, _word: u32, _lane: &mut Lane) {}
+    unsafe fn mark(_cursor: Self::Cursor, _rows: Self::Changed, _words: &mut Self::Changed) {}
+
+    /// Tells the lane which words of a group were marked.
+    #[inline(always)]
+    fn report(_words: Self::Changed, _group: usize, _lane: &mut Lane) {}
 }
 
 macro_rules! track_read {
@@ -89,12 +97,16 @@ pub struct Staged<F>(PhantomData<F>);
 unsafe impl<F: Fetch> Fetch for Staged<F> {
     type Item<'a> = F::Item<'a>;
     type Cursor = F::Cursor;
-    const NOWHERE: F::Cursor = F::NOWHERE;
 
     #[inline(always)]
-    unsafe fn cursor(store: &Store, word: usize) -> F::Cursor {
+    fn cursor(store: &Store) -> F::Cursor {
+        F::cursor(store)
+    }
+
+    #[inline(always)]
+    unsafe fn seek(cursor: &mut F::Cursor, word: usize) {
         // SAFETY: the caller's promise is the same.
-        unsafe { F::cursor(store, word) }
+        unsafe { F::seek(cursor, word) }
     }
 
     unsafe fn item<'a>(cursor: F::Cursor, bit: usize) -> F::Item<'a> {
@@ -176,9 +188,18 @@ macro_rules! track_write {
             }
 
             #[inline(always)]
-            fn report(rows: u64, index: u32, lane: &mut Lane) {
-                if rows != 0 {
-                    lane.changed.push((T::ID, Word { index, rows }));
+            unsafe fn mark(cursor: Cursor<T>, rows: u64, words: &mut u64) {
+                if !$staged && (!$optional || rows != 0) {
+                    // SAFETY: the word has a present slot, so it is among the open ones.
+                    unsafe { *cursor.marks() = rows };
+                    *words |= u64::from(rows != 0) << (cursor.word() % WORD_BITS);
+                }
+            }
+
+            #[inline(always)]
+            fn report(summary: u64, group: usize, lane: &mut Lane) {
+                if summary != 0 {
+                    lane.changed.push((T::ID, Words { group, summary }));
                 }
             }
         }
@@ -226,8 +247,14 @@ macro_rules! track_tuple {
             }
 
             #[inline(always)]
-            fn report(changed: Self::Changed, word: u32, lane: &mut Lane) {
-                $($name::report(changed.$position, word, lane);)*
+            unsafe fn mark(cursor: Self::Cursor, rows: Self::Changed, words: &mut Self::Changed) {
+                // SAFETY: the caller's promise covers every item.
+                unsafe { $($name::mark(cursor.$position, rows.$position, &mut words.$position);)* }
+            }
+
+            #[inline(always)]
+            fn report(words: Self::Changed, group: usize, lane: &mut Lane) {
+                $($name::report(words.$position, group, lane);)*
             }
         }
     };

@@ -195,7 +195,7 @@ impl Index {
         };
         if refilling {
             self.structure.clear();
-            filter.for_each_word(None, |word, bits| set(&mut self.structure, word, bits));
+            filter.for_each_word(|word, bits| set(&mut self.structure, word, bits));
         } else {
             let mut matches = [0; WORD_BITS];
             for group in 0..self.pending.group_count() {

@@ -164,6 +164,14 @@ impl BitSet {
             .flat_map(|(word, bits)| Bits(bits).map(move |bit| slot_at(word, bit)))
     }
 
+    /// The summaries and words of at least `groups` groups, for bulk work. The caller restores the
+    /// invariant before anything else reads the set.
+    #[inline]
+    pub(crate) fn raw_parts(&mut self, groups: usize) -> (&mut [u64], &mut [Group]) {
+        self.reserve_groups(groups);
+        (&mut self.summaries, self.words.as_chunks_mut().0)
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.words()
             .map(|(_, bits)| bits.count_ones() as usize)

@@ -4,9 +4,9 @@
 #![allow(unsafe_code)]
 
 use crate::declared::Component;
-use crate::primitives::slot_at;
+use crate::primitives::{WORD_BITS, slot_at};
 use crate::reflect::{ComponentId, Storage};
-use crate::storage::{Column, Shape, Store};
+use crate::storage::{Column, PAGE_SLOTS, Shape, Store};
 use std::ptr;
 
 /// What a row holds.
@@ -19,12 +19,13 @@ pub unsafe trait Fetch {
     /// Where the values of one word are.
     type Cursor: Copy;
 
-    /// A cursor that leads nowhere.
-    const NOWHERE: Self::Cursor;
+    /// A cursor that is at no word yet. The components are of the store's schema.
+    fn cursor(store: &Store) -> Self::Cursor;
 
     /// # Safety
-    /// The components are of the store's schema, and some slot of the word has the required ones.
-    unsafe fn cursor(store: &Store, word: usize) -> Self::Cursor;
+    /// Some slot of the word has the required components, and the store has kept its structure
+    /// since the cursor was made.
+    unsafe fn seek(cursor: &mut Self::Cursor, word: usize);
 
     /// # Safety
     /// The slot at `bit` of the cursor's word has the required components. During `'a` the store
@@ -39,11 +40,12 @@ pub unsafe trait Fetch {
 
 /// One component's values in one word.
 pub struct Cursor<T> {
-    /// The value at bit 0 of a dense column; null where no slot is active.
+    /// The value at bit 0 of a dense column; stale where no slot is active.
     pub(crate) first: *mut T,
     /// The slots that an optional fetch yields.
     pub(crate) active: u64,
     column: *const Column,
+    pages: *const *mut u8,
     word: usize,
 }
 
@@ -57,36 +59,57 @@ impl<T> Clone for Cursor<T> {
 impl<T> Copy for Cursor<T> {}
 
 impl<T: Component> Cursor<T> {
-    pub(crate) const NOWHERE: Self = Self {
-        first: ptr::null_mut(),
-        active: 0,
-        column: ptr::null(),
-        word: 0,
-    };
+    #[inline(always)]
+    fn new(store: &Store) -> Self {
+        let column = store.column_of::<T>();
+        Self {
+            first: ptr::null_mut(),
+            active: u64::MAX,
+            column,
+            pages: column.pages(),
+            word: 0,
+        }
+    }
 
     /// # Safety
-    /// `T` is of the store's schema. Unless `optional`, a slot of the word has it.
+    /// Unless `optional`, a slot of the word has a `T`. The store has kept its structure.
     #[inline(always)]
-    pub(crate) unsafe fn new(store: &Store, word: usize, optional: bool) -> Self {
-        let column = store.column_of::<T>();
-        let set = if T::ENABLEABLE {
-            &column.enabled
-        } else {
-            &column.present
-        };
-        let active = if optional { set.word(word) } else { u64::MAX };
-        let first = if matches!(T::STORAGE, Storage::Dense) && active != 0 {
-            // SAFETY: the column is dense, and a slot of this word, so of its page, is present.
-            unsafe { column.value(Shape::of::<T>(), slot_at(word, 0)).cast() }
-        } else {
-            ptr::null_mut()
-        };
-        Self {
-            first,
-            active,
-            column,
-            word,
+    unsafe fn seek(&mut self, word: usize, optional: bool) {
+        self.word = word;
+        // SAFETY: the column outlives the cursor. If it is dense and a slot of this word is
+        // present, the word's page is allocated.
+        unsafe {
+            if optional {
+                let column = &*self.column;
+                self.active = if T::ENABLEABLE {
+                    &column.enabled
+                } else {
+                    &column.present
+                }
+                .word(word);
+            }
+            if matches!(T::STORAGE, Storage::Dense) && (!optional || self.active != 0) {
+                let slot = word * WORD_BITS;
+                self.first = (*self.pages.add(slot / PAGE_SLOTS))
+                    .cast::<T>()
+                    .add(slot % PAGE_SLOTS);
+            }
         }
+    }
+
+    /// Where the driver notes which rows of the word changed.
+    ///
+    /// # Safety
+    /// The column has been opened for marking, for this word too.
+    #[inline(always)]
+    pub(crate) unsafe fn marks(self) -> *mut u64 {
+        // SAFETY: the caller's promise.
+        unsafe { (*self.column).marks.add(self.word) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(self) -> usize {
+        self.word
     }
 
     #[inline(always)]
@@ -116,12 +139,16 @@ macro_rules! fetch_component {
         unsafe impl<T: Component> Fetch for $fetch {
             type Item<'a> = $item;
             type Cursor = Cursor<T>;
-            const NOWHERE: Cursor<T> = Cursor::NOWHERE;
 
             #[inline(always)]
-            unsafe fn cursor(store: &Store, word: usize) -> Cursor<T> {
+            fn cursor(store: &Store) -> Cursor<T> {
+                Cursor::new(store)
+            }
+
+            #[inline(always)]
+            unsafe fn seek(cursor: &mut Cursor<T>, word: usize) {
                 // SAFETY: the caller's promise is the same.
-                unsafe { Cursor::new(store, word, $optional) }
+                unsafe { cursor.seek(word, $optional) }
             }
 
             #[inline(always)]
@@ -167,12 +194,16 @@ macro_rules! fetch_tuple {
         unsafe impl<$($name: Fetch),*> Fetch for ($($name,)*) {
             type Item<'a> = ($($name::Item<'a>,)*);
             type Cursor = ($($name::Cursor,)*);
-            const NOWHERE: Self::Cursor = ($($name::NOWHERE,)*);
 
             #[inline(always)]
-            unsafe fn cursor(store: &Store, word: usize) -> Self::Cursor {
+            fn cursor(store: &Store) -> Self::Cursor {
+                ($($name::cursor(store),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn seek(cursor: &mut Self::Cursor, word: usize) {
                 // SAFETY: the caller's promise covers every item.
-                unsafe { ($($name::cursor(store, word),)*) }
+                unsafe { $($name::seek(&mut cursor.$position, word);)* }
             }
 
             #[inline(always)]

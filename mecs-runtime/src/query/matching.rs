@@ -55,26 +55,35 @@ impl<'a> Filter<'a> {
     /// `matches` it filled; they may be zero.
     #[inline]
     pub(crate) fn group(self, group: usize, among: Option<&BitSet>, matches: &mut Group) -> u64 {
-        let first = self.required();
-        let among = among.unwrap_or(first);
-        let mut summary = among.summary(group) & first.summary(group);
+        let among = among.unwrap_or(self.required());
+        let summary = self.candidates(group, among.summary(group));
+        let words = among.group(group);
+        for_words(summary, |word| matches[word] = words[word]);
+        self.narrow(group, summary, matches);
+        summary
+    }
+
+    /// Which of the words in `summary` may have a match.
+    #[inline]
+    fn candidates(self, group: usize, summary: u64) -> u64 {
+        let required = self.terms.iter().filter_map(|&term| self.required_by(term));
+        required.fold(summary, |summary, set| summary & set.summary(group))
+    }
+
+    /// Takes what does not match out of the words in `summary`.
+    #[inline]
+    fn narrow(self, group: usize, summary: u64, matches: &mut Group) {
         if summary == 0 {
-            return 0;
+            return;
         }
-        for set in self.terms.iter().filter_map(|&term| self.required_by(term)) {
-            summary &= set.summary(group);
-        }
-        let (among, first_words) = (among.group(group), first.group(group));
-        for_words(summary, |word| {
-            matches[word] = among[word] & first_words[word]
-        });
+        let keep = |matches: &mut Group, words: &Group| {
+            for_words(summary, |word| matches[word] &= words[word])
+        };
+        let (mut requires, mut has_alternatives) = (false, false);
         for &term in self.terms {
-            if let Some(set) = self
-                .required_by(term)
-                .filter(|&set| !std::ptr::eq(set, first))
-            {
-                let words = set.group(group);
-                for_words(summary, |word| matches[word] &= words[word]);
+            if let Some(set) = self.required_by(term) {
+                keep(matches, set.group(group));
+                requires = true;
             }
             if let Some(set) = self.excluded_by(term) {
                 let words = set.group(group);
@@ -82,30 +91,50 @@ impl<'a> Filter<'a> {
                     matches[word] &= !words[word]
                 });
             }
+            has_alternatives |= matches!(term, Term::Any(_));
         }
-        if self.alternatives().next().is_some() {
+        if has_alternatives {
             let mut any = [0; WORD_BITS];
             for words in self.alternatives().map(|set| set.group(group)) {
                 for_words(summary, |word| any[word] |= words[word]);
             }
-            for_words(summary, |word| matches[word] &= any[word]);
+            keep(matches, &any);
+        } else if !requires {
+            keep(matches, self.store.entities.alive.group(group));
         }
-        summary
     }
 
-    /// Calls `visit` with each word that has matches among a set, or at all, in order.
-    #[inline]
-    pub(crate) fn for_each_word(self, among: Option<&BitSet>, mut visit: impl FnMut(usize, u64)) {
-        let mut matches = [0; WORD_BITS];
-        for group in 0..self.group_count() {
-            if among.is_some_and(|among| among.summary(group) == 0) {
+    /// Reduces a set to the matches in it, or fills it with `all` of them, and returns whether
+    /// there are any. If so, its summaries may still name words that became zero.
+    pub(crate) fn restrict(self, set: &mut BitSet, all: bool) -> bool {
+        if all {
+            set.union(self.required());
+        }
+        let (summaries, groups) = set.raw_parts(0);
+        let mut any = 0;
+        for (group, (summary, words)) in summaries.iter_mut().zip(groups).enumerate() {
+            if *summary == 0 {
                 continue;
             }
-            for word in Bits(self.group(group, among, &mut matches)) {
-                if matches[word] != 0 {
-                    visit(group * WORD_BITS + word, matches[word]);
-                }
-            }
+            self.narrow(group, *summary, words);
+            let mut found = 0;
+            for_words(*summary, |word| found |= words[word]);
+            *summary = if found == 0 {
+                0
+            } else {
+                self.candidates(group, *summary)
+            };
+            any |= found;
+        }
+        any != 0
+    }
+
+    /// Calls `visit` with each word that has matches, in order.
+    #[inline]
+    pub(crate) fn for_each_word(self, mut visit: impl FnMut(usize, u64)) {
+        let mut matches = Matches::new();
+        while let Some((word, bits)) = matches.next(self) {
+            visit(word, bits);
         }
     }
 

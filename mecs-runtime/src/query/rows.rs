@@ -37,7 +37,7 @@ impl<'w, F: Fetch> Walk<'w, F> {
             matches: Matches::new(),
             word: 0,
             bits: Bits(0),
-            cursor: F::NOWHERE,
+            cursor: F::cursor(store),
         }
     }
 
@@ -53,7 +53,7 @@ impl<'w, F: Fetch> Walk<'w, F> {
             });
         }
         // SAFETY: the word has a match, which has the required components.
-        self.cursor = unsafe { F::cursor(self.store, word) };
+        unsafe { F::seek(&mut self.cursor, word) };
         (self.word, self.bits) = (word, Bits(bits));
         Some(())
     }

@@ -3,7 +3,7 @@
 use crate::content::Records;
 use crate::index::Indexes;
 use crate::mail::{Mail, Queue};
-use crate::primitives::Tick;
+use crate::primitives::{Tick, WORD_BITS};
 use crate::reflect::{ComponentId, ScheduleId};
 use crate::storage::{Commands, Journal, Store};
 use std::time::Duration;
@@ -27,11 +27,42 @@ pub(crate) struct Run<'w> {
     pub(crate) vectors: bool,
 }
 
-/// Some rows of one word of slots.
+/// A lane's share of the rows that a system is to be called on.
+pub(crate) struct Share<'a> {
+    /// Which words may have rows, by group, for the whole system.
+    pub(crate) summaries: &'a [u64],
+    pub(crate) first_word: usize,
+    /// The rows. The driver leaves here those that are loud: not quiet, for another reason than a
+    /// changed value.
+    pub(crate) words: &'a mut [u64],
+}
+
+impl<'a> Share<'a> {
+    /// The groups that have words of this share, each with those words.
+    #[inline(always)]
+    pub(crate) fn groups(&self) -> impl Iterator<Item = (usize, u64)> + use<'a> {
+        let (start, end) = (self.first_word, self.first_word + self.words.len());
+        let groups = self.summaries[..end.div_ceil(WORD_BITS)]
+            .iter()
+            .enumerate()
+            .skip(start / WORD_BITS);
+        groups
+            .filter(|(_, summary)| **summary != 0)
+            .map(move |(group, &summary)| {
+                let below = |word: usize| {
+                    !u64::MAX
+                        .unbounded_shl(word.saturating_sub(group * WORD_BITS).min(WORD_BITS) as u32)
+                };
+                (group, summary & below(end) & !below(start))
+            })
+    }
+}
+
+/// Some words of one group.
 #[derive(Clone, Copy)]
-pub(crate) struct Word {
-    pub(crate) index: u32,
-    pub(crate) rows: u64,
+pub(crate) struct Words {
+    pub(crate) group: usize,
+    pub(crate) summary: u64,
 }
 
 /// Everything that a stretch of a system's rows produces, other than values changed in place.
@@ -40,9 +71,11 @@ pub(crate) struct Word {
 #[derive(Default)]
 #[repr(align(64))]
 pub struct Lane {
-    pub(crate) changed: Vec<(ComponentId, Word)>,
-    /// Rows that were not quiet, for another reason than a changed value.
-    pub(crate) loud: Vec<Word>,
+    pub(crate) calls: u64,
+    /// Where it marked values as changed.
+    pub(crate) changed: Vec<(ComponentId, Words)>,
+    /// Where it left loud rows.
+    pub(crate) loud: Vec<Words>,
     /// Slots, and the tick that each waits for.
     pub(crate) timers: Vec<(u32, u64)>,
     /// By position in the system's `sends`.

@@ -9,13 +9,13 @@ mod timers;
 mod wake;
 
 pub use lane::Lane;
-pub(crate) use lane::{Run, Word};
+pub(crate) use lane::{Run, Share, Words};
 pub use statistics::SystemStatistics;
 pub(crate) use timers::NEVER;
 
 use crate::driver::Driver;
 use crate::mail::{Opened, Queue};
-use crate::primitives::Tick;
+use crate::primitives::{BitSet, Tick};
 use crate::query::Filter;
 use crate::reflect::{AssetId, ScheduleId, SchemaInfo, SystemId};
 use crate::world::RawWorld;
@@ -44,7 +44,8 @@ pub(crate) struct Scheduler {
 /// One system's work in a run. Its buffers are kept for the next.
 #[derive(Default)]
 struct Job {
-    words: Vec<Word>,
+    /// The system's awake rows, borrowed from its `Wake` while it runs.
+    rows: BitSet,
     calls: u64,
     lanes: Vec<Lane>,
     /// What a call cost last time, which decides whether threads are worth waking.
@@ -142,6 +143,19 @@ impl Scheduler {
 }
 
 impl Job {
+    /// All of its rows, and its lanes.
+    fn split(&mut self) -> (Share<'_>, &mut [Lane]) {
+        let (summaries, groups) = self.rows.raw_parts(0);
+        (
+            Share {
+                summaries,
+                first_word: 0,
+                words: groups.as_flattened_mut(),
+            },
+            &mut self.lanes,
+        )
+    }
+
     fn reserve_lanes(&mut self, count: usize, info: &SchemaInfo<'_>, id: SystemId) {
         while self.lanes.len() < count {
             let outboxes = info[id]
@@ -223,16 +237,11 @@ impl RawWorld {
             return false;
         }
         let run = run_of!(self, pass, id);
-        let job = &mut self.scheduler.jobs[id.index()];
+        let (share, lanes) = self.scheduler.jobs[id.index()].split();
         #[allow(unsafe_code)]
-        // SAFETY: the driver is this system's, `prepare` chose the words, and nothing else runs.
+        // SAFETY: the driver is this system's, `prepare` chose the rows, and nothing else runs.
         unsafe {
-            pass.drivers[id.index()].run(
-                &run,
-                &job.words,
-                &mut job.lanes[0],
-                Some(&mut self.allocator),
-            )
+            pass.drivers[id.index()].run(&run, share, &mut lanes[0], Some(&mut self.allocator))
         };
         self.collect(pass, id);
         self.account(id, stopwatch.elapsed());
@@ -288,32 +297,26 @@ impl RawWorld {
             &mut self.scheduler.wakes[id.index()],
             &mut self.scheduler.jobs[id.index()],
         );
-        job.words.clear();
+        let all = std::mem::take(&mut wake.all);
+        wake.some = false;
         if let Some(query) = system.each {
-            let mut calls = 0;
             let filter = Filter {
                 store: &self.store,
                 terms: self.info[query].terms,
             };
-            filter.for_each_word((!wake.all).then_some(&wake.rows), |index, rows| {
-                job.words.push(Word {
-                    index: index as u32,
-                    rows,
-                });
-                calls += u64::from(rows.count_ones());
-            });
-            job.calls = calls;
-        } else {
-            // Its timer is kept at slot 0.
-            job.calls = u64::from(wake.all || wake.rows.contains(0));
-        }
-        if wake.some {
-            wake.rows.clear();
-        }
-        (wake.all, wake.some) = (false, false);
-        if job.calls == 0 {
+            if !filter.restrict(&mut wake.rows, all) {
+                return false;
+            }
+            for id in system.writes {
+                self.store.columns[id.index()].open_marks();
+            }
+        } else if all {
+            // The one call stands in for slot 0, where its timer and its loudness are kept too.
+            wake.rows.insert(0);
+        } else if !wake.rows.contains(0) {
             return false;
         }
+        std::mem::swap(&mut job.rows, &mut wake.rows);
         job.reserve_lanes(1, self.info, id);
         for &index in system.indexes {
             self.indexes.refresh(index, &self.store, &self.journal);
@@ -325,17 +328,28 @@ impl RawWorld {
     fn collect(&mut self, pass: Pass, id: SystemId) {
         let scheduler = &mut self.scheduler;
         let wake = &mut scheduler.wakes[id.index()];
-        let lanes = &mut scheduler.jobs[id.index()].lanes;
+        let Job {
+            rows, calls, lanes, ..
+        } = &mut scheduler.jobs[id.index()];
+        std::mem::swap(rows, &mut wake.rows);
+        let loud_summaries = wake.rows.raw_parts(0).0;
+        loud_summaries.fill(0);
+        *calls = 0;
+        // Marks come first, since they are what makes the sets of touched slots whole again.
         for lane in lanes.iter_mut() {
-            for (component, word) in lane.changed.drain(..) {
-                self.store.touch(component, word.index as usize, word.rows);
+            *calls += std::mem::take(&mut lane.calls);
+            for (component, words) in lane.changed.drain(..) {
+                self.store
+                    .close_marks(component, words.group, words.summary);
             }
+            wake.some |= !lane.loud.is_empty();
+            for words in lane.loud.drain(..) {
+                loud_summaries[words.group] |= words.summary;
+            }
+        }
+        for lane in lanes.iter_mut() {
             lane.staged.apply(&mut self.store, &mut self.allocator);
             lane.journal.settle(&mut self.store);
-            wake.some |= !lane.loud.is_empty();
-            for word in lane.loud.drain(..) {
-                wake.rows.insert_word(word.index as usize, word.rows);
-            }
             for (slot, tick) in lane.timers.drain(..) {
                 wake.timers.set(slot, tick);
             }

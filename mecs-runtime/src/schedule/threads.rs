@@ -4,9 +4,9 @@
 //! determinism, because lanes and systems are merged in their fixed order whoever ran them.
 
 use super::statistics::Stopwatch;
-use super::{Job, Lane, Pass, Run, Word, run_of};
+use super::{Job, Lane, Pass, Run, Share, run_of};
 use crate::driver::Driver;
-use crate::primitives::Tick;
+use crate::primitives::{Bits, Tick, WORD_BITS};
 use crate::reflect::{ScheduleId, SystemId};
 use crate::storage::Allocator;
 use crate::world::RawWorld;
@@ -125,18 +125,15 @@ impl RawWorld {
                 continue;
             };
             let mut job = std::mem::take(&mut self.scheduler.jobs[id.index()]);
-            let nanos = job.call_time_nanos * job.calls as f32;
+            let word_count = job.rows.words().count();
+            let nanos = job.call_time_nanos * job.rows.count() as f32;
             stage_nanos += nanos;
             // Slots are reserved in row order, so a system that spawns keeps to one lane.
             let spawns = !self.info[id].spawns.is_empty();
             let lane_count = if spawns {
                 1
             } else {
-                self.scheduler
-                    .threads
-                    .pieces(nanos)
-                    .min(job.words.len())
-                    .max(1)
+                self.scheduler.threads.pieces(nanos).min(word_count).max(1)
             };
             job.reserve_lanes(lane_count, self.info, id);
             tasks.push(Task {
@@ -153,11 +150,12 @@ impl RawWorld {
         let world = &*self;
         let call = |task: &mut Task, allocator: Option<&mut Allocator>| {
             let run = run_of!(world, pass, task.id);
+            let (share, lanes) = task.job.split();
             run_lanes(
                 pass.drivers[task.id.index()],
                 &run,
-                &task.job.words,
-                &mut task.job.lanes[..task.lane_count],
+                share,
+                &mut lanes[..task.lane_count],
                 allocator,
             );
         };
@@ -215,22 +213,44 @@ fn run_tasks(
 fn run_lanes(
     driver: Driver,
     run: &Run<'_>,
-    words: &[Word],
+    share: Share<'_>,
     lanes: &mut [Lane],
     allocator: Option<&mut Allocator>,
 ) {
     if let [lane] = lanes {
         let stopwatch = Stopwatch::start();
         #[allow(unsafe_code)]
-        // SAFETY: the driver is this system's. Its lanes have distinct words from `prepare`, and
+        // SAFETY: the driver is this system's. Its lanes have distinct rows from `prepare`, and
         // the generator puts no two systems in a stage if one writes what the other reads.
         unsafe {
-            driver.run(run, words, lane, allocator)
+            driver.run(run, share, lane, allocator)
         };
         lane.time = stopwatch.elapsed();
     } else {
-        let (left_words, right_words) =
-            words.split_at(words.len() * (lanes.len() / 2) / lanes.len());
+        let words = || {
+            share.groups().flat_map(|(group, summary)| {
+                Bits(summary).map(move |word| group * WORD_BITS + word)
+            })
+        };
+        let middle = words()
+            .nth(words().count() * (lanes.len() / 2) / lanes.len())
+            .unwrap_or(share.first_word);
+        let Share {
+            summaries,
+            first_word,
+            words,
+        } = share;
+        let (left_words, right_words) = words.split_at_mut(middle - first_word);
+        let left_words = Share {
+            summaries,
+            first_word,
+            words: left_words,
+        };
+        let right_words = Share {
+            summaries,
+            first_word: middle,
+            words: right_words,
+        };
         let (left, right) = lanes.split_at_mut(lanes.len() / 2);
         rayon::join(
             || run_lanes(driver, run, left_words, left, None),

@@ -39,6 +39,8 @@ pub struct Column<Page = u8> {
     pub(crate) touched: BitSet,
     /// Whether the store's list of touched columns has this one.
     pub(crate) listed: bool,
+    /// The words of `touched`, which drivers write to between `open_marks` and the next edit.
+    pub(crate) marks: *mut u64,
     pub(crate) shape: Shape,
     places: Places,
 }
@@ -98,6 +100,7 @@ impl Column {
             enabled: BitSet::default(),
             touched: BitSet::default(),
             listed: false,
+            marks: ptr::null_mut(),
             shape,
             places: Places::default(),
         }
@@ -111,6 +114,23 @@ impl Column {
         } else {
             &self.present
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pages(&self) -> *const *mut u8 {
+        self.pages.as_ptr()
+    }
+
+    /// Lets a driver write the words of `touched` that have present slots. The set is empty, and
+    /// nothing else uses it until every marked word is reported with `Store::close_marks`.
+    pub(crate) fn open_marks(&mut self) {
+        debug_assert!(!self.listed);
+        self.marks = self
+            .touched
+            .raw_parts(self.present.group_count())
+            .1
+            .as_mut_ptr()
+            .cast();
     }
 
     /// Where a slot's value is.

@@ -253,6 +253,16 @@ impl Store {
         }
     }
 
+    /// Takes note that a driver has marked these `words` of a group as touched.
+    #[inline]
+    pub(crate) fn close_marks(&mut self, id: ComponentId, group: usize, words: u64) {
+        let column = &mut self.columns[id.index()];
+        column.touched.raw_parts(0).0[group] |= words;
+        if !std::mem::replace(&mut column.listed, true) {
+            self.touched_columns.push(id);
+        }
+    }
+
     /// The components that a live slot has, in id order.
     pub(crate) fn components_at(&self, slot: u32) -> impl Iterator<Item = ComponentId> {
         let ids = self

@@ -1,20 +1,30 @@
 //! Which of eight rows differ, byte for byte.
 
-use crate::primitives::{Value, bytes_of};
+use crate::primitives::{Value, WORD_BITS, bytes_of};
 
 /// Eight rows of a size that is a multiple of four fill whole 32-byte vectors.
 pub(super) const BLOCK_ROWS: usize = 8;
 
 /// A way to compare blocks.
-pub trait Compare {
+pub trait Compare: Sized {
     /// A bit for each row that differs.
     ///
     /// # Safety
     /// The processor has the instructions that the implementation uses.
     unsafe fn differing<T: Value>(old: &[T; BLOCK_ROWS], new: &[T; BLOCK_ROWS]) -> u64;
+
+    /// The same for a whole word of rows.
+    ///
+    /// # Safety
+    /// As for `differing`.
+    #[inline(always)]
+    unsafe fn differing_in_word<T: Value>(old: &[T; WORD_BITS], new: &[T; WORD_BITS]) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { block_by_block::<T, Self>(old, new) }
+    }
 }
 
-/// Overwrites `old`, and returns a bit for each row that differed. `N` is 1 or whole blocks.
+/// Overwrites `old`, and returns a bit for each row that differed. `N` is 1 or a block.
 ///
 /// # Safety
 /// The processor can run `C`.
@@ -31,16 +41,20 @@ pub(super) unsafe fn store_and_compare<T: Value, const N: usize, C: Compare>(
         }
         return u64::from(differs);
     }
+    // SAFETY: the caller's promise.
+    let rows = unsafe { C::differing(&old.as_chunks().0[0], &new.as_chunks().0[0]) };
+    *old = *new;
+    rows
+}
+
+/// # Safety
+/// The processor can run `C`.
+#[inline(always)]
+unsafe fn block_by_block<T: Value, C: Compare>(old: &[T; WORD_BITS], new: &[T; WORD_BITS]) -> u64 {
     let mut rows = 0;
-    let blocks = old
-        .as_chunks_mut::<BLOCK_ROWS>()
-        .0
-        .iter_mut()
-        .zip(new.as_chunks().0);
-    for (index, (old, new)) in blocks.enumerate() {
+    for (block, (old, new)) in old.as_chunks().0.iter().zip(new.as_chunks().0).enumerate() {
         // SAFETY: the caller's promise.
-        rows |= unsafe { C::differing(old, new) } << (index * BLOCK_ROWS);
-        *old = *new;
+        rows |= unsafe { C::differing(old, new) } << (block * BLOCK_ROWS);
     }
     rows
 }
@@ -85,7 +99,7 @@ pub(super) use avx2::Avx2;
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
-    use super::{BLOCK_ROWS, Compare, Portable, Value};
+    use super::{BLOCK_ROWS, Compare, Portable, Value, WORD_BITS, block_by_block};
     use std::arch::is_x86_feature_detected as detected;
     use std::arch::x86_64::*;
 
@@ -116,7 +130,7 @@ mod avx2 {
                             _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(a, b)));
                         equal |= (lanes as u64) << (vector * 8);
                     }
-                    fold(!equal, size / 4)
+                    fold(!equal, size / 4, BLOCK_ROWS)
                 } else if size < 8 {
                     for vector in 0..size / 2 {
                         let a = _mm_loadu_si128(a.add(vector * 16).cast());
@@ -129,12 +143,58 @@ mod avx2 {
                         let b = _mm_loadl_epi64(b.add(last).cast());
                         equal |= (_mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) as u64) << last;
                     }
-                    fold(!equal, size)
+                    fold(!equal, size, BLOCK_ROWS)
                 } else {
                     // Each row fills a vector or two by itself.
                     Portable::differing(old, new)
                 }
             }
+        }
+
+        /// Packs four vectors of results into one before it takes their bits.
+        #[inline(always)]
+        unsafe fn differing_in_word<T: Value>(old: &[T; WORD_BITS], new: &[T; WORD_BITS]) -> u64 {
+            let lanes = size_of::<T>() / 4;
+            let (a, b) = (
+                old.as_ptr().cast::<__m256i>(),
+                new.as_ptr().cast::<__m256i>(),
+            );
+            let mut rows = 0;
+            // SAFETY: the caller vouches for the instructions. Both words are `8 * lanes` vectors
+            // of initialised bytes.
+            unsafe {
+                if !size_of::<T>().is_multiple_of(4) || lanes > 4 {
+                    return block_by_block::<T, Self>(old, new);
+                }
+                for half in 0..2 {
+                    let mut equal = 0u128;
+                    for four in 0..lanes {
+                        let first = (half * lanes + four) * 4;
+                        let mut results = [_mm256_setzero_si256(); 4];
+                        for (vector, result) in (first..).zip(&mut results) {
+                            *result = _mm256_cmpeq_epi32(
+                                _mm256_loadu_si256(a.add(vector)),
+                                _mm256_loadu_si256(b.add(vector)),
+                            );
+                        }
+                        let bytes = _mm256_packs_epi16(
+                            _mm256_packs_epi32(results[0], results[1]),
+                            _mm256_packs_epi32(results[2], results[3]),
+                        );
+                        // Packing works within each half of a vector, which this undoes.
+                        let bytes = _mm256_permutevar8x32_epi32(
+                            bytes,
+                            _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7),
+                        );
+                        equal |= u128::from(_mm256_movemask_epi8(bytes) as u32) << (four * 32);
+                    }
+                    for quarter in 0..2 {
+                        let differing = !(equal >> (quarter * 16 * lanes)) as u64;
+                        rows |= fold(differing, lanes, 16) << (half * 32 + quarter * 16);
+                    }
+                }
+            }
+            rows
         }
     }
 
@@ -143,12 +203,12 @@ mod avx2 {
     /// # Safety
     /// The processor has BMI2.
     #[inline(always)]
-    unsafe fn fold(differing: u64, lanes: usize) -> u64 {
+    unsafe fn fold(differing: u64, lanes: usize, rows: usize) -> u64 {
         let (mut any, mut firsts) = (0, 0);
         for lane in 0..lanes {
             any |= differing >> lane;
         }
-        for row in 0..BLOCK_ROWS {
+        for row in 0..rows {
             firsts |= 1 << (row * lanes);
         }
         // SAFETY: the caller's promise.
@@ -183,6 +243,22 @@ mod tests {
                 new[row][random.usize(..SIZE)] ^= 1 << random.u8(..8);
             }
             assert_eq!(differing(&new), rows, "size {SIZE}");
+        }
+        let old: [[u8; SIZE]; 64] = std::array::from_fn(|row| old[row % 8]);
+        for rows in (0..64)
+            .map(|row| 1 << row)
+            .chain([0, u64::MAX, 0x0123_4567_89ab_cdef])
+        {
+            let mut new = old;
+            for row in crate::primitives::Bits(rows) {
+                new[row][random.usize(..SIZE)] ^= 1 << random.u8(..8);
+            }
+            // SAFETY: the test checks for AVX2 before it asks for it.
+            assert_eq!(
+                unsafe { C::differing_in_word(&old, &new) },
+                rows,
+                "size {SIZE}"
+            );
         }
     }
 

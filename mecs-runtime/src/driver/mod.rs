@@ -1,9 +1,9 @@
 //! Calls a system's function: once, or on each awake row while noting which rows changed.
 //!
 //! This is the only runtime code that is compiled anew for each system. The function runs on a
-//! local copy of what it may change. The copy is then compared with the column, eight rows at a
-//! time where rows are packed, and written back. Nothing can alias the copy, so the compiler
-//! vectorises simple systems, and the comparison is the whole cost of exact change tracking.
+//! local copy of what it may change, eight rows at a time where rows are packed. Nothing can alias
+//! the copy, so the compiler vectorises simple systems. What changed is found by comparing bytes:
+//! block by block in a full word, all at once in a word with holes, and row by row in a thin one.
 #![allow(unsafe_code)]
 
 mod compare;
@@ -123,7 +123,7 @@ unsafe fn call_each_avx2<S: CallEach>(
 const BLOCK_ROW_BYTES_MAX: usize = 64;
 
 /// From this many awake rows in a word, copying and comparing all of it beats going row by row.
-const WHOLE_WORD_ROWS_MIN: u32 = 99;
+const WHOLE_WORD_ROWS_MIN: u32 = 16;
 
 const fn uses_blocks<F: Track>() -> bool {
     F::COPIES_NEIGHBOURS && F::COPIED_BYTES > 0 && F::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX
@@ -175,6 +175,15 @@ unsafe fn call_rows<S: CallEach, C: Compare>(
     cx.finish();
 }
 
+/// The first bit of each block in which every row is set, and the rows outside those blocks.
+#[inline(always)]
+fn split_blocks(rows: u64) -> (u64, u64) {
+    let halves = rows & rows >> 4;
+    let quarters = halves & halves >> 2;
+    let blocks = quarters & quarters >> 1 & 0x0101_0101_0101_0101;
+    (blocks, rows & !(blocks * 0xff))
+}
+
 /// A system's way through one word.
 struct Pass<S: CallEach> {
     cursor: <S::Fetch as Fetch>::Cursor,
@@ -204,17 +213,32 @@ impl<S: CallEach> Pass<S> {
             S::Fetch::seek(&mut self.cursor, word);
             if const { uses_blocks::<S::Fetch>() } && rows == u64::MAX {
                 for block in 0..WORD_BITS / BLOCK_ROWS {
-                    self.call::<BLOCK_ROWS, C>(cx, block * BLOCK_ROWS, 0..BLOCK_ROWS);
+                    self.call::<BLOCK_ROWS, C>(cx, block * BLOCK_ROWS);
                 }
                 calls = WORD_BITS as u64;
             } else if const { uses_blocks::<S::Fetch>() }
                 && rows.count_ones() >= WHOLE_WORD_ROWS_MIN
             {
-                self.call::<WORD_BITS, C>(cx, 0, Bits(rows));
+                // Each call's own comparison goes unused, so the compiler drops it.
+                let old = S::Fetch::load::<WORD_BITS>(self.cursor, 0);
+                let (mut blocks, mut singles) = split_blocks(rows);
+                loop {
+                    let before_block = !blocks & blocks.wrapping_sub(1);
+                    for bit in Bits(singles & before_block) {
+                        self.call::<1, C>(cx, bit);
+                    }
+                    if blocks == 0 {
+                        break;
+                    }
+                    self.call::<BLOCK_ROWS, C>(cx, blocks.trailing_zeros() as usize);
+                    singles &= !before_block;
+                    blocks &= blocks - 1;
+                }
+                self.changed = S::Fetch::changed_since::<C>(self.cursor, &old);
                 calls = rows.count_ones().into();
             } else {
                 for bit in Bits(rows) {
-                    self.call::<1, C>(cx, bit, 0..1);
+                    self.call::<1, C>(cx, bit);
                     calls += 1;
                 }
             }
@@ -222,22 +246,17 @@ impl<S: CallEach> Pass<S> {
         calls
     }
 
-    /// Copies the `N` rows from `first`, calls the system on `rows` of them, and stores the copy.
+    /// Copies the `N` rows from `first`, calls the system on each, and stores the copy.
     ///
     /// # Safety
-    /// `rows` are below `N` and match the query, `first + N` is within the word, `N` is 1 unless
+    /// The rows match the query, `first + N` is within the word, `N` is 1 unless
     /// the fetch copies neighbours, and the processor can run `C`.
     #[inline(always)]
-    unsafe fn call<const N: usize, C: Compare>(
-        &mut self,
-        cx: &mut Context<'_, S>,
-        first: usize,
-        rows: impl Iterator<Item = usize>,
-    ) {
+    unsafe fn call<const N: usize, C: Compare>(&mut self, cx: &mut Context<'_, S>, first: usize) {
         // SAFETY: the caller's promise is what `Track` asks for.
         unsafe {
             let mut copy = S::Fetch::load::<N>(self.cursor, first);
-            for row in rows {
+            for row in 0..N {
                 let bit = first + row;
                 let slot = slot_at(self.word, bit);
                 let entity = Entity::new(slot, *self.stamps.add(slot as usize));

@@ -55,6 +55,18 @@ pub unsafe trait Track: Fetch {
     ) {
     }
 
+    /// The rows of the word that differ from a copy taken earlier.
+    ///
+    /// # Safety
+    /// As for `store`.
+    #[inline(always)]
+    unsafe fn changed_since<C: Compare>(
+        _cursor: Self::Cursor,
+        _old: &Self::Copy<WORD_BITS>,
+    ) -> Self::Changed {
+        Self::UNCHANGED
+    }
+
     /// Marks the rows that changed in the cursor's word as touched, and the word in `words`.
     ///
     /// # Safety
@@ -188,6 +200,18 @@ macro_rules! track_write {
             }
 
             #[inline(always)]
+            unsafe fn changed_since<C: Compare>(
+                cursor: Cursor<T>,
+                old: &Self::Copy<WORD_BITS>,
+            ) -> u64 {
+                if $optional && !is_stored::<T, WORD_BITS>(cursor, 0) {
+                    return 0;
+                }
+                // SAFETY: `load` filled the copy from the same memory.
+                unsafe { C::differing_in_word(old.assume_init_ref(), &*cursor.at(0).cast()) }
+            }
+
+            #[inline(always)]
             unsafe fn mark(cursor: Cursor<T>, rows: u64, words: &mut u64) {
                 if !$staged && (!$optional || rows != 0) {
                     // SAFETY: the word has a present slot, so it is among the open ones.
@@ -244,6 +268,12 @@ macro_rules! track_tuple {
             ) {
                 // SAFETY: the caller's promise covers every item.
                 unsafe { $($name::store::<N, Vectors>(cursor.$position, &copy.$position, first, &mut changed.$position, cx);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn changed_since<Vectors: Compare>(cursor: Self::Cursor, old: &Self::Copy<WORD_BITS>) -> Self::Changed {
+                // SAFETY: the caller's promise covers every item.
+                unsafe { ($($name::changed_since::<Vectors>(cursor.$position, &old.$position),)*) }
             }
 
             #[inline(always)]

@@ -141,12 +141,15 @@ impl Column {
     #[inline(always)]
     pub(crate) unsafe fn value(&self, shape: Shape, slot: u32) -> *mut u8 {
         debug_assert_eq!(shape, self.shape);
-        let place = match shape.storage {
+        let (page, index) = match shape.storage {
+            Storage::Dense => (slot as usize / PAGE_SLOTS, slot as usize % PAGE_SLOTS),
             Storage::Tag => return ptr::dangling_mut(),
-            Storage::Sparse => self.places.get(slot),
-            Storage::Dense | Storage::Singleton => slot as usize,
+            Storage::Singleton => (0, 0),
+            Storage::Sparse => {
+                let place = self.places.get(slot);
+                (place / SPARSE_PAGE_VALUES, place % SPARSE_PAGE_VALUES)
+            }
         };
-        let (page, index) = (place / shape.page_values(), place % shape.page_values());
         debug_assert!(!self.pages[page].is_null());
         // SAFETY: a present slot's page is allocated, and `index` is within a page.
         unsafe { self.pages.get_unchecked(page).add(index * shape.size) }

@@ -113,12 +113,16 @@ impl Journal {
         } in self.entries.drain(..)
         {
             let (word, column) = (word as usize, store.column(component));
-            let mut changed = 0;
-            for bit in Bits(bits) {
-                let before;
-                (before, old) = old.split_at(column.shape.size);
-                changed |= u64::from(column.bytes(slot_at(word, bit)) != Some(before)) << bit;
-            }
+            let before;
+            (before, old) = old.split_at(bits.count_ones() as usize * column.shape.size);
+            // With a constant size, a comparison is a few instructions rather than a call.
+            let changed = match column.shape.size {
+                4 => changed_rows(column, word, bits, before, 4),
+                8 => changed_rows(column, word, bits, before, 8),
+                12 => changed_rows(column, word, bits, before, 12),
+                16 => changed_rows(column, word, bits, before, 16),
+                size => changed_rows(column, word, bits, before, size),
+            };
             self.lent[component.index()].remove_word(word, bits);
             store.touch(component, word, changed);
         }
@@ -132,4 +136,23 @@ impl Journal {
             self.lent.clone_from(&source.lent);
         }
     }
+}
+
+/// Which of `bits` in a word differ from `old`, their values of `size` bytes end to end. A value
+/// that has been removed since is touched already.
+#[inline(always)]
+fn changed_rows(column: &Column, word: usize, bits: u64, old: &[u8], size: usize) -> u64 {
+    let present = column.present.word(word);
+    let mut changed = 0;
+    for (index, bit) in Bits(bits)
+        .enumerate()
+        .filter(|(_, bit)| present >> bit & 1 != 0)
+    {
+        // SAFETY: the slot is present, `size` is the column's, and every loan has ended.
+        let new = unsafe {
+            std::slice::from_raw_parts(column.value(column.shape, slot_at(word, bit)), size)
+        };
+        changed |= u64::from(*new != old[index * size..][..size]) << bit;
+    }
+    changed
 }

@@ -51,7 +51,9 @@ fn type_hashes(schema: &Schema) -> Vec<u64> {
                 .fold(hash.text(kind), |hash, member| hash.text(&member.name.text))
         };
         let hash = match ty.kind {
-            TypeKind::Scalar(_) | TypeKind::Asset(_) | TypeKind::Str(_) => hash,
+            TypeKind::Scalar(_) | TypeKind::Asset(_) | TypeKind::Prefab(_) | TypeKind::Str(_) => {
+                hash
+            }
             TypeKind::Enum(id) => members("enum", &schema[id].variants),
             TypeKind::Flags(id) => members("flags", &schema[id].flags),
             TypeKind::Record(id) => schema[id].fields.iter().fold(hash, |hash, field| {

@@ -129,11 +129,11 @@ fn reserved(name: &Text, why: &str) -> Draft {
 fn why_reserved(name: &str) -> Option<&'static str> {
     Some(match name {
         _ if scalar(name).is_some() => "this is a built-in field type",
-        "Asset" | "Opt" | "List" | "Str" => "this is a built-in field type",
+        "Asset" | "Prefab" | "Opt" | "List" | "Str" => "this is a built-in field type",
         "char" | "str" | "usize" | "isize" | "u128" | "i128" | "f16" | "f128" => {
             "this is one of Rust's primitive types"
         }
-        "World" | "Schema" | "Schedule" | "Prefab" | "Content" | "Replica" => {
+        "World" | "Schema" | "Schedule" | "Content" | "Replica" => {
             "generated code defines this type"
         }
         "PlayerJoined" | "PlayerLeft" => "this is a built-in message",

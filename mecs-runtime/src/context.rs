@@ -5,13 +5,13 @@ use crate::access::{
     Despawns, Lends, Mutates, Queries, Reads, Receives, Sees, Sends, Spawns, Writes,
 };
 use crate::declared::{
-    AssetRecord, Bundle, Component, Enableable, Index, Message, Query, Singleton, Sink, System,
-    ToClients,
+    Archetype, AssetRecord, Bundle, Component, Enableable, Index, Message, Query, Singleton, Sink,
+    System, ToClients,
 };
 use crate::driver::differs;
 use crate::index::IndexKind;
 use crate::mail::Received;
-use crate::primitives::{Asset, Entity, PlayerId, Random, Tick};
+use crate::primitives::{Asset, Entity, PlayerId, Prefab, Random, Tick};
 use crate::query::{Matching, Rows};
 use crate::schedule::{Lane, NEVER, Run, Words};
 use crate::storage::{Allocator, Commands, Operation};
@@ -295,6 +295,36 @@ impl<S: System> Context<'_, S> {
         commands.push(entity, Operation::Spawn);
         bundle.unpack(&mut Deferred { commands, entity });
         entity
+    }
+
+    /// Makes an entity from a prefab, as [`spawn`](Self::spawn) does from a bundle. Returns `None`
+    /// if the content has no such prefab of this archetype; the system is woken when it gets one.
+    #[inline]
+    pub fn spawn_prefab<A: Archetype<Schema = S::Schema>>(
+        &mut self,
+        id: Prefab<A>,
+    ) -> Option<Entity>
+    where
+        S: Spawns<A>,
+    {
+        self.spawn_prefab_with(id, |_| {})
+    }
+
+    /// Like [`spawn_prefab`](Self::spawn_prefab), and first lets `adjust` change the archetype's
+    /// components, which start as the prefab has them. That is no write of those components.
+    #[inline]
+    pub fn spawn_prefab_with<A: Archetype<Schema = S::Schema>>(
+        &mut self,
+        id: Prefab<A>,
+        adjust: impl FnOnce(&mut A),
+    ) -> Option<Entity>
+    where
+        S: Spawns<A>,
+    {
+        let prefab = self.run.content.prefab(A::ID, id.id())?;
+        let entity = self.spawn(prefab.bundle(adjust));
+        prefab.queue_rest(entity, self.commands());
+        Some(entity)
     }
 
     /// Removes an entity with all of its components.

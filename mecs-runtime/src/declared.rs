@@ -150,6 +150,26 @@ impl<S: Schema> Bundle<S> for () {
     fn unpack(self, _: &mut impl Sink) {}
 }
 
+/// An `[archetype]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an archetype",
+    label = "not declared as `[archetype.{Self}]`"
+)]
+pub trait Archetype: Bundle<Self::Schema> + 'static {
+    /// The schema that declares it.
+    type Schema: Schema;
+    /// Its entry in the tables.
+    const ID: ArchetypeId = Self::ARCHETYPE.expect("only `()` has no archetype");
+    #[doc(hidden)]
+    fn pack(source: &impl Supply) -> Self;
+}
+
+/// Gives out the components of an archetype.
+pub trait Supply {
+    /// One component.
+    fn take<T: Component>(&self) -> T;
+}
+
 /// Takes the components of a new entity.
 pub trait Sink {
     /// Adds one component.

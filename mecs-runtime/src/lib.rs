@@ -8,7 +8,7 @@
 #[doc(hidden)]
 pub mod __private;
 mod access;
-mod content;
+pub mod content;
 mod context;
 mod declared;
 mod driver;
@@ -24,11 +24,11 @@ mod storage;
 mod world;
 
 pub use access::{Despawns, Mutates, Queries, Reads, Receives, Sees, Sends, Spawns, Writes};
-pub use content::{Content, IdCollision};
+pub use content::Content;
 pub use context::Context;
 pub use declared::{
-    AssetRecord, Bundle, Component, Enableable, Index, Message, Query, Schema, Simulation,
-    Singleton, System, ToClients, ToServer, Wire,
+    Archetype, AssetRecord, Bundle, Component, Enableable, Index, Message, Query, Schema,
+    Simulation, Singleton, System, ToClients, ToServer, Wire,
 };
 pub use mail::{Received, Sent};
 pub use schedule::SystemStatistics;

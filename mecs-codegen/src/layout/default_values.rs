@@ -30,7 +30,8 @@ impl Resolver<'_, '_> {
         match self.schema[ty].kind {
             TypeKind::Scalar(scalar) => self.scalar_value(node, scalar),
             TypeKind::Str(capacity) => self.or_report(string_value(node, capacity)),
-            TypeKind::Asset(_) => self.or_report(asset_value(node)),
+            TypeKind::Asset(_) => self.or_report(named_value(node, "an asset record")),
+            TypeKind::Prefab(_) => self.or_report(named_value(node, "a prefab")),
             TypeKind::Enum(_) => Some(Value::Variant(self.member(node, ty)? as u16)),
             TypeKind::Flags(_) => {
                 let Item::Array(items) = &node.item else {
@@ -78,7 +79,7 @@ impl Resolver<'_, '_> {
 
     fn empty_opt(&mut self, node: &Node, item: TypeId) -> Option<Value> {
         let could_be_a_value = match self.schema[item].kind {
-            TypeKind::Str(_) | TypeKind::Asset(_) => true,
+            TypeKind::Str(_) | TypeKind::Asset(_) | TypeKind::Prefab(_) => true,
             TypeKind::Enum(id) => self.schema[id]
                 .variants
                 .iter()
@@ -173,13 +174,13 @@ fn string_value(node: &Node, capacity: u32) -> Result<Value, Draft> {
     }
 }
 
-fn asset_value(node: &Node) -> Result<Value, Draft> {
+fn named_value(node: &Node, what: &str) -> Result<Value, Draft> {
     match &node.item {
         Item::String(name) if name.is_empty() => Ok(Value::None),
         Item::String(name) => Ok(Value::Asset {
             name: name.clone(),
             id: fingerprint::asset_id(name),
         }),
-        _ => Err(node.expected("the name of an asset record in quotes")),
+        _ => Err(node.expected(&format!("the name of {what} in quotes"))),
     }
 }

@@ -83,12 +83,9 @@ impl Types {
 fn describe(schema: &Schema, kind: TypeKind) -> Result<Type, Failure> {
     let (item, name, header, count) = match kind {
         TypeKind::Scalar(scalar) => return Ok(built_in(scalar)),
-        TypeKind::Asset(asset) => {
-            let name = format!("Asset<{}>", schema[asset].name);
-            return Ok(Type {
-                pod: true,
-                ..integer(kind, &name, Scalar::U32)
-            });
+        TypeKind::Asset(id) => return Ok(named_id(kind, &format!("Asset<{}>", schema[id].name))),
+        TypeKind::Prefab(id) => {
+            return Ok(named_id(kind, &format!("Prefab<{}>", schema[id].name)));
         }
         TypeKind::Str(size) => {
             return Ok(Type {
@@ -150,5 +147,12 @@ fn integer(kind: TypeKind, name: &str, repr: Scalar) -> Type {
         pod: false,
         has_floats: false,
         zero_default: true,
+    }
+}
+
+fn named_id(kind: TypeKind, name: &str) -> Type {
+    Type {
+        pod: true,
+        ..integer(kind, name, Scalar::U32)
     }
 }

@@ -1,8 +1,8 @@
 //! Types and their layouts. All are little-endian, and all-zero bytes are valid for each.
 
 use super::{
-    AssetId, ComponentId, DeclaredDefault, EnumId, FlagsId, MessageId, Name, RecordId, SingletonId,
-    TypeId,
+    ArchetypeId, AssetId, ComponentId, DeclaredDefault, EnumId, FlagsId, MessageId, Name, RecordId,
+    SingletonId, TypeId,
 };
 
 /// A type that a field can have, or that a declaration defines.
@@ -40,6 +40,8 @@ pub enum TypeKind {
     Scalar(Scalar),
     /// `Asset<T>`: a `u32` id, 0 for none.
     Asset(AssetId),
+    /// `Prefab<A>`: a `u32` id, 0 for none.
+    Prefab(ArchetypeId),
     /// A declared enum.
     Enum(EnumId),
     /// Declared flags.

@@ -18,9 +18,9 @@ pub enum Value {
     Fixed(i32),
     /// A `Str<N>`.
     Str(String),
-    /// An `Asset<T>`.
+    /// An `Asset<T>` or a `Prefab<A>`.
     Asset {
-        /// The record's name in the content files.
+        /// Its name in the content files.
         name: String,
         /// The FNV-1a hash of the name, or 1 if that is 0.
         id: u32,

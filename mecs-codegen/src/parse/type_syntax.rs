@@ -8,6 +8,7 @@ use crate::source::Text;
 pub(crate) enum TypeSyntax {
     Named(Text),
     Asset(Text),
+    Prefab(Text),
     Str(Text),
     Opt(Box<TypeSyntax>),
     Array(Box<TypeSyntax>, Text),
@@ -65,6 +66,10 @@ impl Cursor<'_> {
                     .map_err(form("Asset<T>"))?;
                 TypeSyntax::Asset(asset)
             }
+            "Prefab" => TypeSyntax::Prefab(
+                self.word_between('<', "an archetype", '>')
+                    .map_err(form("Prefab<Archetype>"))?,
+            ),
             "Str" => TypeSyntax::Str(
                 self.word_between('<', "a length", '>')
                     .map_err(form("Str<N>"))?,
@@ -84,7 +89,7 @@ impl Cursor<'_> {
                 TypeSyntax::List(item, length)
             }
             other if self.rest().starts_with('<') => {
-                let generic = "only `Asset`, `Opt`, `List` and `Str` take parameters";
+                let generic = "only `Asset`, `Prefab`, `Opt`, `List` and `Str` take parameters";
                 return Err(
                     Draft::error(format!("{name} is not a type with parameters"))
                         .at(name.span, "")

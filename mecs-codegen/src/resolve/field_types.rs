@@ -1,7 +1,7 @@
 //! Resolves the names and lengths in a field's type.
 
 use super::Resolver;
-use super::scope::{ASSET, Symbol, Wanted};
+use super::scope::{ARCHETYPE, ASSET, Symbol, Wanted};
 use crate::diagnostic::Draft;
 use crate::limits;
 use crate::model::{RecordId, Scalar, TypeKind};
@@ -51,7 +51,9 @@ const TYPE: Wanted<TypeKind> = Wanted {
     built_in: &SCALAR_NAMES,
     advice: |symbol| match symbol {
         Symbol::Asset(_) => Some("refer to an asset with `Asset<T>`"),
-        Symbol::Archetype(_) => Some("refer to an entity with `Entity`"),
+        Symbol::Archetype(_) => {
+            Some("refer to an entity with `Entity`, or to a prefab with `Prefab<A>`")
+        }
         Symbol::Component(_) | Symbol::Singleton(_) | Symbol::Message(_) => {
             Some("move its fields to a `[struct]`, and use that in both places")
         }
@@ -70,6 +72,9 @@ impl Resolver<'_, '_> {
             TypeSyntax::Named(name) => FieldType::Leaf(self.named_type(name)?),
             TypeSyntax::Asset(name) => {
                 FieldType::Leaf(TypeKind::Asset(self.look_up(name, &ASSET)?))
+            }
+            TypeSyntax::Prefab(name) => {
+                FieldType::Leaf(TypeKind::Prefab(self.look_up(name, &ARCHETYPE)?))
             }
             TypeSyntax::Str(length) => FieldType::Leaf(TypeKind::Str(self.length(length)?)),
             TypeSyntax::Opt(item) => FieldType::Opt(Box::new(self.resolve_syntax(item)?)),

@@ -48,12 +48,13 @@ impl<'a, 's> Resolver<'a, 's> {
         self.resolve_constants();
         self.resolve_header();
         self.resolve_enums_and_flags();
+        // Layout names each `Prefab<A>` after its archetype.
+        self.resolve_archetypes();
         self.resolve_records()
     }
 
     pub fn resolve_world(&mut self) {
         self.resolve_targets();
-        self.resolve_archetypes();
         self.resolve_queries();
         self.resolve_indexes();
     }

@@ -14,7 +14,8 @@ pub(super) fn emit(schema: &Schema, code: &mut Code) {
         #[allow(unused_imports)]
         #[doc(no_inline)]
         pub use ::mecs_runtime::primitives::{
-            Asset, Entity, Fixed, IVec2, IVec3, List, Opt, PlayerId, Quat, Str, Tick, Vec2, Vec3, Vec4,
+            Asset, Entity, Fixed, IVec2, IVec3, List, Opt, PlayerId, Prefab, Quat, Str, Tick, Vec2,
+            Vec3, Vec4,
         };
     });
     schema

@@ -159,6 +159,7 @@ fn archetypes(schema: &Schema, code: &mut Code) {
             pub struct #name { #(#fields),* }
         });
         let puts: String = components
+            .clone()
             .map(|component| format!("    sink.put(self.{});\n", component.snake))
             .collect();
         let sink = if puts.is_empty() { "_" } else { "sink" };
@@ -174,6 +175,17 @@ fn archetypes(schema: &Schema, code: &mut Code) {
             &archetype.name.rust,
             &items,
         ));
+        let takes: String = components
+            .map(|component| format!("        {}: source.take(),\n", component.snake))
+            .collect();
+        let source = if takes.is_empty() { "_" } else { "source" };
+        let items = [
+            "type Schema = super::Schema;".into(),
+            format!(
+                "#[inline]\nfn pack({source}: &impl rt::Supply) -> Self {{\n    Self {{\n{takes}    }}\n}}"
+            ),
+        ];
+        code.private_text(&implement("Archetype", &archetype.name.rust, &items));
     }
 }
 

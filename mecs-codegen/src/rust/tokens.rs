@@ -48,6 +48,10 @@ pub(super) fn rust_type(schema: &Schema, id: TypeId, level: Level) -> TokenStrea
             let record = declared(&schema[id].name, level);
             quote!(::mecs_runtime::primitives::Asset<#record>)
         }
+        TypeKind::Prefab(id) => {
+            let archetype = declared(&schema[id].name, level);
+            quote!(::mecs_runtime::primitives::Prefab<#archetype>)
+        }
         TypeKind::Array(item, length) => {
             let (item, length) = (inner(item), number(length));
             quote!([#item; #length])

@@ -42,6 +42,7 @@ fn type_info(schema: &Schema, ty: &Type) -> String {
                     .replace("I_VEC", "IVEC")
             )
         }
+        TypeKind::Prefab(id) => format!("TypeInfo::prefab(\"{name}\", \"{}\")", schema[id].name),
         TypeKind::Asset(id) => format!("TypeInfo::asset(\"{name}\", \"{}\")", schema[id].name),
         TypeKind::Str(capacity) => format!("TypeInfo::str(\"{name}\", {capacity})"),
         TypeKind::Opt(item) => container("opt", item, String::new()),

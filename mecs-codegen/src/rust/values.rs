@@ -79,6 +79,9 @@ fn expression(schema: &Schema, ty: TypeId, value: &Value) -> TokenStream {
             let item = expression(schema, item, value);
             quote!(::mecs_runtime::primitives::Opt::some(#item))
         }
+        (TypeKind::Prefab(_), Value::Asset { name, .. }) => {
+            quote!(::mecs_runtime::primitives::Prefab::named(#name))
+        }
         _ => literal(value),
     }
 }

@@ -6,7 +6,8 @@ use core::fmt::{self, Debug};
 use bytemuck::{NoUninit, Pod, Zeroable};
 
 use super::{
-    Asset, Entity, Fixed, IVec2, IVec3, List, Opt, PlayerId, Quat, Str, Tick, Vec2, Vec3, Vec4,
+    Asset, Entity, Fixed, IVec2, IVec3, List, Opt, PlayerId, Prefab, Quat, Str, Tick, Vec2, Vec3,
+    Vec4,
 };
 
 #[cfg(target_endian = "big")]
@@ -161,6 +162,15 @@ unsafe impl<T: 'static> Value for Asset<T> {
 unsafe impl<T> Zeroable for Asset<T> {}
 // SAFETY: transparent over a `u32`.
 unsafe impl<T: 'static> Pod for Asset<T> {}
+
+// SAFETY: as for `Asset`.
+unsafe impl<T: 'static> Value for Prefab<T> {
+    type Align = Align<4>;
+}
+// SAFETY: as for `Asset`.
+unsafe impl<T> Zeroable for Prefab<T> {}
+// SAFETY: as for `Asset`.
+unsafe impl<T: 'static> Pod for Prefab<T> {}
 
 // SAFETY: an array adds no bytes to its items.
 unsafe impl<T: Value, const N: usize> Value for [T; N] {

@@ -3,7 +3,7 @@
 use core::fmt::{self, Debug, Display, Formatter};
 
 use super::{Kind, Scalar, ValueRef};
-use crate::primitives::Asset;
+use crate::primitives::{Asset, Prefab};
 
 const ITEMS_SHOWN_MAX: usize = 256;
 
@@ -87,6 +87,7 @@ impl Display for Scalar<'_> {
             Self::Tick(value) => value,
             Self::Str(text) => text,
             Self::Asset(id) => &Asset::<()>::from_id(*id),
+            Self::Prefab(id) => &Prefab::<()>::from_id(*id),
             Self::Enum { name, .. } => return write!(f, "{}", name.escape_debug()),
             Self::Flags { bits: 0, .. } => return f.write_str("(empty)"),
             Self::Flags { bits, flags } => {

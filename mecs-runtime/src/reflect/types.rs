@@ -145,6 +145,11 @@ kinds! {
         /// The name of `T`.
         name: &'a str,
     },
+    /// `Prefab<A>`.
+    Prefab {
+        /// The name of `A`.
+        archetype: &'a str,
+    },
     /// An enum, stored as the index of its variant.
     Enum(&'a [VariantInfo<'a>]),
     /// Flags, the first in the lowest bit.
@@ -211,6 +216,11 @@ impl<'a> TypeInfo<'a> {
     /// `Asset<T>`, where `record` is the name of `T`.
     pub const fn asset(name: &'a str, record: &'a str) -> Self {
         Self::new(name, 4, 4, Kind::Asset { name: record })
+    }
+
+    /// `Prefab<A>`, where `archetype` is the name of `A`.
+    pub const fn prefab(name: &'a str, archetype: &'a str) -> Self {
+        Self::new(name, 4, 4, Kind::Prefab { archetype })
     }
 
     /// `[T; N]`.

@@ -105,6 +105,7 @@ impl<'a> ValueRef<'a> {
             Kind::PlayerId => Scalar::PlayerId(read(bytes)),
             Kind::Tick => Scalar::Tick(read(bytes)),
             Kind::Asset { .. } => Scalar::Asset(read(bytes)),
+            Kind::Prefab { .. } => Scalar::Prefab(read(bytes)),
             Kind::Enum(variants) => {
                 let index = unsigned(bytes) as usize;
                 Scalar::Enum {
@@ -191,6 +192,8 @@ pub enum Scalar<'a> {
     Tick(Tick),
     /// An `Asset`'s id; 0 is none.
     Asset(u32),
+    /// A `Prefab`'s id; 0 is none.
+    Prefab(u32),
     /// A variant of an enum.
     Enum {
         /// Its place in declared order.

@@ -17,7 +17,7 @@ use crate::driver::Driver;
 use crate::mail::{Opened, Queue};
 use crate::primitives::{BitSet, Tick};
 use crate::query::Filter;
-use crate::reflect::{AssetId, ScheduleId, SchemaInfo, SystemId};
+use crate::reflect::{ArchetypeId, AssetId, ScheduleId, SchemaInfo, SystemId};
 use crate::world::RawWorld;
 use statistics::Stopwatch;
 use std::sync::Arc;
@@ -130,6 +130,12 @@ impl Scheduler {
     pub(crate) fn wake_readers(&mut self, info: &SchemaInfo<'_>, asset: AssetId) {
         for (wake, system) in self.wakes.iter_mut().zip(info.systems) {
             wake.all |= system.assets.contains(&asset);
+        }
+    }
+
+    pub(crate) fn wake_spawners(&mut self, info: &SchemaInfo<'_>, archetype: ArchetypeId) {
+        for (wake, system) in self.wakes.iter_mut().zip(info.systems) {
+            wake.all |= system.spawns.contains(&archetype);
         }
     }
 

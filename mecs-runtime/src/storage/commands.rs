@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{Allocator, Store};
+use crate::content::Part;
 use crate::declared::Component;
 use crate::primitives::{Entity, bytes_of};
 use crate::reflect::ComponentId;
@@ -38,6 +39,13 @@ impl Commands {
         self.values.extend_from_slice(bytes_of(value));
     }
 
+    /// Queues the insert of one component of a prefab of this world's schema.
+    #[inline]
+    pub(crate) fn insert_part(&mut self, entity: Entity, part: &Part) {
+        self.list.push((entity, Operation::Insert(part.component)));
+        self.values.extend_from_slice(part.value.bytes());
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.list.is_empty()
     }
@@ -70,7 +78,7 @@ impl Commands {
                     let value;
                     (value, values) = values.split_at(shape.size);
                     if store.entities.is_alive(entity) {
-                        // SAFETY: `insert` took these bytes from a value of this column's type.
+                        // SAFETY: these bytes were taken from a value of this column's type.
                         unsafe { store.write(id, shape, entity.slot(), value) };
                     }
                 }

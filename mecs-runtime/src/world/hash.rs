@@ -54,6 +54,11 @@ impl<'a> Stream<'a> {
         }
     }
 
+    fn value(&mut self, ty: TypeId, bytes: &[u8]) {
+        self.values(ty, bytes);
+        self.end_values(ty);
+    }
+
     /// Ends a list of named things. No name is empty.
     fn end_list(&mut self) {
         self.text("");
@@ -61,20 +66,36 @@ impl<'a> Stream<'a> {
 
     fn queue(&mut self, ty: TypeId, queue: &Queue) {
         self.number(queue.len() as u64);
-        self.values(ty, queue.bytes());
-        self.end_values(ty);
+        self.value(ty, queue.bytes());
     }
 }
 
-pub(super) fn hash_content(info: &SchemaInfo<'_>, content: &Records) -> u64 {
+pub(crate) fn hash_content(info: &SchemaInfo<'_>, content: &Records) -> u64 {
     let mut stream = Stream::new(info.types);
     for (id, asset) in info.assets() {
-        for (name, bytes) in content.records(id, info[asset.ty].size) {
+        for (name, value) in content.records(id) {
             stream.text(asset.name);
             stream.text(name);
-            stream.values(asset.ty, bytes);
-            stream.end_values(asset.ty);
+            stream.value(asset.ty, value.bytes());
         }
+    }
+    // No two declarations share a name, so the first text of an entry tells its kind.
+    for (id, values) in content.singletons() {
+        for (field, bytes) in values.fields(info, id) {
+            stream.text(info[id].name);
+            stream.text(field.name);
+            stream.value(field.type_id, bytes);
+        }
+    }
+    for (name, prefab) in content.prefabs() {
+        stream.text(info[prefab.archetype()].name);
+        stream.text(name);
+        for part in prefab.parts() {
+            stream.text(info[part.component].name);
+            stream.number(part.enabled.into());
+            stream.value(part.value.ty(), part.value.bytes());
+        }
+        stream.end_list();
     }
     stream.hasher.digest()
 }
@@ -84,7 +105,7 @@ impl RawWorld {
         let mut stream = Stream::new(self.info.types);
         stream.number(self.seed);
         stream.number(self.tick);
-        stream.number(self.content_hash);
+        stream.number(self.content.hash(self.info));
         for (schedule, &count) in self
             .info
             .schedules

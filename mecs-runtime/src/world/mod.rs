@@ -9,6 +9,7 @@ mod read;
 mod view;
 
 pub use audit::{Fault, FaultKind};
+pub(crate) use hash::hash_content;
 pub use inspect::{ComponentRef, EntityRef};
 pub(crate) use raw::RawWorld;
 pub use view::View;
@@ -21,7 +22,6 @@ use crate::reflect::{ScheduleId, SchemaInfo};
 use crate::schedule::{Pass, SystemStatistics};
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 /// Entities, components, singletons and messages, and the systems that advance them.
 ///
@@ -78,9 +78,17 @@ impl<S: Schema> World<S> {
         self.raw.hash()
     }
 
-    /// Replaces the content, and wakes the systems that read what differs.
+    /// The content. This shares its memory with the world's.
+    pub fn content(&self) -> Content<S> {
+        Content::from_records(self.raw.content.clone())
+    }
+
+    /// Replaces the content, and wakes the systems that can see what differs.
+    ///
+    /// A singleton's field is written only if the previous content did not give it, or gave it
+    /// another value, so a reload keeps what the match has changed. Entities stay as they are.
     pub fn set_content(&mut self, content: Content<S>) {
-        self.raw.set_content(Arc::new(content.records));
+        self.raw.set_content(content.records);
     }
 
     /// Adds a player. The next tick's systems receive `PlayerJoined`. Ids are never reused.

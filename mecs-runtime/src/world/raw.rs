@@ -1,6 +1,5 @@
 //! A world with its types erased. Everything cold works on this, so it is compiled once.
 
-use super::hash::hash_content;
 use super::view::Feeds;
 use crate::content::Records;
 use crate::driver::Driver;
@@ -28,7 +27,6 @@ pub(crate) struct RawWorld {
     pub(crate) content: Arc<Records>,
 
     // What follows from state, or what state cannot see.
-    pub(crate) content_hash: u64,
     /// What the host has borrowed mutably since the last publication.
     pub(crate) journal: Journal,
     pub(crate) indexes: Indexes,
@@ -43,7 +41,6 @@ impl RawWorld {
     }
 
     fn with_scheduler(info: &'static SchemaInfo<'static>, seed: u64, scheduler: Scheduler) -> Self {
-        let content = Records::new(info);
         Self {
             info,
             seed,
@@ -52,8 +49,7 @@ impl RawWorld {
             store: Store::new(info),
             allocator: Allocator::new(info.archetypes.len()),
             mail: Mail::new(info),
-            content_hash: hash_content(info, &content),
-            content: Arc::new(content),
+            content: Arc::new(Records::new(info)),
             journal: Journal::default(),
             indexes: Indexes::new(info),
             scheduler,
@@ -93,18 +89,6 @@ impl RawWorld {
         self.publish();
         self.indexes.release();
     }
-
-    pub(crate) fn set_content(&mut self, content: Arc<Records>) {
-        for (asset, _) in self
-            .info
-            .assets()
-            .filter(|&(asset, _)| content.differ_in(&self.content, asset))
-        {
-            self.scheduler.wake_readers(self.info, asset);
-        }
-        self.content_hash = hash_content(self.info, &content);
-        self.content = content;
-    }
 }
 
 impl Clone for RawWorld {
@@ -117,7 +101,7 @@ impl Clone for RawWorld {
 
     /// Both are of one schema. Views stay with the world that they watch.
     fn clone_from(&mut self, source: &Self) {
-        (self.seed, self.tick, self.content_hash) = (source.seed, source.tick, source.content_hash);
+        (self.seed, self.tick) = (source.seed, source.tick);
         self.run_counts.clone_from(&source.run_counts);
         self.store.clone_from(&source.store);
         self.allocator.clone_from(&source.allocator);

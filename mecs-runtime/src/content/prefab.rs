@@ -1,0 +1,125 @@
+//! Spawns prefabs, and builds them in code.
+#![allow(unsafe_code)]
+
+use super::PrefabRecord;
+use crate::World;
+use crate::declared::{Archetype, Component, Enableable, Schema, Sink, Supply};
+use crate::primitives::{Entity, Prefab};
+use crate::storage::{Commands, Operation, Store};
+use std::fmt;
+
+/// Prefabs.
+impl<S: Schema> World<S> {
+    /// Makes an entity from a prefab. Returns `None` if the content has no such prefab of this
+    /// archetype.
+    #[inline]
+    pub fn spawn_prefab<A: Archetype<Schema = S>>(&mut self, id: Prefab<A>) -> Option<Entity> {
+        self.spawn_prefab_with(id, |_| {})
+    }
+
+    /// Like [`spawn_prefab`](Self::spawn_prefab), and first lets `adjust` change the archetype's
+    /// components, which start as the prefab has them.
+    #[inline]
+    pub fn spawn_prefab_with<A: Archetype<Schema = S>>(
+        &mut self,
+        id: Prefab<A>,
+        adjust: impl FnOnce(&mut A),
+    ) -> Option<Entity> {
+        let bundle = self.raw.content.prefab(A::ID, id.id())?.bundle(adjust);
+        let entity = self.spawn(bundle);
+        let prefab = self.raw.content.prefab(A::ID, id.id())?;
+        prefab.write_rest(entity, &mut self.raw.store);
+        Some(entity)
+    }
+}
+
+impl PrefabRecord {
+    /// `A` is the prefab's archetype.
+    #[inline]
+    pub(crate) fn bundle<A: Archetype>(&self, adjust: impl FnOnce(&mut A)) -> A {
+        let mut bundle = A::pack(self);
+        adjust(&mut bundle);
+        bundle
+    }
+
+    /// Finishes an entity that has just been spawned from the bundle.
+    fn write_rest(&self, entity: Entity, store: &mut Store) {
+        for (part, bundled) in self.parts_and_bundled() {
+            if !bundled {
+                let shape = store.column(part.component).shape;
+                // SAFETY: a part holds a valid value of its component, and the entity is alive.
+                unsafe { store.write(part.component, shape, entity.slot(), part.value.bytes()) };
+            }
+            if !part.enabled {
+                store.set_enabled(part.component, entity, false);
+            }
+        }
+    }
+
+    /// Like `write_rest`, at the end of the schedule's run.
+    pub(crate) fn queue_rest(&self, entity: Entity, commands: &mut Commands) {
+        for (part, bundled) in self.parts_and_bundled() {
+            if !bundled {
+                commands.insert_part(entity, part);
+            }
+            if !part.enabled {
+                commands.push(entity, Operation::Disable(part.component));
+            }
+        }
+    }
+}
+
+impl Supply for PrefabRecord {
+    #[inline]
+    fn take<T: Component>(&self) -> T {
+        let part = self.part(T::ID);
+        let part = part.expect("a prefab has its archetype's components");
+        *part.value.get()
+    }
+}
+
+/// A prefab that [`Content::insert_prefab`](super::Content::insert_prefab) has just added.
+pub struct PrefabEntry<'a, A> {
+    id: Prefab<A>,
+    record: &'a mut PrefabRecord,
+}
+
+impl<'a, A: Archetype> PrefabEntry<'a, A> {
+    pub(super) fn new(id: Prefab<A>, record: &'a mut PrefabRecord, bundle: A) -> Self {
+        bundle.unpack(record);
+        Self { id, record }
+    }
+
+    /// Its id.
+    pub fn id(&self) -> Prefab<A> {
+        self.id
+    }
+
+    /// Adds a component, or replaces its value. A disabled one stays disabled.
+    pub fn insert<T: Component<Schema = A::Schema>>(&mut self, value: T) -> &mut Self {
+        self.record.put(value);
+        self
+    }
+
+    /// Makes a component start disabled. One that the prefab lacks is added with its defaults.
+    pub fn disable<T: Enableable<Schema = A::Schema>>(&mut self) -> &mut Self {
+        let mut part = self.record.part_or_default(A::Schema::info(), T::ID);
+        part.enabled = false;
+        self.record.set(A::Schema::info(), part);
+        self
+    }
+}
+
+impl<A> fmt::Debug for PrefabEntry<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PrefabEntry").field(&self.id).finish()
+    }
+}
+
+impl Sink for PrefabRecord {
+    fn put<T: Component>(&mut self, value: T) {
+        let mut part = self.part_or_default(T::Schema::info(), T::ID);
+        *part.value.get_mut() = value;
+        self.set(T::Schema::info(), part);
+    }
+}

@@ -1,0 +1,321 @@
+//! Content with its types erased.
+//!
+//! Every value sits behind an `Arc`, so editing a copy of some content copies only what it edits.
+
+use super::{BoxedValue, IdCollision};
+use crate::declared::AssetRecord;
+use crate::primitives::Asset;
+use crate::reflect::{ArchetypeId, AssetId, ComponentId, FieldInfo, Kind, SchemaInfo, Storage};
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+/// Asset records, singleton values and prefabs. Every `info` passed in is of one schema.
+#[derive(Clone)]
+pub(crate) struct Records {
+    /// By asset id, then by record id.
+    assets: Vec<BTreeMap<u32, Named<BoxedValue>>>,
+    singletons: BTreeMap<ComponentId, Arc<SingletonValues>>,
+    /// By prefab id. All archetypes share one set of names.
+    prefabs: BTreeMap<u32, Named<PrefabRecord>>,
+    /// Worked out once, however many worlds share the content.
+    hash: OnceLock<u64>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+struct Named<T> {
+    name: String,
+    item: Arc<T>,
+}
+
+/// What content says about one singleton.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct SingletonValues {
+    /// The whole singleton. Fields that are not given mean nothing.
+    pub(crate) value: BoxedValue,
+    /// By position of field.
+    pub(crate) given: Vec<bool>,
+}
+
+/// A prefab, with whatever it extends already merged in.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct PrefabRecord {
+    archetype: ArchetypeId,
+    /// Sorted by component, and with all of the archetype's.
+    parts: Vec<Part>,
+    /// By part: whether the archetype has it.
+    bundled: Vec<bool>,
+}
+
+/// One component of a prefab.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Part {
+    pub(crate) component: ComponentId,
+    pub(crate) enabled: bool,
+    pub(crate) value: BoxedValue,
+}
+
+impl Records {
+    pub(crate) fn new(info: &SchemaInfo<'_>) -> Self {
+        Self {
+            assets: vec![BTreeMap::new(); info.assets.len()],
+            singletons: BTreeMap::new(),
+            prefabs: BTreeMap::new(),
+            hash: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn hash(&self, info: &SchemaInfo<'_>) -> u64 {
+        *self
+            .hash
+            .get_or_init(|| crate::world::hash_content(info, self))
+    }
+
+    /// `T` is of this content's schema.
+    #[inline]
+    pub(crate) fn get<T: AssetRecord>(&self, id: Asset<T>) -> Option<&T> {
+        Some(self.assets[T::ID.index()].get(&id.id())?.item.get())
+    }
+
+    /// One asset's records by id, each with its name.
+    pub(crate) fn records(
+        &self,
+        asset: AssetId,
+    ) -> impl ExactSizeIterator<Item = (&str, &BoxedValue)> {
+        self.assets[asset.index()].values().map(Named::pair)
+    }
+
+    pub(super) fn differ_in(&self, other: &Self, asset: AssetId) -> bool {
+        self.assets[asset.index()] != other.assets[asset.index()]
+    }
+
+    /// The record with this name, added with its defaults if it is new.
+    pub(super) fn record_mut(
+        &mut self,
+        info: &SchemaInfo<'_>,
+        asset: AssetId,
+        name: &str,
+    ) -> Result<&mut BoxedValue, IdCollision> {
+        self.hash.take();
+        entry(&mut self.assets[asset.index()], name, || {
+            BoxedValue::default_of(info.types, info[asset].ty)
+        })
+    }
+
+    /// Adds or replaces a record.
+    pub(crate) fn insert_record(
+        &mut self,
+        info: &SchemaInfo<'_>,
+        asset: AssetId,
+        name: &str,
+        value: BoxedValue,
+    ) -> Result<(), IdCollision> {
+        assert_eq!(value.ty(), info[asset].ty);
+        self.hash.take();
+        insert(&mut self.assets[asset.index()], name, value).map(drop)
+    }
+
+    /// The singletons that have a given field, by id.
+    pub(crate) fn singletons(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (ComponentId, &SingletonValues)> {
+        self.singletons.iter().map(|(&id, values)| (id, &**values))
+    }
+
+    pub(super) fn singleton(&self, id: ComponentId) -> Option<&SingletonValues> {
+        self.singletons.get(&id).map(|values| &**values)
+    }
+
+    /// Adds or replaces a singleton's values.
+    pub(crate) fn insert_singleton(
+        &mut self,
+        info: &SchemaInfo<'_>,
+        id: ComponentId,
+        values: SingletonValues,
+    ) {
+        assert_eq!(info[id].storage, Storage::Singleton);
+        assert_eq!(values.value.ty(), info[id].ty);
+        assert_eq!(values.given.len(), fields_of(info, id).len());
+        self.hash.take();
+        if values.given.contains(&true) {
+            self.singletons.insert(id, Arc::new(values));
+        } else {
+            self.singletons.remove(&id);
+        }
+    }
+
+    /// A singleton's value, with every field now given.
+    pub(super) fn singleton_mut(
+        &mut self,
+        info: &SchemaInfo<'_>,
+        id: ComponentId,
+    ) -> &mut BoxedValue {
+        self.hash.take();
+        let values = Arc::make_mut(self.singletons.entry(id).or_insert_with(|| {
+            Arc::new(SingletonValues {
+                value: BoxedValue::default_of(info.types, info[id].ty),
+                given: vec![true; fields_of(info, id).len()],
+            })
+        }));
+        values.given.fill(true);
+        &mut values.value
+    }
+
+    /// The prefab with this id, if it is of this archetype.
+    #[inline]
+    pub(crate) fn prefab(&self, archetype: ArchetypeId, id: u32) -> Option<&PrefabRecord> {
+        let prefab = &*self.prefabs.get(&id)?.item;
+        (prefab.archetype == archetype).then_some(prefab)
+    }
+
+    /// The prefabs by id, each with its name.
+    pub(crate) fn prefabs(&self) -> impl ExactSizeIterator<Item = (&str, &PrefabRecord)> {
+        self.prefabs.values().map(Named::pair)
+    }
+
+    /// Adds or replaces a prefab.
+    pub(crate) fn insert_prefab(
+        &mut self,
+        name: &str,
+        prefab: PrefabRecord,
+    ) -> Result<&mut PrefabRecord, IdCollision> {
+        self.hash.take();
+        insert(&mut self.prefabs, name, prefab)
+    }
+}
+
+impl PrefabRecord {
+    /// The archetype's components with their defaults.
+    pub(crate) fn new(info: &SchemaInfo<'_>, archetype: ArchetypeId) -> Self {
+        let mut prefab = Self {
+            archetype,
+            parts: Vec::new(),
+            bundled: Vec::new(),
+        };
+        for &component in info[archetype].components {
+            prefab.set(info, Part::default_of(info, component));
+        }
+        prefab.bundled.fill(true);
+        prefab
+    }
+
+    pub(crate) fn archetype(&self) -> ArchetypeId {
+        self.archetype
+    }
+
+    /// Each holds a value of its component, and only an enableable one is disabled.
+    #[inline]
+    pub(crate) fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// The parts, each with whether the archetype has it.
+    #[inline]
+    pub(super) fn parts_and_bundled(&self) -> impl Iterator<Item = (&Part, bool)> {
+        self.parts.iter().zip(self.bundled.iter().copied())
+    }
+
+    #[inline]
+    pub(crate) fn part(&self, component: ComponentId) -> Option<&Part> {
+        Some(&self.parts[self.position(component).ok()?])
+    }
+
+    /// A copy of a part, to edit and then `set`.
+    pub(crate) fn part_or_default(&self, info: &SchemaInfo<'_>, component: ComponentId) -> Part {
+        let part = self.part(component).cloned();
+        part.unwrap_or_else(|| Part::default_of(info, component))
+    }
+
+    /// Adds or replaces a component.
+    pub(crate) fn set(&mut self, info: &SchemaInfo<'_>, part: Part) {
+        let component = &info[part.component];
+        assert!(component.storage != Storage::Singleton && part.value.ty() == component.ty);
+        assert!(part.enabled || component.enableable);
+        match self.position(part.component) {
+            Ok(position) => self.parts[position] = part,
+            Err(position) => {
+                self.parts.insert(position, part);
+                self.bundled.insert(position, false);
+            }
+        }
+    }
+
+    #[inline]
+    fn position(&self, component: ComponentId) -> Result<usize, usize> {
+        self.parts
+            .binary_search_by_key(&component, |part| part.component)
+    }
+}
+
+impl Part {
+    pub(crate) fn default_of(info: &SchemaInfo<'_>, component: ComponentId) -> Self {
+        Self {
+            component,
+            enabled: true,
+            value: BoxedValue::default_of(info.types, info[component].ty),
+        }
+    }
+}
+
+impl SingletonValues {
+    /// The given fields in declared order, each with its bytes.
+    pub(crate) fn fields<'a>(
+        &'a self,
+        info: &'a SchemaInfo<'a>,
+        id: ComponentId,
+    ) -> impl Iterator<Item = (&'a FieldInfo<'a>, &'a [u8])> {
+        let fields = fields_of(info, id).iter().zip(&self.given);
+        fields.filter(|(_, given)| **given).map(|(field, _)| {
+            let bytes = &self.value.bytes()[field.offset..][..info[field.type_id].size];
+            (field, bytes)
+        })
+    }
+}
+
+impl<T> Named<T> {
+    fn pair(&self) -> (&str, &T) {
+        (&self.name, &self.item)
+    }
+}
+
+/// The fields of a component or singleton.
+pub(crate) fn fields_of<'a>(info: &SchemaInfo<'a>, id: ComponentId) -> &'a [FieldInfo<'a>] {
+    match info.types.get(info[id].ty).kind {
+        Kind::Struct(fields) => fields,
+        _ => &[],
+    }
+}
+
+/// The id of an asset record or prefab.
+pub(super) fn id_of(name: &str) -> u32 {
+    Asset::<()>::named(name).id()
+}
+
+fn entry<'a, T: Clone>(
+    table: &'a mut BTreeMap<u32, Named<T>>,
+    name: &str,
+    make: impl FnOnce() -> T,
+) -> Result<&'a mut T, IdCollision> {
+    let named = table.entry(id_of(name)).or_insert_with(|| Named {
+        name: name.into(),
+        item: Arc::new(make()),
+    });
+    if named.name != name {
+        return Err(IdCollision {
+            existing: named.name.clone(),
+            added: name.into(),
+        });
+    }
+    Ok(Arc::make_mut(&mut named.item))
+}
+
+fn insert<'a, T: Clone>(
+    table: &'a mut BTreeMap<u32, Named<T>>,
+    name: &str,
+    item: T,
+) -> Result<&'a mut T, IdCollision> {
+    let id = id_of(name);
+    if table.get(&id).is_some_and(|named| named.name == name) {
+        table.remove(&id);
+    }
+    entry(table, name, || item)
+}

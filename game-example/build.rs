@@ -1,0 +1,5 @@
+//! Turns the schema into Rust.
+
+fn main() {
+    mecs_build::compile("../schema");
+}

@@ -1,0 +1,47 @@
+//! Skirmish's command line.
+
+mod report;
+mod simulate;
+
+use clap::{Parser, Subcommand};
+use std::error::Error;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Skirmish, the example game of MECS. With no command, bots play a short match.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Let bots play, then print the outcome, each system's cost and the world's hash
+    Simulate(simulate::Options),
+}
+
+type Failure = Box<dyn Error>;
+
+fn main() -> ExitCode {
+    let out = &mut io::stdout().lock();
+    let outcome = match Arguments::parse().command {
+        None => simulate::demonstrate(out),
+        Some(Command::Simulate(options)) => simulate::run(&options, out),
+    };
+    match outcome {
+        Err(failure) if !is_closed_pipe(&failure) => {
+            // There is nowhere left to report that this failed too.
+            let _ = writeln!(io::stderr(), "error: {failure}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Whether the reader, such as `head`, has seen all that it wants.
+fn is_closed_pipe(failure: &Failure) -> bool {
+    let error = failure.downcast_ref::<io::Error>();
+    error.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,106 @@
+//! Picking targets, shooting, slowing and dying.
+
+use crate::schema::*;
+
+pub fn targeting(lookout: TargetingRow, cx: &mut TargetingContext) {
+    let order = lookout.order.copied().unwrap_or_default();
+    let weapon = cx.asset(lookout.armament.weapon);
+    let Some(weapon) = weapon.filter(|_| order.stance != Stance::Move) else {
+        *lookout.target = Target::default();
+        return;
+    };
+    let here = lookout.position.value;
+    let aim_at = |enemy| {
+        cx.get::<Owner>(enemy)
+            .filter(|&owner| owner != lookout.owner)?;
+        let there = cx.get::<Position>(enemy)?.value;
+        let distance = here.distance(there);
+        let in_range = distance - cx.get::<Body>(enemy)?.radius <= weapon.range;
+        let is_seen = distance <= weapon.sight && cx.singleton::<Terrain>().is_clear(here, there);
+        is_seen.then_some(Target::new(enemy, there, in_range))
+    };
+    let nearest = || {
+        let is_fair_game = |other| aim_at(other).is_some();
+        cx.index::<Nearby>()
+            .nearest_where(here, weapon.sight, is_fair_game)
+    };
+    *lookout.target = aim_at(order.target)
+        .or_else(|| aim_at(lookout.target.enemy).filter(|target| target.in_range))
+        .or_else(|| aim_at(nearest()?))
+        .unwrap_or_default();
+}
+
+pub fn firing(shooter: FiringRow, cx: &mut FiringContext) {
+    let (armament, target) = (shooter.armament, shooter.target);
+    if !target.in_range || !cx.reached(armament.loaded_at) {
+        return;
+    }
+    let Some(weapon) = cx.asset(armament.weapon) else {
+        return;
+    };
+    armament.loaded_at = cx.now() + u64::from(weapon.reload_ticks);
+
+    let (from, to, attacker) = (shooter.position.value, target.seen_at, shooter.owner.team);
+    let Some(speed) = weapon.projectile_speed.get() else {
+        return cx.send(Hit::new(target.enemy, to, armament.weapon, attacker));
+    };
+    let ticks = (from.distance(to) / (speed * cx.dt())) as u32;
+    let flight = Flight {
+        launched: cx.now(),
+        lands: cx.now() + u64::from(ticks) + 1,
+        from,
+        to,
+        victim: target.enemy,
+        weapon: armament.weapon,
+        attacker,
+        ..Default::default()
+    };
+    cx.spawn(Projectile { flight });
+}
+
+pub fn impact(projectile: ImpactRow, cx: &mut ImpactContext) {
+    let flight = projectile.flight;
+    if cx.reached(flight.lands) {
+        cx.send(Hit::new(
+            flight.victim,
+            flight.to,
+            flight.weapon,
+            flight.attacker,
+        ));
+        cx.despawn(projectile.entity);
+    }
+}
+
+pub fn slowing(unit: SlowingRow, cx: &mut SlowingContext) {
+    let slows = cx
+        .received::<Hit>()
+        .filter_map(|hit| cx.asset(hit.weapon)?.slow.get());
+    if let Some(slow) = slows.last() {
+        let until = cx.now() + u64::from(slow.ticks);
+        cx.insert(unit.entity, Slowed::new(until, slow.factor));
+    } else if unit.slowed.is_some_and(|slowed| cx.reached(slowed.until)) {
+        cx.remove::<Slowed>(unit.entity);
+    }
+}
+
+pub fn wounding(victim: WoundingRow, cx: &mut WoundingContext) {
+    for hit in cx.received::<Hit>() {
+        let Some(weapon) = cx.asset(hit.weapon) else {
+            continue;
+        };
+        let is_weak = weapon.bonus_against.intersects(victim.body.classes);
+        let damage = weapon
+            .damage
+            .saturating_add(if is_weak { weapon.bonus } else { 0 });
+        victim.health.current = victim.health.current.saturating_sub(damage);
+        if victim.health.current == 0 {
+            cx.send(Killed::new(
+                victim.entity,
+                hit.at,
+                victim.owner.team,
+                hit.attacker,
+            ));
+            return cx.despawn(victim.entity);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Questions about sides that systems, bots and views all ask.
+
+use crate::schema::*;
+
+impl Team {
+    /// Its place in the arrays that have an item for each team.
+    pub const fn index(self) -> usize {
+        self as usize
+    }
+}
+
+impl Setup {
+    /// The teams that play.
+    pub fn sides(&self) -> impl Iterator<Item = Team> + use<> {
+        Team::ALL.iter().copied().take(self.teams.into())
+    }
+
+    /// The map's digit for a team's base. Few teams spread out over the eight sites.
+    pub(crate) fn site_of(&self, team: Team) -> u8 {
+        b'1' + (team.index() * MAX_TEAMS / usize::from(self.teams)) as u8
+    }
+}
+
+impl Roster {
+    /// The teams that play, with their seats.
+    pub fn sides(&self) -> impl Iterator<Item = (Team, &Seat)> {
+        Team::ALL.iter().copied().zip(&self.seats)
+    }
+
+    /// The team that a player commands, or `None` for one who watches.
+    pub fn team_of(&self, player: PlayerId) -> Option<Team> {
+        let mut taken = self.sides().filter(|(_, seat)| seat.player.is_some());
+        taken.find_map(|(team, seat)| (seat.player == player).then_some(team))
+    }
+}

@@ -146,10 +146,8 @@ impl RawWorld {
         }
 
         let side_by_side = self.scheduler.threads.pieces(stage_nanos) > 1;
-        let mut allocator = std::mem::take(&mut self.allocator);
-        let world = &*self;
         let call = |task: &mut Task, allocator: Option<&mut Allocator>| {
-            let run = run_of!(world, pass, task.id);
+            let run = run_of!(self, pass, task.id);
             let (share, lanes) = task.job.split();
             run_lanes(
                 pass.drivers[task.id.index()],
@@ -159,8 +157,7 @@ impl RawWorld {
                 allocator,
             );
         };
-        run_tasks(&mut tasks, Some(&mut allocator), side_by_side, &call);
-        self.allocator = allocator;
+        run_tasks(&mut tasks, Some(&mut self.allocator), side_by_side, &call);
 
         for Task {
             id,

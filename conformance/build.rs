@@ -4,6 +4,12 @@ use mecs_build::Builder;
 
 fn main() {
     compile("arena");
+    compile("commands");
+    compile("faults");
+    compile("huge");
+    compile("mail");
+    compile("sleep");
+    compile("tour");
 }
 
 /// Compiles `schemas/<name>`, for systems in `crate::<name>::systems`.

@@ -116,3 +116,27 @@ impl Allocator {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::{DEAD, Entities};
+
+    #[test]
+    fn stale_handles_stay_dead_when_a_generation_is_about_to_wrap() {
+        let (mut allocator, mut entities) = (Allocator::new(0), Entities::default());
+        entities.stamps = vec![DEAD; PAGE_SLOTS];
+        entities.stamps[0] = DEAD | (GENERATION_MAX - 2);
+        let mut dead = vec![Entity::NONE, Entity::new(0, 1)];
+        for (slot, generation) in [(0, GENERATION_MAX - 1), (0, GENERATION_MAX), (1, 1), (1, 2)] {
+            let entity = entities.next_in(allocator.take(None));
+            assert_eq!(entity, Entity::new(slot, generation));
+            entities.revive(entity);
+            assert!(entities.is_alive(entity));
+            assert!(!dead.iter().any(|&stale| entities.matches(stale)));
+            entities.kill(entity);
+            allocator.release(entity);
+            dead.push(entity);
+        }
+    }
+}

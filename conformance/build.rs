@@ -4,6 +4,9 @@ use mecs_build::Builder;
 
 fn main() {
     compile("arena");
+    compile("chaos");
+    compile("churn");
+    compile("sizes");
     compile("commands");
     compile("faults");
     compile("huge");

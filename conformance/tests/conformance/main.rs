@@ -1,11 +1,15 @@
 //! The generator and the runtime together, through generated code.
 
 mod arena;
+mod chaos;
 mod commands;
 mod faults;
 mod host;
 mod huge;
 mod mail;
+mod model;
+mod seeds;
+mod sizes;
 mod sleep;
 mod views;
 mod worlds;

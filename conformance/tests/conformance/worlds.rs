@@ -5,7 +5,7 @@ use mecs_runtime::{ScheduleName, Simulation, World};
 use std::fmt::Debug;
 use std::ops::Deref;
 
-/// Whether each world skips, and on how many threads it runs.
+/// Whether each world skips, and on how many threads it runs. The middle two do without AVX2.
 const MODES: [(bool, usize); 4] = [(true, 1), (false, 1), (true, 4), (false, 4)];
 
 /// A world for each mode, whose hashes are compared after every run. It reads as the first.
@@ -13,16 +13,19 @@ pub struct Worlds<S>([World<S>; MODES.len()]);
 
 impl<S: Simulation> Worlds<S> {
     pub fn new(seed: u64) -> Self {
-        Self(MODES.map(|(skipping, threads)| {
+        Self(MODES.map(|mode| {
             let mut world = World::new(seed);
-            world.set_skipping(skipping);
-            world.set_threads(threads);
-            split_eagerly(&mut world);
-            if !skipping {
-                use_portable_drivers(&mut world);
-            }
+            set_mode(&mut world, mode);
             world
         }))
+    }
+
+    /// Makes every world a copy of one that skips on one thread.
+    pub fn roll_back(&mut self, past: &World<S>) {
+        for (world, mode) in self.0.iter_mut().zip(MODES) {
+            world.clone_from(past);
+            set_mode(world, mode);
+        }
     }
 
     /// Does the same to every world, and expects the same answer.
@@ -83,6 +86,15 @@ impl<S: Simulation> Worlds<S> {
             (world.now(), world.hash())
         });
         assert_eq!(calls(&self.0[0]), calls(&self.0[2]), "threads skip alike");
+    }
+}
+
+fn set_mode<S: Simulation>(world: &mut World<S>, (skipping, threads): (bool, usize)) {
+    world.set_skipping(skipping);
+    world.set_threads(threads);
+    split_eagerly(world);
+    if skipping == (threads > 1) {
+        use_portable_drivers(world);
     }
 }
 

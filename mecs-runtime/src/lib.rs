@@ -11,6 +11,8 @@ mod access;
 pub mod content;
 mod context;
 mod declared;
+#[doc(hidden)]
+pub mod delta;
 mod driver;
 pub mod index;
 mod macros;

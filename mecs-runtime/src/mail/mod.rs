@@ -103,16 +103,29 @@ impl Mail {
 
     /// Queues a player's input for the next tick. Returns whether the player is present.
     pub(crate) fn input<M: ToServer>(&mut self, player: PlayerId, message: &M) -> bool {
+        #[allow(unsafe_code)]
+        // SAFETY: the bytes are an `M`.
+        unsafe {
+            self.input_bytes(player, M::ID, bytes_of(message))
+        }
+    }
+
+    /// Like `input`, with the type erased.
+    ///
+    /// # Safety
+    /// `bytes` are a valid value of the message `id`.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn input_bytes(
+        &mut self,
+        player: PlayerId,
+        id: MessageId,
+        bytes: &[u8],
+    ) -> bool {
         let present = self.players.present.contains(&player);
-        let mailbox = &mut self.boxes[M::ID.index()];
+        let mailbox = &mut self.boxes[id.index()];
         if let (true, Some(offset)) = (present, mailbox.player_offset) {
-            #[allow(unsafe_code)]
-            // SAFETY: the bytes are an `M`, whose last field is the player.
-            unsafe {
-                mailbox
-                    .waiting
-                    .push_stamped(bytes_of(message), offset, player)
-            };
+            // SAFETY: the bytes are valid, and an input's last field is the player.
+            unsafe { mailbox.waiting.push_stamped(bytes, offset, player) };
         }
         present
     }

@@ -57,6 +57,15 @@ impl Queue {
         message[offset..][..size_of::<PlayerId>()].copy_from_slice(bytes_of(&player));
     }
 
+    /// Adds a message that goes to clients.
+    ///
+    /// # Safety
+    /// `bytes` are a valid value of the queue's type.
+    pub(crate) unsafe fn push_addressed(&mut self, bytes: &[u8], recipient: Option<PlayerId>) {
+        self.extend_by(1, self.size).copy_from_slice(bytes);
+        self.recipients.push(recipient);
+    }
+
     /// Adds some of the messages of another queue of the same type.
     pub(crate) fn extend(&mut self, other: &Self, range: Range<usize>) {
         assert_eq!(self.size, other.size);

@@ -5,6 +5,7 @@ mod defaults;
 mod difference;
 mod display;
 mod floats;
+mod lanes;
 mod path;
 mod schema;
 mod types;

@@ -58,6 +58,15 @@ impl Allocator {
         slot_at(word, bit)
     }
 
+    /// Takes a slot that another world chose. Pages up to it are added as bare ones.
+    pub(crate) fn claim(&mut self, slot: u32) {
+        while self.archetypes.len() <= slot as usize / PAGE_SLOTS {
+            self.add_page(None);
+        }
+        let (word, bit) = word_and_bit(slot);
+        self.free[word] &= !bit;
+    }
+
     /// Takes back the slot of an entity that has just died.
     #[inline(always)]
     pub(crate) fn release(&mut self, entity: Entity) {

@@ -197,16 +197,16 @@ fn message_queues(info: &SchemaInfo<'_>) -> Vec<Queue> {
 #[derive(Default)]
 pub(crate) struct Feeds(Vec<Feed>);
 
-struct Feed {
+pub(crate) struct Feed {
     token: Weak<()>,
-    everything: bool,
-    entities: BitSet,
-    components: Vec<BitSet>,
-    messages: Vec<Queue>,
+    pub(crate) everything: bool,
+    pub(crate) entities: BitSet,
+    pub(crate) components: Vec<BitSet>,
+    pub(crate) messages: Vec<Queue>,
 }
 
 impl Feeds {
-    fn feed_of(&mut self, token: &mut Arc<()>, info: &SchemaInfo<'_>) -> &mut Feed {
+    pub(crate) fn feed_of(&mut self, token: &mut Arc<()>, info: &SchemaInfo<'_>) -> &mut Feed {
         self.drop_unwatched();
         let position = self
             .0

@@ -1,0 +1,109 @@
+//! What replication needs from a world, with its types erased. Only `mecs-net` calls it, and
+//! nothing here is a stable interface.
+//!
+//! Every function is safe to call with any bytes: they are checked before they become values.
+
+mod follower;
+mod tap;
+
+pub use follower::Follower;
+pub use tap::{Change, Source, Tap};
+
+use crate::reflect::{ComponentId, MessageId, SchemaInfo, TypeId, Types};
+use crate::world::{RawWorld, World};
+use std::ops::Range;
+
+/// Slots in a page.
+pub const PAGE_SLOTS: usize = crate::storage::PAGE_SLOTS;
+
+/// The highest generation of a live entity. The lowest is 1.
+pub const GENERATION_MAX: u32 = crate::storage::DEAD - 1;
+
+/// A world to read by id.
+#[derive(Clone, Copy)]
+pub struct Reader<'w>(&'w RawWorld);
+
+/// A component of a live entity, or a singleton.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Held<'w> {
+    /// The entity's, or 0 for a singleton.
+    pub generation: u32,
+    /// False only while it is disabled.
+    pub enabled: bool,
+    /// The value.
+    pub bytes: &'w [u8],
+}
+
+impl<'w> Reader<'w> {
+    /// Erases a world's types.
+    pub fn new<S>(world: &'w World<S>) -> Self {
+        Self(&world.raw)
+    }
+
+    /// The tick that will run next.
+    pub fn now(self) -> u64 {
+        self.0.tick
+    }
+
+    /// What a slot holds of a component. A singleton is at slot 0.
+    #[inline]
+    pub fn held(self, id: ComponentId, slot: u32) -> Option<Held<'w>> {
+        let column = self.0.store.column(id);
+        let bytes = column.bytes(slot)?;
+        let is_singleton = column.shape.storage == crate::reflect::Storage::Singleton;
+        Some(Held {
+            generation: if is_singleton {
+                0
+            } else {
+                self.0.store.entities.stamp(slot)
+            },
+            enabled: column.active().contains(slot),
+            bytes,
+        })
+    }
+
+    /// The generation of the entity that lives in a slot.
+    #[inline]
+    pub fn generation(self, slot: u32) -> Option<u32> {
+        Some(self.0.store.entities.stamp(slot)).filter(|&stamp| stamp <= GENERATION_MAX)
+    }
+
+    /// The hash of the world's content. It costs nothing.
+    pub fn content_hash(self) -> u64 {
+        self.0.content_hash
+    }
+
+    /// Every record of the content: the name of its type, its own name, and its bytes.
+    pub fn records(self) -> impl Iterator<Item = (&'static str, &'w str, &'w [u8])> {
+        let RawWorld { info, content, .. } = self.0;
+        info.assets().flat_map(move |(id, asset)| {
+            let records = content.records(id, info[asset.ty].size);
+            records.map(|(name, bytes)| (asset.name, name, bytes))
+        })
+    }
+}
+
+/// Where each number in a value lies, in order; none is wider than 8 bytes. They cover all of the
+/// value but its padding.
+pub fn lanes(types: Types<'_>, id: TypeId) -> Vec<Range<usize>> {
+    types.lanes(id)
+}
+
+/// Checks that bytes are a value of a message, and that its floats are finite.
+///
+/// # Errors
+/// Names the field and what is wrong with it.
+pub fn check_input(info: &SchemaInfo<'_>, id: MessageId, bytes: &[u8]) -> Result<(), String> {
+    let (types, message) = (info.types, &info[id]);
+    types
+        .check(message.ty, bytes)
+        .map_err(|error| error.to_string())?;
+    types
+        .find_non_finite(message.ty, bytes)
+        .map_or(Ok(()), |path| {
+            Err(format!(
+                "invalid `{}` at `{path}`: a number is not finite",
+                message.name
+            ))
+        })
+}

@@ -1,0 +1,123 @@
+//! The server's end: what a world did since the last look, and inputs by id.
+
+use super::{Held, Reader};
+use crate::primitives::{BitSet, PlayerId};
+use crate::reflect::{ComponentId, InvalidBytes, MessageId};
+use crate::world::{RawWorld, World};
+use std::sync::Arc;
+
+/// A subscription to a world's replicated components and its messages to clients.
+#[derive(Default)]
+pub struct Tap {
+    token: Arc<()>,
+    /// By component id: the slots last reported as holding it.
+    known: Vec<BitSet>,
+}
+
+/// What a tap reports.
+pub enum Change<'w> {
+    /// A slot of a replicated component was touched. It may hold what it held before.
+    Touched {
+        /// The component or singleton.
+        id: ComponentId,
+        /// The slot.
+        slot: u32,
+        /// What is there now.
+        held: Option<Held<'w>>,
+    },
+    /// A message was sent to clients.
+    Sent {
+        /// Its type.
+        id: MessageId,
+        /// Its one player, if it is not for everyone.
+        recipient: Option<PlayerId>,
+        /// Its value.
+        bytes: &'w [u8],
+    },
+}
+
+/// The world of a server.
+pub struct Source<'w>(&'w mut RawWorld);
+
+impl<'w> Source<'w> {
+    /// Erases a world's types.
+    pub fn new<S>(world: &'w mut World<S>) -> Self {
+        Self(&mut world.raw)
+    }
+
+    /// The world, to read.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader(self.0)
+    }
+
+    /// Reports what happened since the tap last looked, by component and then by slot, at a cost
+    /// that follows what was touched. In a world that is new to the tap, everything was touched.
+    #[inline]
+    pub fn drain(&mut self, tap: &mut Tap, mut report: impl FnMut(Change<'_>)) {
+        let world = &mut *self.0;
+        world.publish_edits();
+        let info = world.info;
+        tap.known
+            .resize_with(info.components.len(), BitSet::default);
+        let mut feeds = std::mem::take(&mut world.feeds);
+        let feed = feeds.feed_of(&mut tap.token, info);
+        let everything = std::mem::take(&mut feed.everything);
+        feed.entities.clear();
+        for ((id, component), known) in info.components().zip(&mut tap.known) {
+            let touched = &mut feed.components[id.index()];
+            if component.replicate {
+                let present = &world.store.column(id).present;
+                if everything {
+                    touched.union(known);
+                    touched.union(present);
+                }
+                for (word, bits) in touched.words() {
+                    known.remove_word(word, bits);
+                    known.insert_word(word, bits & present.word(word));
+                }
+                for slot in touched.iter() {
+                    let held = Reader(world).held(id, slot);
+                    report(Change::Touched { id, slot, held });
+                }
+            }
+            touched.clear();
+        }
+        for ((id, _), queue) in info.messages().zip(&mut feed.messages) {
+            for (index, &recipient) in queue.recipients().iter().enumerate() {
+                report(Change::Sent {
+                    id,
+                    recipient,
+                    bytes: queue.message(index),
+                });
+            }
+            queue.clear();
+        }
+        world.feeds = feeds;
+    }
+
+    /// As [`World::input`].
+    ///
+    /// # Errors
+    /// If the bytes are no value of the message.
+    pub fn input(
+        &mut self,
+        player: PlayerId,
+        id: MessageId,
+        bytes: &[u8],
+    ) -> Result<bool, InvalidBytes> {
+        self.0.info.types.check(self.0.info[id].ty, bytes)?;
+        #[allow(unsafe_code)]
+        // SAFETY: the bytes were just checked.
+        Ok(unsafe { self.0.mail.input_bytes(player, id, bytes) })
+    }
+
+    /// As [`World::join`].
+    pub fn join(&mut self) -> PlayerId {
+        self.0.mail.players.join()
+    }
+
+    /// As [`World::leave`].
+    pub fn leave(&mut self, player: PlayerId) -> bool {
+        self.0.mail.players.leave(player)
+    }
+}

@@ -1,6 +1,6 @@
 //! The client's end: a world whose slots, generations and values another world dictates.
 
-use super::{GENERATION_MAX, Reader};
+use super::{Assets, GENERATION_MAX, Reader};
 use crate::primitives::{Entity, PlayerId};
 use crate::reflect::{ComponentId, InvalidBytes, MessageId, Recipient, Storage};
 use crate::world::{RawWorld, World};
@@ -81,6 +81,15 @@ impl<'w> Follower<'w> {
         if shape.storage != Storage::Singleton {
             self.0.store.erase(id, shape, slot);
         }
+    }
+
+    /// Replaces the world's content.
+    ///
+    /// # Panics
+    /// If the records are of another schema.
+    pub fn set_assets(&mut self, assets: Assets) {
+        assert!(std::ptr::eq(assets.info, self.0.info));
+        self.0.set_content(assets.records);
     }
 
     /// Forgets the messages that [`World::sent`] reports.

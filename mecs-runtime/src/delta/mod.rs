@@ -3,9 +3,11 @@
 //!
 //! Every function is safe to call with any bytes: they are checked before they become values.
 
+mod assets;
 mod follower;
 mod tap;
 
+pub use assets::Assets;
 pub use follower::Follower;
 pub use tap::{Change, Source, Tap};
 
@@ -68,18 +70,12 @@ impl<'w> Reader<'w> {
         Some(self.0.store.entities.stamp(slot)).filter(|&stamp| stamp <= GENERATION_MAX)
     }
 
-    /// The hash of the world's content. It costs nothing.
-    pub fn content_hash(self) -> u64 {
-        self.0.content_hash
-    }
-
-    /// Every record of the content: the name of its type, its own name, and its bytes.
-    pub fn records(self) -> impl Iterator<Item = (&'static str, &'w str, &'w [u8])> {
-        let RawWorld { info, content, .. } = self.0;
-        info.assets().flat_map(move |(id, asset)| {
-            let records = content.records(id, info[asset.ty].size);
-            records.map(|(name, bytes)| (asset.name, name, bytes))
-        })
+    /// The asset records of the world's content. It copies nothing.
+    pub fn assets(self) -> Assets {
+        Assets {
+            info: self.0.info,
+            records: self.0.content.clone(),
+        }
     }
 }
 

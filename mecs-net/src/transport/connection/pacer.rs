@@ -1,0 +1,207 @@
+//! How fast to send.
+//!
+//! The rate is judged once a round, on the datagrams sent since the last judgement. It falls to a
+//! little under what got through if a queue is building, or if more is lost than the path loses
+//! anyway. That background loss is whatever remains after slowing down, so a lossy radio link
+//! costs one cut and not a collapse. Otherwise a rate that held sending back grows, faster each
+//! round.
+
+use std::time::Duration;
+
+use super::history::Record;
+use crate::transport::bucket::Bucket;
+use crate::transport::{Config, DATAGRAM_BYTES_MAX, Time};
+
+/// One tick's datagrams may leave together, down to 20 ticks a second.
+const BURST_SECONDS: f64 = 0.05;
+const BURST_BYTES_MIN: f64 = 4.0 * DATAGRAM_BYTES_MAX as f64;
+const RATE_FLOOR: u32 = DATAGRAM_BYTES_MAX as u32;
+const ROUND_DURATION_MIN: Duration = Duration::from_millis(100);
+const ROUND_DATAGRAMS_MIN: u32 = 24;
+const QUEUE_DELAY_MAX: Duration = Duration::from_millis(40);
+const BACKGROUND_LOSS_MAX: f64 = 0.35;
+const GROWTH_AFTER_CUT: f64 = 0.1;
+/// A delay that this many cuts do not shorten is the path's own.
+const FUTILE_CUTS_MAX: u32 = 3;
+
+pub(super) struct Pacer {
+    bucket: Bucket,
+    rate: f64,
+    rate_min: f64,
+    rate_max: f64,
+    growth: f64,
+    background_loss: f64,
+    /// The round trip with empty queues.
+    base_delay: Duration,
+    /// The shortest round trip of the last round, if that ended in a cut.
+    delay_at_cut: Option<Duration>,
+    futile_cuts: u32,
+    round: Round,
+}
+
+struct Round {
+    began: Time,
+    was_held_back: bool,
+    shortest_delay: Duration,
+    sent: Option<(Time, Time)>,
+    acknowledged: Option<(Time, Time)>,
+    datagrams: u32,
+    lost: u32,
+    delivered_bytes: u64,
+}
+
+impl Pacer {
+    pub fn new(now: Time, config: &Config, peer_rate_max: u32) -> Self {
+        // Acks are not paced, and jitter bunches datagrams, so stay clear of the peer's limit.
+        let rate_max = config
+            .send_bytes_per_second_max
+            .min(peer_rate_max / 4 * 3)
+            .max(RATE_FLOOR);
+        let rate_min = config.send_bytes_per_second_min.clamp(RATE_FLOOR, rate_max);
+        Self {
+            bucket: Bucket::FULL,
+            rate: config
+                .send_bytes_per_second_initial
+                .clamp(rate_min, rate_max)
+                .into(),
+            rate_min: rate_min.into(),
+            rate_max: rate_max.into(),
+            growth: 1.0,
+            background_loss: 0.0,
+            base_delay: Duration::MAX,
+            delay_at_cut: None,
+            futile_cuts: 0,
+            round: Round::new(now),
+        }
+    }
+
+    pub fn rate(&self) -> f64 {
+        self.rate
+    }
+
+    pub fn allows(&mut self, now: Time) -> bool {
+        self.bucket.refill(
+            now,
+            self.rate,
+            BURST_BYTES_MIN.max(self.rate * BURST_SECONDS),
+        )
+    }
+
+    /// When sending may go on, if it is held back.
+    pub fn ready_at(&self) -> Option<Time> {
+        self.bucket.ready_at(self.rate)
+    }
+
+    pub fn spend(&mut self, bytes: usize) {
+        self.bucket.spend(bytes);
+        self.round.was_held_back |= !self.bucket.has_tokens();
+    }
+
+    pub fn add_round_trip(&mut self, sent_at: Time, round_trip: Duration) {
+        self.base_delay = self.base_delay.min(round_trip);
+        if sent_at >= self.round.began {
+            self.round.shortest_delay = self.round.shortest_delay.min(round_trip);
+        }
+    }
+
+    /// Forgets what was learned about a path that is no longer used.
+    pub fn change_path(&mut self, now: Time) {
+        self.base_delay = Duration::MAX;
+        self.delay_at_cut = None;
+        self.growth = 1.0;
+        self.round = Round::new(now);
+    }
+
+    /// Takes each datagram's fate, in the order of sending.
+    pub fn settle(&mut self, now: Time, record: &Record, jitter: Duration) {
+        let round = &mut self.round;
+        if record.sent_at < round.began {
+            return;
+        }
+        // Judged before this datagram counts, so that a round holds whole bursts.
+        if let Some((first, last)) = round.sent
+            && record.sent_at > last
+            && record.sent_at - first >= ROUND_DURATION_MIN
+            && round.datagrams >= ROUND_DATAGRAMS_MIN
+        {
+            self.judge(record.sent_at - first, jitter);
+            self.round = Round::new(now);
+            return;
+        }
+        round.datagrams += 1;
+        extend(&mut round.sent, record.sent_at);
+        if record.is_acknowledged() {
+            round.delivered_bytes += u64::from(record.bytes);
+            extend(&mut round.acknowledged, record.acknowledged_at);
+        } else {
+            round.lost += 1;
+        }
+    }
+
+    fn judge(&mut self, sending_time: Duration, jitter: Duration) {
+        let round = &self.round;
+        let count = f64::from(round.datagrams);
+        let loss = f64::from(round.lost) / count;
+        if self.delay_at_cut.is_some() || !round.was_held_back || loss < self.background_loss {
+            self.background_loss = BACKGROUND_LOSS_MAX.min(self.background_loss.midpoint(loss));
+        }
+        let chance = 3.0 * (self.background_loss.max(0.02) / count).sqrt();
+        let is_losing = loss > self.background_loss + chance + 0.05;
+
+        let delay = round.shortest_delay;
+        if let Some(before) = self.delay_at_cut {
+            let has_fallen = delay.saturating_add(QUEUE_DELAY_MAX / 8) < before;
+            self.futile_cuts = if has_fallen || is_losing {
+                0
+            } else {
+                self.futile_cuts + 1
+            };
+            if self.futile_cuts >= FUTILE_CUTS_MAX {
+                self.base_delay = delay;
+            }
+        }
+        let is_queueing = delay != Duration::MAX
+            && delay.saturating_sub(self.base_delay) > QUEUE_DELAY_MAX + jitter;
+
+        if is_losing || is_queueing {
+            let arrival_time = round
+                .acknowledged
+                .map_or(Duration::ZERO, |(first, last)| last - first);
+            let delivered =
+                round.delivered_bytes as f64 / sending_time.max(arrival_time).as_secs_f64();
+            self.rate = (0.85 * delivered / (1.0 - self.background_loss))
+                .clamp(0.4 * self.rate, 0.85 * self.rate);
+            self.growth = GROWTH_AFTER_CUT;
+            self.delay_at_cut = Some(delay);
+        } else {
+            if round.was_held_back {
+                self.rate *= 1.0 + self.growth;
+                self.growth = (1.5 * self.growth).min(1.0);
+            }
+            self.delay_at_cut = None;
+            self.futile_cuts = 0;
+        }
+        self.rate = self.rate.clamp(self.rate_min, self.rate_max);
+    }
+}
+
+impl Round {
+    fn new(began: Time) -> Self {
+        Self {
+            began,
+            was_held_back: false,
+            shortest_delay: Duration::MAX,
+            sent: None,
+            acknowledged: None,
+            datagrams: 0,
+            lost: 0,
+            delivered_bytes: 0,
+        }
+    }
+}
+
+fn extend(span: &mut Option<(Time, Time)>, time: Time) {
+    *span = Some(span.map_or((time, time), |(first, last)| {
+        (first.min(time), last.max(time))
+    }));
+}

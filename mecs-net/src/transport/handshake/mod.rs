@@ -1,0 +1,21 @@
+//! From a first datagram to a pair of keys.
+//!
+//! ```text
+//! client                       server
+//!   Knock                  ->
+//!                          <-  Cookie   (no state is kept)
+//!   Hello: cookie, Noise 1 ->
+//!                          <-  Answer: Noise 2, or Reject
+//! ```
+//!
+//! Only the client resends. The listener keeps each answer, and repeats it for a repeated hello.
+
+mod connector;
+mod listener;
+mod noise;
+pub(super) mod packet;
+mod request;
+
+pub use connector::{Connector, Credentials};
+pub use listener::{Arrival, Listener};
+pub use request::Request;

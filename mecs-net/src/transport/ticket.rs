@@ -1,0 +1,233 @@
+//! Tickets: a service's sealed word to a game server about who may join what.
+//!
+//! Each ticket has a random id, from which the ticket key derives both the key that seals it and
+//! the secret that its holder proves in the handshake. So no sealing key is used twice.
+
+use std::fmt;
+use std::str::FromStr;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use sha2::{Digest, Sha256};
+
+use super::cipher::{Cipher, Key, TAG_BYTES, mac};
+use super::wire::{Reader, Writer, is_control};
+use super::{Entropy, TicketError, Time};
+
+pub(crate) const NAME_BYTES_MAX: usize = 64;
+const ID_BYTES: usize = 16;
+const SEALED_BYTES_MAX: usize = ID_BYTES + 8 + 1 + 2 * (2 + NAME_BYTES_MAX) + TAG_BYTES;
+const CHECKSUM_BYTES: usize = 4;
+const FORMAT: u8 = 1;
+const TEXT_PREFIX: &str = "mecs-";
+
+pub(crate) type TicketId = [u8; ID_BYTES];
+
+/// Admits its holder once, until it expires. It holds a secret: deliver it over TLS.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Ticket {
+    pub(crate) secret: Key,
+    pub(crate) sealed: Vec<u8>,
+}
+
+impl Ticket {
+    /// The ticket as at most 210 bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = [&[FORMAT][..], &self.secret, &self.sealed].concat();
+        bytes.extend_from_slice(&Sha256::digest(&bytes)[..CHECKSUM_BYTES]);
+        bytes
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, TicketError> {
+        let read = || {
+            let (body, checksum) = bytes.split_last_chunk::<CHECKSUM_BYTES>()?;
+            let mut reader = Reader(body);
+            let (format, secret) = (reader.u8()?, reader.array()?);
+            let whole = format == FORMAT
+                && (1..=SEALED_BYTES_MAX).contains(&reader.0.len())
+                && Sha256::digest(body).starts_with(checksum);
+            whole.then(|| Self {
+                secret,
+                sealed: reader.0.to_vec(),
+            })
+        };
+        read().ok_or(TicketError::MalformedTicket)
+    }
+
+    /// The ticket as one word that is safe in a URL or a shell. [`str::parse`] reads it.
+    pub fn to_text(&self) -> String {
+        format!("{TEXT_PREFIX}{}", BASE64.encode(self.to_bytes()))
+    }
+}
+
+impl FromStr for Ticket {
+    type Err = TicketError;
+
+    fn from_str(text: &str) -> Result<Self, TicketError> {
+        let bytes = trim(text)
+            .strip_prefix(TEXT_PREFIX)
+            .and_then(|text| BASE64.decode(text).ok());
+        Self::from_bytes(&bytes.ok_or(TicketError::MalformedTicket)?)
+    }
+}
+
+impl fmt::Debug for Ticket {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Ticket").finish_non_exhaustive()
+    }
+}
+
+/// The secret that a game server shares with whatever issues its tickets.
+#[derive(Clone)]
+pub struct TicketKey(Key);
+
+impl TicketKey {
+    /// A new random key.
+    pub fn generate(entropy: &mut Entropy) -> Self {
+        Self(entropy.array())
+    }
+
+    /// Seals a ticket that a listener with this key admits before `expires`.
+    pub fn issue(&self, claims: &Claims, expires: Time, entropy: &mut Entropy) -> Ticket {
+        let id: TicketId = entropy.array();
+        let mut sealed = vec![0; SEALED_BYTES_MAX];
+        let mut writer = Writer::new(&mut sealed);
+        writer.bytes(&id);
+        writer.u64(expires.nanoseconds());
+        claims.write(&mut writer);
+        let length = writer.len() + TAG_BYTES;
+        sealed.truncate(length);
+        self.cipher(&id).seal(0, &mut sealed, ID_BYTES);
+        Ticket {
+            secret: self.secret(&id),
+            sealed,
+        }
+    }
+
+    /// A key from 32 random bytes.
+    pub fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+
+    /// The key's bytes.
+    pub fn to_bytes(&self) -> [u8; 32] {
+        self.0
+    }
+
+    /// The key as one word. [`str::parse`] reads it.
+    pub fn to_text(&self) -> String {
+        BASE64.encode(self.0)
+    }
+
+    pub(crate) fn open(&self, sealed: &[u8]) -> Option<OpenedTicket> {
+        let id = Reader(sealed).array()?;
+        let mut plain = [0; SEALED_BYTES_MAX];
+        let mut reader = Reader(self.cipher(&id).open(0, sealed, ID_BYTES, &mut plain)?);
+        Some(OpenedTicket {
+            id,
+            secret: self.secret(&id),
+            expires: Time::from_nanoseconds(reader.u64()?),
+            claims: Claims::read(&mut reader)?,
+        })
+    }
+
+    fn cipher(&self, id: &TicketId) -> Cipher {
+        Cipher::new(&mac(&self.0, &[b"mecs ticket seal", id]))
+    }
+
+    fn secret(&self, id: &TicketId) -> Key {
+        mac(&self.0, &[b"mecs ticket secret", id])
+    }
+}
+
+impl FromStr for TicketKey {
+    type Err = TicketError;
+
+    fn from_str(text: &str) -> Result<Self, TicketError> {
+        let bytes = BASE64.decode(trim(text).trim_end_matches('=')).ok();
+        bytes
+            .and_then(|bytes| bytes.try_into().ok())
+            .map(Self)
+            .ok_or(TicketError::MalformedKey)
+    }
+}
+
+impl fmt::Debug for TicketKey {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("TicketKey").finish_non_exhaustive()
+    }
+}
+
+/// Drops what an editor adds around a word that is saved in a file.
+fn trim(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim()
+}
+
+pub(crate) struct OpenedTicket {
+    pub id: TicketId,
+    pub secret: Key,
+    pub expires: Time,
+    pub claims: Claims,
+}
+
+/// Who is joining which match, and as what.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Claims {
+    match_name: String,
+    account: String,
+    role: Role,
+}
+
+impl Claims {
+    /// Each name may be up to 64 bytes, with no control characters.
+    pub fn new(match_name: &str, account: &str, role: Role) -> Result<Self, TicketError> {
+        for name in [match_name, account] {
+            if name.len() > NAME_BYTES_MAX || name.contains(is_control) {
+                return Err(TicketError::BadName(name.to_owned()));
+            }
+        }
+        Ok(Self {
+            match_name: match_name.to_owned(),
+            account: account.to_owned(),
+            role,
+        })
+    }
+
+    /// The match to join.
+    pub fn match_name(&self) -> &str {
+        &self.match_name
+    }
+
+    /// Who is joining.
+    pub fn account(&self) -> &str {
+        &self.account
+    }
+
+    /// What they join as.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        writer.u8(self.role as u8);
+        writer.block(self.match_name.as_bytes());
+        writer.block(self.account.as_bytes());
+    }
+
+    pub(crate) fn read(reader: &mut Reader) -> Option<Self> {
+        let role = *[Role::Player, Role::Spectator].get(usize::from(reader.u8()?))?;
+        let mut name = || str::from_utf8(reader.block()?).ok();
+        Self::new(name()?, name()?, role).ok()
+    }
+}
+
+/// What a client joins a match as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Role {
+    /// Takes a seat and sends input.
+    Player = 0,
+    /// Only watches.
+    Spectator = 1,
+}

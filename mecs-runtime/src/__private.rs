@@ -44,3 +44,8 @@ pub fn split_eagerly<S>(world: &mut World<S>) {
 pub fn use_portable_drivers<S>(world: &mut World<S>) {
     world.raw.scheduler.vectors = false;
 }
+
+/// For MECS's own tests: fixes the way that drivers call systems, which a clock otherwise picks.
+pub fn call_in_place<S>(world: &mut World<S>, in_place: bool) {
+    world.raw.scheduler.in_place = Some(in_place);
+}

@@ -11,6 +11,7 @@ mod schema {
 mod systems {
     use super::schema::*;
 
+    #[inline]
     pub fn behave(animal: BehaveRow, _: &mut BehaveContext) {
         bench_workloads::creatures::behave(
             &mut animal.position.value,

@@ -1,6 +1,6 @@
 //! One world, run in every way that must not matter.
 
-use mecs_runtime::__private::{split_eagerly, use_portable_drivers};
+use mecs_runtime::__private::{call_in_place, split_eagerly, use_portable_drivers};
 use mecs_runtime::{ScheduleName, Simulation, World};
 use std::fmt::Debug;
 use std::ops::Deref;
@@ -93,6 +93,7 @@ fn set_mode<S: Simulation>(world: &mut World<S>, (skipping, threads): (bool, usi
     world.set_skipping(skipping);
     world.set_threads(threads);
     split_eagerly(world);
+    call_in_place(world, threads > 1);
     if skipping == (threads > 1) {
         use_portable_drivers(world);
     }

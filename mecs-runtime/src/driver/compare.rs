@@ -95,13 +95,14 @@ impl Compare for Portable {
 }
 
 #[cfg(target_arch = "x86_64")]
-pub(super) use avx2::Avx2;
+pub(crate) use avx2::Avx2;
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
     use super::{BLOCK_ROWS, Compare, Portable, Value, WORD_BITS, block_by_block};
     use std::arch::is_x86_feature_detected as detected;
     use std::arch::x86_64::*;
+    use std::sync::LazyLock;
 
     /// Compares a whole block in vectors, to one bit a lane, then folds each row's lanes into one.
     pub enum Avx2 {}
@@ -109,7 +110,10 @@ mod avx2 {
     impl Avx2 {
         #[inline]
         pub fn is_available() -> bool {
-            detected!("avx2") && detected!("bmi1") && detected!("bmi2") && detected!("popcnt")
+            static AVAILABLE: LazyLock<bool> = LazyLock::new(|| {
+                detected!("avx2") && detected!("bmi1") && detected!("bmi2") && detected!("popcnt")
+            });
+            *AVAILABLE
         }
     }
 

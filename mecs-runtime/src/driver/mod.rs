@@ -1,14 +1,17 @@
 //! Calls a system's function: once, or on each awake row while noting which rows changed.
 //!
-//! This is the only runtime code that is compiled anew for each system. The function runs on a
-//! local copy of what it may change, eight rows at a time where rows are packed. Nothing can alias
-//! the copy, so the compiler vectorises simple systems. What changed is found by comparing bytes:
+//! This is the only runtime code that is compiled anew for each system. Where eight rows are
+//! packed, the function runs on a local copy of what it may change. Nothing can alias the copy, so
+//! the compiler vectorises simple systems; the scheduler turns this off for those it slows.
+//! What changed is found by comparing bytes:
 //! block by block in a full word, all at once in a word with holes, and row by row in a thin one.
 #![allow(unsafe_code)]
 
 mod compare;
 mod track;
 
+#[cfg(target_arch = "x86_64")]
+pub(crate) use compare::Avx2;
 pub(crate) use compare::differs;
 pub use track::{Staged, Track};
 
@@ -143,6 +146,7 @@ unsafe fn call_rows<S: CallEach, C: Compare>(
     let mut pass = Pass::<S> {
         cursor: S::Fetch::cursor(run.store),
         stamps: run.store.entities.stamps.as_ptr(),
+        in_place: run.in_place,
         word: 0,
         changed: S::Fetch::UNCHANGED,
         loud: 0,
@@ -188,6 +192,7 @@ fn split_blocks(rows: u64) -> (u64, u64) {
 struct Pass<S: CallEach> {
     cursor: <S::Fetch as Fetch>::Cursor,
     stamps: *const u32,
+    in_place: bool,
     word: usize,
     changed: <S::Fetch as Track>::Changed,
     /// Rows that must run again although they changed no value.
@@ -211,7 +216,7 @@ impl<S: CallEach> Pass<S> {
         // SAFETY: each path calls exactly `rows`, and copies neighbours only if the fetch may.
         unsafe {
             S::Fetch::seek(&mut self.cursor, word);
-            if const { uses_blocks::<S::Fetch>() } && rows == u64::MAX {
+            if const { uses_blocks::<S::Fetch>() } && rows == u64::MAX && !self.in_place {
                 for block in 0..WORD_BITS / BLOCK_ROWS {
                     self.call::<BLOCK_ROWS, C>(cx, block * BLOCK_ROWS);
                 }
@@ -219,17 +224,21 @@ impl<S: CallEach> Pass<S> {
             } else if const { uses_blocks::<S::Fetch>() }
                 && rows.count_ones() >= WHOLE_WORD_ROWS_MIN
             {
-                // Each call's own comparison goes unused, so the compiler drops it.
                 let old = S::Fetch::load::<WORD_BITS>(self.cursor, 0);
-                let (mut blocks, mut singles) = split_blocks(rows);
+                let (mut blocks, mut singles) = if self.in_place {
+                    (0, rows)
+                } else {
+                    split_blocks(rows)
+                };
                 loop {
                     let before_block = !blocks & blocks.wrapping_sub(1);
                     for bit in Bits(singles & before_block) {
-                        self.call::<1, C>(cx, bit);
+                        self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
                     }
                     if blocks == 0 {
                         break;
                     }
+                    // The block's own comparison goes unused, so the compiler drops it.
                     self.call::<BLOCK_ROWS, C>(cx, blocks.trailing_zeros() as usize);
                     singles &= !before_block;
                     blocks &= blocks - 1;
@@ -246,6 +255,23 @@ impl<S: CallEach> Pass<S> {
         calls
     }
 
+    /// # Safety
+    /// The row at `bit` matches the query.
+    #[inline(always)]
+    unsafe fn call_row(
+        &mut self,
+        cx: &mut Context<'_, S>,
+        bit: usize,
+        item: <S::Fetch as Fetch>::Item<'_>,
+    ) {
+        let slot = slot_at(self.word, bit);
+        // SAFETY: a match is alive, so it has a stamp.
+        let entity = Entity::new(slot, unsafe { *self.stamps.add(slot as usize) });
+        cx.begin_call(entity);
+        S::call(entity, item, cx);
+        self.loud |= u64::from(cx.end_call()) << bit;
+    }
+
     /// Copies the `N` rows from `first`, calls the system on each, and stores the copy.
     ///
     /// # Safety
@@ -257,16 +283,11 @@ impl<S: CallEach> Pass<S> {
         unsafe {
             let mut copy = S::Fetch::load::<N>(self.cursor, first);
             for row in 0..N {
-                let bit = first + row;
-                let slot = slot_at(self.word, bit);
-                let entity = Entity::new(slot, *self.stamps.add(slot as usize));
-                cx.begin_call(entity);
-                S::call(
-                    entity,
-                    S::Fetch::copied_item(self.cursor, &mut copy, first, row),
+                self.call_row(
                     cx,
+                    first + row,
+                    S::Fetch::copied_item(self.cursor, &mut copy, first, row),
                 );
-                self.loud |= u64::from(cx.end_call()) << bit;
             }
             S::Fetch::store::<N, C>(self.cursor, &copy, first, &mut self.changed, cx);
         }

@@ -15,6 +15,8 @@ use crate::primitives::Entity;
 
 /// A commit sorts again when tombstones and overlay exceed one entry in this many.
 const DISORDER_RATIO: usize = 8;
+/// Searching the overlay costs a query about as much as sorting this many entries.
+const SORTED_PER_QUERY: usize = 4;
 const NO_ENTRY: u32 = u32::MAX;
 
 /// Finds entities by distance, exactly as a scan of them all would.
@@ -49,6 +51,7 @@ pub struct Grid<P: Point> {
 
 /// A tombstone has no entity, and is at `P::NOWHERE` if there is such a point.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct Entry<P> {
     pub point: P,
     pub entity: Entity,
@@ -135,6 +138,13 @@ impl<P: Point> Grid<P> {
         self.has_pushed = true;
     }
 
+    /// Sorts the overlay in if about this many queries are coming, and would lose more time to it.
+    pub(crate) fn expect_queries(&mut self, count: usize) {
+        if !self.chain_links.is_empty() && count * SORTED_PER_QUERY >= self.live_count {
+            self.sort();
+        }
+    }
+
     /// Ends a batch of changes.
     pub(crate) fn commit(&mut self) {
         let disorder = self.chain_links.len() + (self.entries.len() - self.live_count);
@@ -176,6 +186,18 @@ impl<P: Point> Grid<P> {
                 }
             },
         );
+    }
+
+    /// The cells and where each starts in `entries`, row by row, if that leads to every entry.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub(super) fn as_plane(&self) -> Option<(Area, &[u32])> {
+        match self.buckets {
+            Buckets::Dense { area, .. } if self.chain_links.is_empty() => {
+                Some((area, &self.starts))
+            }
+            _ => None,
+        }
     }
 
     #[inline]

@@ -20,7 +20,7 @@ const RUN: usize = 32;
 #[derive(Clone, Copy)]
 pub(super) struct Lattice {
     pub cell_size: f64,
-    cells_per_unit: f64,
+    pub cells_per_unit: f64,
 }
 
 impl Lattice {

@@ -1,5 +1,6 @@
 //! The nearest entity, by searching rings that double in radius.
 
+use super::grid_hits::Lent;
 use super::{Grid, Point};
 use crate::primitives::Entity;
 
@@ -50,21 +51,18 @@ impl<P: Point> Grid<P> {
         radius: f64,
         filter: &mut impl FnMut(Entity) -> bool,
     ) -> Option<Entity> {
-        let limit = P::squared(radius);
+        let mut found = Lent::take();
+        let hits = found.hits();
+        self.scan(center, radius, hits, false);
         let mut best = None;
-        self.select(
-            self.lattice.around(center, radius),
-            |entry| {
-                let distance = entry.point.squared_distance(center);
-                entry.is_within(center, limit) & searched.is_none_or(|inner| distance > inner)
-            },
-            |_, entry| {
-                let candidate = (entry.point.squared_distance(center), entry.entity);
-                if best.is_none_or(|best| candidate < best) && filter(entry.entity) {
-                    best = Some(candidate);
-                }
-            },
-        );
+        for &index in &hits.indexes[..hits.count] {
+            let entry = &self.entries[index as usize];
+            let distance = entry.point.squared_distance(center);
+            let is_better = best.is_none_or(|best| (distance, entry.entity) < best);
+            if is_better && searched.is_none_or(|inner| distance > inner) && filter(entry.entity) {
+                best = Some((distance, entry.entity));
+            }
+        }
         best.map(|(_, entity)| entity)
     }
 }

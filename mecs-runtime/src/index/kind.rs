@@ -109,9 +109,12 @@ macro_rules! structures {
                 }
             }
 
-            pub(super) fn commit(&mut self) {
+            pub(super) fn commit(&mut self, queries: usize) {
                 match &mut self.0 {
-                    $(Stored::$point(grid) => grid.commit(),)*
+                    $(Stored::$point(grid) => {
+                        grid.commit();
+                        grid.expect_queries(queries);
+                    })*
                     Stored::Keys(_) => {}
                 }
             }

@@ -1,10 +1,12 @@
 //! Indexes: entities by place and by key.
 
 mod grid;
+#[cfg(target_arch = "x86_64")]
+mod grid_avx2;
 mod grid_cells;
+mod grid_hits;
 mod grid_nearest;
 mod grid_point;
-mod grid_select;
 #[cfg(test)]
 mod grid_tests;
 mod grid_within;

@@ -66,8 +66,15 @@ impl Indexes {
         }
     }
 
-    /// Brings an index up to date, with edits that are not yet published too.
-    pub(crate) fn refresh(&self, id: IndexId, store: &Store, journal: &Journal) -> &Structure {
+    /// Brings an index up to date, with edits that are not yet published too. `queries` is
+    /// about how many are coming.
+    pub(crate) fn refresh(
+        &self,
+        id: IndexId,
+        store: &Store,
+        journal: &Journal,
+        queries: usize,
+    ) -> &Structure {
         let cells = &self.cells[id.index()];
         let index = cells.fresh.get_or_init(|| {
             self.lent.store(true, Ordering::Relaxed);
@@ -77,7 +84,7 @@ impl Indexes {
                 .unwrap_or_else(PoisonError::into_inner)
                 .take();
             let mut index = stale.expect("an index that is not fresh is stale");
-            index.catch_up(store, journal);
+            index.catch_up(store, journal, queries);
             index
         });
         &index.structure
@@ -163,7 +170,7 @@ impl Index {
         }
     }
 
-    fn catch_up(&mut self, store: &Store, journal: &Journal) {
+    fn catch_up(&mut self, store: &Store, journal: &Journal, queries: usize) {
         for column in self
             .terms
             .iter()
@@ -213,7 +220,7 @@ impl Index {
                 }
             }
         }
-        self.structure.commit();
+        self.structure.commit(queries);
         self.pending.clear();
     }
 }

@@ -71,19 +71,29 @@ impl BitSet {
     /// Adds `bits` to a word. Returns whether they are its first.
     #[inline(always)]
     pub(crate) fn insert_word(&mut self, word: usize, bits: u64) -> bool {
-        match self.words.get_mut(word) {
-            Some(existing) if *existing != 0 => {
+        match self.begun_word(word) {
+            Some(existing) => {
                 *existing |= bits;
                 false
             }
-            _ if bits == 0 => false,
-            _ => {
-                self.reserve_groups(word / WORD_BITS + 1);
-                self.words[word] = bits;
-                self.summaries[word / WORD_BITS] |= 1 << (word % WORD_BITS);
-                true
-            }
+            _ => bits != 0 && self.begin_word(word, bits),
         }
+    }
+
+    // Out of line, which keeps an edit of many sets small enough to stay in registers.
+    #[inline(never)]
+    #[cold]
+    fn begin_word(&mut self, word: usize, bits: u64) -> bool {
+        self.reserve_groups(word / WORD_BITS + 1);
+        self.words[word] = bits;
+        self.summaries[word / WORD_BITS] |= 1 << (word % WORD_BITS);
+        true
+    }
+
+    /// A word that has bits, to add more to.
+    #[inline(always)]
+    pub(crate) fn begun_word(&mut self, word: usize) -> Option<&mut u64> {
+        self.words.get_mut(word).filter(|bits| **bits != 0)
     }
 
     /// Returns whether the slot was in the set.

@@ -22,6 +22,8 @@ pub(crate) struct Run<'w> {
     /// The tick, or how often a named schedule has run before.
     pub(crate) count: u64,
     pub(crate) name_hash: u64,
+    /// Whether the driver is to call the system without copying blocks of rows.
+    pub(crate) in_place: bool,
     /// Whether drivers may use the processor's widest vectors.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub(crate) vectors: bool,

@@ -3,6 +3,7 @@
 
 mod lane;
 mod statistics;
+mod style;
 #[cfg(feature = "threads")]
 mod threads;
 mod timers;
@@ -22,6 +23,7 @@ use crate::world::RawWorld;
 use statistics::Stopwatch;
 use std::sync::Arc;
 use std::time::Duration;
+use style::Style;
 use wake::{Wake, Wiring};
 
 /// Everything about running systems that is not state.
@@ -35,6 +37,8 @@ pub(crate) struct Scheduler {
     commanding: Vec<SystemId>,
     pub(crate) skipping: bool,
     pub(crate) vectors: bool,
+    /// Overrides each job's style, for tests.
+    pub(crate) in_place: Option<bool>,
     /// Set during a run, so it stays set if a system panics.
     pub(crate) running: bool,
     #[cfg(feature = "threads")]
@@ -47,6 +51,7 @@ struct Job {
     /// The system's awake rows, borrowed from its `Wake` while it runs.
     rows: BitSet,
     calls: u64,
+    style: Style,
     lanes: Vec<Lane>,
     /// What a call cost last time, which decides whether threads are worth waking.
     #[cfg(feature = "threads")]
@@ -105,6 +110,7 @@ impl Scheduler {
             commanding: Vec::new(),
             skipping: true,
             vectors: true,
+            in_place: None,
             running: false,
             #[cfg(feature = "threads")]
             threads: threads::Threads::default(),
@@ -121,6 +127,7 @@ impl Scheduler {
             wake.clone_from(from);
         }
         self.statistics.clone_from(&source.statistics);
+        self.in_place = source.in_place;
         (self.skipping, self.vectors, self.running) =
             (source.skipping, source.vectors, source.running);
         #[cfg(feature = "threads")]
@@ -178,7 +185,7 @@ impl Job {
 
 /// The world as the system `$id` sees it. A macro, so that it borrows only the fields it needs.
 macro_rules! run_of {
-    ($world:expr, $pass:expr, $id:expr) => {
+    ($world:expr, $pass:expr, $id:expr, $job:expr) => {
         Run {
             store: &$world.store,
             mail: &$world.mail,
@@ -194,6 +201,7 @@ macro_rules! run_of {
                 $world.tick
             },
             name_hash: $world.scheduler.wiring.name_hashes[$id.index()],
+            in_place: $world.scheduler.in_place.unwrap_or($job.style.in_place()),
             vectors: $world.scheduler.vectors,
         }
     };
@@ -242,7 +250,7 @@ impl RawWorld {
         if !self.prepare(id) {
             return false;
         }
-        let run = run_of!(self, pass, id);
+        let run = run_of!(self, pass, id, self.scheduler.jobs[id.index()]);
         let (share, lanes) = self.scheduler.jobs[id.index()].split();
         #[allow(unsafe_code)]
         // SAFETY: the driver is this system's, `prepare` chose the rows, and nothing else runs.
@@ -325,7 +333,8 @@ impl RawWorld {
         std::mem::swap(&mut job.rows, &mut wake.rows);
         job.reserve_lanes(1, self.info, id);
         for &index in system.indexes {
-            self.indexes.refresh(index, &self.store, &self.journal);
+            self.indexes
+                .refresh(index, &self.store, &self.journal, job.rows.count());
         }
         true
     }
@@ -383,6 +392,7 @@ impl RawWorld {
         statistics.runs += 1;
         statistics.calls += job.calls;
         statistics.time += time;
+        job.style.observe(job.calls, time);
         #[cfg(feature = "threads")]
         self.scheduler.threads.observe(job, time);
     }

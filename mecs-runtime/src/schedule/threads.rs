@@ -147,7 +147,7 @@ impl RawWorld {
 
         let side_by_side = self.scheduler.threads.pieces(stage_nanos) > 1;
         let call = |task: &mut Task, allocator: Option<&mut Allocator>| {
-            let run = run_of!(self, pass, task.id);
+            let run = run_of!(self, pass, task.id, task.job);
             let (share, lanes) = task.job.split();
             run_lanes(
                 pass.drivers[task.id.index()],

@@ -123,6 +123,33 @@ impl Store {
     #[inline(always)]
     pub(crate) unsafe fn write(&mut self, id: ComponentId, shape: Shape, slot: u32, bytes: &[u8]) {
         let (word, bit) = word_and_bit(slot);
+        // SAFETY: the caller knows the column's shape, so the column exists.
+        let column = unsafe { self.columns.get_unchecked_mut(id.index()) };
+        // The usual case: a new value beside others, in a word that has been touched already.
+        if let (Some(present), Some(touched)) = (
+            column.present.begun_word(word),
+            column.touched.begun_word(word),
+        ) && *present & bit == 0
+            && shape.storage != Storage::Sparse
+        {
+            (*present, *touched) = (*present | bit, *touched | bit);
+            if shape.enableable {
+                column.enabled.insert_word(word, bit);
+            }
+            // SAFETY: the slot is present, and `&mut self` excludes every other reference to it.
+            unsafe { std::slice::from_raw_parts_mut(column.value(shape, slot), shape.size) }
+                .copy_from_slice(bytes);
+        } else {
+            // SAFETY: the caller's promise is the same.
+            unsafe { self.write_anywhere(id, slot, bytes) };
+        }
+    }
+
+    /// # Safety
+    /// As for `write`.
+    #[inline(never)]
+    unsafe fn write_anywhere(&mut self, id: ComponentId, slot: u32, bytes: &[u8]) {
+        let (shape, (word, bit)) = (self.column(id).shape, word_and_bit(slot));
         let present = self.column(id).present.word(word);
         if present == 0 {
             self.open_word(id, slot);
@@ -148,7 +175,6 @@ impl Store {
     }
 
     /// Readies a column for its first value in a word.
-    #[inline(never)]
     fn open_word(&mut self, id: ComponentId, slot: u32) {
         self.columns[id.index()].reserve_page(slot);
         let page = slot as usize / PAGE_SLOTS;
@@ -158,6 +184,21 @@ impl Store {
         if let Err(position) = self.page_columns[page].binary_search(&id) {
             self.page_columns[page].insert(position, id);
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        let value = *self.get::<T>(entity)?;
+        // SAFETY: `T` is of this store's schema, which has a column for each component.
+        let column = unsafe { self.columns.get_unchecked_mut(T::ID.index()) };
+        Self::erase_from(
+            column,
+            &mut self.touched_columns,
+            T::ID,
+            Shape::of::<T>(),
+            entity.slot(),
+        );
+        Some(value)
     }
 
     /// Takes a component from a slot, if it has it. `shape` is the column's.

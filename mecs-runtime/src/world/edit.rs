@@ -40,9 +40,7 @@ impl<S: Schema> World<S> {
     #[inline]
     pub fn remove<T: Component<Schema = S>>(&mut self, entity: Entity) -> Option<T> {
         self.raw.begin_edit();
-        let value = *self.get::<T>(entity)?;
-        self.raw.store.erase(T::ID, Shape::of::<T>(), entity.slot());
-        Some(value)
+        self.raw.store.remove(entity)
     }
 
     /// Makes queries see an entity's component again. Returns whether it has the component.

@@ -85,7 +85,7 @@ impl<S: Schema> World<S> {
         I::Kind::view(
             self.raw
                 .indexes
-                .refresh(I::ID, &self.raw.store, &self.raw.journal),
+                .refresh(I::ID, &self.raw.store, &self.raw.journal, 1),
         )
     }
 }

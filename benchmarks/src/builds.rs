@@ -38,7 +38,7 @@ pub fn generator(components: usize, systems: usize) -> Result<Vec<Reading>> {
                 .context("the build script reported no time")?,
         );
     }
-    Ok(vec![Reading::median(MECS, Role::Mecs, samples)])
+    Ok(vec![Reading::sampled(MECS, Role::Mecs, samples)])
 }
 
 /// Times `cargo run` on a copy of Skirmish, after an edit of its schema and after one of a system.
@@ -88,8 +88,8 @@ pub fn edit_loop() -> Result<Vec<Reading>> {
         )?);
     }
     Ok(vec![
-        Reading::median(SCHEMA_EDIT, Role::Mecs, schema_edits),
-        Reading::median(SYSTEM_EDIT, Role::Mecs, system_edits),
+        Reading::sampled(SCHEMA_EDIT, Role::Mecs, schema_edits),
+        Reading::sampled(SYSTEM_EDIT, Role::Mecs, system_edits),
     ])
 }
 

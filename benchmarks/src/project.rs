@@ -37,14 +37,15 @@ pub struct Project {
 }
 
 impl Project {
-    /// Copies `source`, leaving out hidden files, build output and the benchmarks.
+    /// Copies `source`, leaving out history, build output and the benchmarks.
     pub fn copy_of(source: &Path) -> Result<Self> {
         let folder =
             TempDir::with_prefix("mecs-benchmark-").context("cannot make a temporary folder")?;
         let is_wanted = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
             entry.depth() == 0
-                || !(name.starts_with('.') || name == "target" || name == "benchmarks")
+                || [".git", "benchmarks", "target"]
+                    .iter()
+                    .all(|&name| entry.file_name() != name)
         };
         let project = Self { folder };
         for entry in walkdir::WalkDir::new(source)

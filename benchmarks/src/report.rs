@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::row::{Baseline, Bound, Role, Target};
 
 pub const PREAMBLE: &str = "\
-A time is the median of interleaved rounds; ± is half the distance between their quartiles.
+A time is the lower quartile of interleaved rounds; +N% says how far above it the median lies.
 Limits and asides do not count as peers. A row fails unless its contenders' results are equal.
 
 ";
@@ -59,8 +59,9 @@ pub struct Reading {
     pub role: Role,
     pub value: f64,
     pub samples: usize,
-    /// Half the distance between the quartiles, as a share of `value`.
-    pub spread: f64,
+    pub median: f64,
+    /// Unlike `value`, it includes costs that fall on few of the samples.
+    pub mean: f64,
 }
 
 impl Reading {
@@ -70,22 +71,20 @@ impl Reading {
             role,
             value,
             samples: 1,
-            spread: 0.0,
+            median: value,
+            mean: value,
         }
     }
 
-    pub fn median(name: &str, role: Role, mut samples: Vec<f64>) -> Self {
+    /// Reads the lower quartile, because whatever else a machine does can only add time.
+    pub fn sampled(name: &str, role: Role, mut samples: Vec<f64>) -> Self {
         samples.sort_by(f64::total_cmp);
-        let [lower, value, upper] = [1, 2, 3].map(|quarter| samples[samples.len() * quarter / 4]);
-        let spread = if value > 0.0 {
-            (upper - lower) / 2.0 / value
-        } else {
-            0.0
-        };
+        let count = samples.len();
         Self {
-            samples: samples.len(),
-            spread,
-            ..Self::single(name, role, value)
+            samples: count,
+            median: samples[count / 2],
+            mean: samples.iter().sum::<f64>() / count as f64,
+            ..Self::single(name, role, samples[count / 4])
         }
     }
 }
@@ -174,7 +173,11 @@ impl fmt::Display for Report {
                         figure(reading.value)
                     )?;
                     if reading.samples > 1 {
-                        write!(f, " ±{:.0}%", reading.spread * 100.0)?;
+                        write!(
+                            f,
+                            " +{:.0}%",
+                            (reading.median / reading.value - 1.0) * 100.0
+                        )?;
                     }
                     match reading.role {
                         Role::Aside => writeln!(f, " (aside)")?,

@@ -1,8 +1,8 @@
 //! Races a row's contenders.
 //!
 //! They take turns in short rounds, so a slow spell of the machine falls on all alike, and each
-//! reads the median of its rounds. All take the same number of steps, so the results compared at
-//! the end cover every step that was timed.
+//! reads the lower quartile of its rounds. All take the same number of steps, so the results
+//! compared at the end cover every step that was timed.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -15,9 +15,9 @@ use crate::row::{Contender, Timed};
 
 const ROUNDS_MIN: usize = 21;
 /// A turn this long dwarfs the cost of reading the clock.
-const TURN_WANTED: Duration = Duration::from_micros(200);
+const TURN_WANTED: Duration = Duration::from_micros(100);
 /// Where contenders are far apart, the slowest one's turn sets the number of steps instead.
-const TURN_MAX: Duration = Duration::from_millis(20);
+const TURN_MAX: Duration = Duration::from_millis(5);
 
 /// Times the contenders for about `budget`. Fails if their results differ.
 pub fn race(timed: &Timed, budget: Duration) -> Result<Vec<Reading>> {
@@ -41,7 +41,7 @@ pub fn race(timed: &Timed, budget: Duration) -> Result<Vec<Reading>> {
     check_agreement(&timed.contenders, &mut workloads)?;
     let readings = timed.contenders.iter().zip(samples);
     Ok(readings
-        .map(|(contender, samples)| Reading::median(contender.name, contender.role, samples))
+        .map(|(contender, samples)| Reading::sampled(contender.name, contender.role, samples))
         .collect())
 }
 

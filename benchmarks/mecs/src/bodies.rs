@@ -1,7 +1,7 @@
 //! Moving, reaching and copying bodies.
 //!
 //! The wide crate compiles this file too, against the same schema with unused components added.
-//! Workloads that edit the world from outside tick it afterwards, so they pay for publishing.
+//! Workloads that edit the world from outside tick it afterwards, so the systems see the edits.
 
 use bench_workloads::motion::{self, Body, Scene};
 use bench_workloads::{Digest, Workload, round_trip, workload};
@@ -23,6 +23,19 @@ mod systems {
 /// Moves the bodies.
 pub fn movement(scene: Scene) -> Box<dyn Workload> {
     movement_on_threads(scene, 1)
+}
+
+/// Moves the bodies while a view is attached, so each tick also records its changes for the view.
+/// Reading them is not timed.
+pub fn movement_viewed(scene: Scene) -> Box<dyn Workload> {
+    let mut world = movers(scene);
+    let mut view = mecs_runtime::View::new();
+    view.update(&mut world);
+    workload(
+        (world, view),
+        |(world, _)| world.tick(),
+        |(world, _)| digest(world),
+    )
 }
 
 /// Moves the bodies in a world that may use `threads` threads.

@@ -47,7 +47,7 @@ pub fn memory() -> Vec<Row> {
 }
 
 pub fn build_times() -> Vec<Row> {
-    let edit_loop = if repository().join("game-example").is_dir() {
+    let edit_loop = if repository().join("game-example/Cargo.toml").is_file() {
         Method::measured("s", builds::edit_loop)
     } else {
         Method::Skipped("this checkout has no `game-example`".into())

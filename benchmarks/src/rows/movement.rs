@@ -12,7 +12,10 @@ use crate::row::{Bound, Entrant, MECS, Row, Target, Timed, contenders};
 const SET_IF_NEQ: &str = "bevy_ecs/set_if_neq";
 const MILLION: usize = 1_000_000;
 
-const MOVEMENT: &[Entrant<Scene>] = &[(MECS, Mecs, bench_mecs::bodies::movement)];
+const MOVEMENT: &[Entrant<Scene>] = &[
+    (MECS, Mecs, bench_mecs::bodies::movement),
+    ("mecs/viewed", Mecs, bench_mecs::bodies::movement_viewed),
+];
 const PLAIN_LOOPS: &[Entrant<Scene>] = &[
     ("bevy_ecs/for_each", Peer, bevy::movement),
     ("bevy_ecs/contiguous", Peer, bevy::movement_contiguous),

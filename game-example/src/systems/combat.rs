@@ -2,6 +2,9 @@
 
 use crate::schema::*;
 
+/// The least time between two searches, which cost more than all else that a unit does.
+const SEARCH_TICKS: u64 = 24;
+
 pub fn targeting(lookout: TargetingRow, cx: &mut TargetingContext) {
     let order = lookout.order.copied().unwrap_or_default();
     let weapon = cx.asset(lookout.armament.weapon);
@@ -19,15 +22,18 @@ pub fn targeting(lookout: TargetingRow, cx: &mut TargetingContext) {
         let is_seen = distance <= weapon.sight && cx.singleton::<Terrain>().is_clear(here, there);
         is_seen.then_some(Target::new(enemy, there, in_range))
     };
-    let nearest = || {
+    let ordered = aim_at(order.target);
+    let mut target = ordered.or_else(|| aim_at(lookout.target.enemy));
+    let is_settled = ordered.is_some() || target.is_some_and(|target| target.in_range);
+    if !is_settled && cx.reached(lookout.search.next) {
+        lookout.search.next = cx.now() + SEARCH_TICKS;
         let is_fair_game = |other| aim_at(other).is_some();
-        cx.index::<Nearby>()
-            .nearest_where(here, weapon.sight, is_fair_game)
-    };
-    *lookout.target = aim_at(order.target)
-        .or_else(|| aim_at(lookout.target.enemy).filter(|target| target.in_range))
-        .or_else(|| aim_at(nearest()?))
-        .unwrap_or_default();
+        let nearest = cx
+            .index::<Nearby>()
+            .nearest_where(here, weapon.sight, is_fair_game);
+        target = nearest.and_then(aim_at);
+    }
+    *lookout.target = target.unwrap_or_default();
 }
 
 pub fn firing(shooter: FiringRow, cx: &mut FiringContext) {

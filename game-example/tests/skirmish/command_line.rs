@@ -1,0 +1,108 @@
+//! The `game-example` program.
+
+use std::process::{Command, Stdio};
+
+fn program(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_game-example"));
+    command.args(arguments);
+    command
+}
+
+#[track_caller]
+fn printed(arguments: &[&str]) -> String {
+    let output = program(arguments).output().unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn hash(arguments: &[&str]) -> u64 {
+    let text = printed(arguments);
+    let digits = text.lines().last().unwrap().strip_prefix("hash ").unwrap();
+    assert_eq!(digits.len(), 16);
+    u64::from_str_radix(digits, 16).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(arguments: &[&str], cause: &str) {
+    let output = program(arguments).output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(matches!(output.status.code(), Some(1 | 2)), "{message}");
+    assert!(
+        message.starts_with("error: ") && message.contains(cause),
+        "{message}"
+    );
+}
+
+#[test]
+fn without_arguments_it_plays_a_match_to_its_end() {
+    assert!(
+        printed(&[])
+            .lines()
+            .next()
+            .unwrap()
+            .contains(" wins at tick ")
+    );
+}
+
+#[test]
+fn simulate_runs_exactly_the_ticks_asked_for_past_a_victory() {
+    let text = printed(&["simulate", "--players", "2", "--ticks", "3600"]);
+    assert!(text.contains(" wins at tick "));
+    let row = text
+        .lines()
+        .find_map(|line| line.strip_prefix("Movement"))
+        .unwrap();
+    let runs_and_skips = row
+        .split_whitespace()
+        .take(2)
+        .map(|count| count.parse::<u64>().unwrap());
+    assert_eq!(runs_and_skips.sum::<u64>(), 3600);
+}
+
+#[test]
+fn the_hash_follows_the_match_and_not_the_way_it_is_run() {
+    let with = |flags: &[&str]| hash(&[&["simulate", "--ticks", "200"], flags].concat());
+    let plain = with(&[]);
+    for flags in [
+        &["--threads", "4"][..],
+        &["--no-skip"],
+        &["--audit"],
+        &["--seed", "1"],
+    ] {
+        assert_eq!(with(flags), plain, "{flags:?}");
+    }
+    for flags in [["--seed", "2"], ["--players", "8"], ["--units", "49"]] {
+        assert_ne!(with(&flags), plain, "{flags:?}");
+    }
+}
+
+#[test]
+fn a_bad_flag_is_named() {
+    for [flag, value] in [
+        ["--players", "1"],
+        ["--players", "9"],
+        ["--units", "1000001"],
+        ["--threads", "0"],
+        ["--ticks", "many"],
+        ["--sede", "1"],
+    ] {
+        assert_refused(&["simulate", flag, value], flag);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = program(&["simulate", "--ticks", "1"])
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}

@@ -8,6 +8,7 @@ fn main() {
     compile("churn");
     compile("sizes");
     compile("commands");
+    compile("content");
     compile("faults");
     compile("huge");
     compile("mail");

@@ -16,7 +16,6 @@
 //! assert_eq!(schema[health.record].fields[1].offset, 4);
 //! ```
 
-mod diagnostic;
 mod fingerprint;
 mod folder;
 mod graph;
@@ -29,11 +28,11 @@ mod parse;
 mod resolve;
 pub mod rust;
 mod schedule;
-mod source;
 
-pub use diagnostic::{Diagnostic, Label, Severity, Style};
+use mecs_source::{diagnostic, source};
+
 pub use folder::Folder;
-pub use source::Source;
+pub use mecs_source::{Diagnostic, Label, Severity, Source, Style};
 
 /// What [`check`] found.
 #[derive(Clone, Debug)]

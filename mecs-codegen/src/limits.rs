@@ -1,17 +1,11 @@
 //! The most that a schema may hold. Anything past a limit is an error.
 
-/// Schema files in a folder.
-pub const FILES: usize = 4096;
-/// Files and folders of any kind under a schema folder.
-pub const FOLDER_ENTRIES: usize = 65_536;
+pub use mecs_source::limits::{DIAGNOSTICS, FILES, FOLDER_ENTRIES, NAME_LENGTH, TOML_DEPTH};
+
 /// Bytes in all files together.
 pub const SOURCE_BYTES: usize = 8 << 20;
-/// Levels of TOML arrays, inline tables and dotted keys.
-pub const TOML_DEPTH: usize = 64;
 /// Declarations of all kinds together.
 pub const DECLARATIONS: usize = 16_384;
-/// Characters in a name.
-pub const NAME_LENGTH: usize = 100;
 /// Fields in a declaration.
 pub const FIELDS: usize = 1024;
 /// Variants in an enum.
@@ -34,5 +28,3 @@ pub const ALL_DEFAULTS_BYTES: usize = 4 << 20;
 pub const EDGES: usize = 1 << 18;
 /// Ticks a second.
 pub const TICK_RATE: u32 = 10_000;
-/// Diagnostics shown in one run. Further ones are only counted.
-pub const DIAGNOSTICS: usize = 100;

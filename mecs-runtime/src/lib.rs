@@ -3,7 +3,8 @@
 //! A build script turns TOML into types with `mecs-build`, and [`include_schema!`] puts them in a
 //! module. Start with [`World`], which a host drives, and [`Context`], which a system is given.
 //!
-//! The `threads` feature, on by default, lets a world use more than one thread.
+//! The `threads` feature, on by default, lets a world use more than one thread. The `loader`
+//! feature, also on, reads [`Content`] from TOML files.
 
 #[doc(hidden)]
 pub mod __private;

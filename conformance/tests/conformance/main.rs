@@ -3,6 +3,7 @@
 mod arena;
 mod chaos;
 mod commands;
+mod content;
 mod faults;
 mod host;
 mod huge;

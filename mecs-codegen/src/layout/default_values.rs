@@ -29,7 +29,9 @@ impl Resolver<'_, '_> {
     pub(super) fn default_value(&mut self, node: &Node, ty: TypeId) -> Option<Value> {
         match self.schema[ty].kind {
             TypeKind::Scalar(scalar) => self.scalar_value(node, scalar),
-            TypeKind::Str(capacity) => self.or_report(string_value(node, capacity)),
+            TypeKind::Str(capacity) => self
+                .or_report(node.str(capacity as usize))
+                .map(|text| Value::Str(text.into())),
             TypeKind::Asset(_) => self.or_report(named_value(node, "an asset record")),
             TypeKind::Prefab(_) => self.or_report(named_value(node, "a prefab")),
             TypeKind::Enum(_) => Some(Value::Variant(self.member(node, ty)? as u16)),
@@ -43,7 +45,7 @@ impl Resolver<'_, '_> {
                     .map(Value::Flags)
             }
             TypeKind::Record(record) => self.struct_value(node, record),
-            TypeKind::Opt(item) if is_none(node) => self.empty_opt(node, item),
+            TypeKind::Opt(item) if node.is_none() => self.empty_opt(node, item),
             TypeKind::Opt(item) => Some(Value::Some(Box::new(self.default_value(node, item)?))),
             TypeKind::Array(item, _) if !matches!(node.item, Item::Array(_)) => {
                 Some(Value::Repeat(Box::new(self.default_value(node, item)?)))
@@ -66,7 +68,7 @@ impl Resolver<'_, '_> {
                 let items = self.or_report(items(node, count, count, name))?;
                 all(items.iter().map(|node| self.simple_value(node, lane)))
             }
-            (Scalar::Entity | Scalar::PlayerId, _) if is_none(node) => Some(Value::None),
+            (Scalar::Entity | Scalar::PlayerId, _) if node.is_none() => Some(Value::None),
             (Scalar::Entity | Scalar::PlayerId, _) => {
                 let draft = Draft::error(format!("the default of `{name}` is always none"))
                     .at(node.span, "")
@@ -135,10 +137,6 @@ impl Resolver<'_, '_> {
     }
 }
 
-fn is_none(node: &Node) -> bool {
-    matches!(&node.item, Item::String(text) if text == "none")
-}
-
 /// Checks every item, also after one has failed.
 fn all(items: impl Iterator<Item = Option<Value>>) -> Option<Value> {
     let items: Vec<_> = items.collect();
@@ -149,29 +147,8 @@ fn items<'n>(node: &'n Node, least: u32, most: u32, ty: &str) -> Result<&'n [Nod
     let Item::Array(items) = &node.item else {
         return Err(node.expected(&format!("a list for `{ty}`")));
     };
-    if (least as usize..=most as usize).contains(&items.len()) {
-        return Ok(items);
-    }
-    let bound = if least == most { "exactly" } else { "at most" };
-    let noun = if most == 1 { "item" } else { "items" };
-    Err(Draft::error(format!("`{ty}` takes {bound} {most} {noun}"))
-        .at(node.span, format!("this has {}", items.len())))
-}
-
-fn string_value(node: &Node, capacity: u32) -> Result<Value, Draft> {
-    let Item::String(text) = &node.item else {
-        return Err(node.expected("a string"));
-    };
-    if text.len() > capacity as usize {
-        Err(
-            Draft::error(format!("this text does not fit `Str<{capacity}>`"))
-                .at(node.span, format!("{} bytes of UTF-8", text.len())),
-        )
-    } else if text.contains('\0') {
-        Err(Draft::error("a `Str` cannot hold a NUL character").at(node.span, ""))
-    } else {
-        Ok(Value::Str(text.clone()))
-    }
+    node.check_length(items.len(), least as usize, most as usize, ty)?;
+    Ok(items)
 }
 
 fn named_value(node: &Node, what: &str) -> Result<Value, Draft> {

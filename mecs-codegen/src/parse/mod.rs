@@ -3,11 +3,10 @@
 pub(crate) mod ast;
 mod declarations;
 mod keys;
-mod tree;
 pub(crate) mod type_syntax;
 
 pub(crate) use ast::{Ast, Decl};
-pub(crate) use tree::{Item, Node};
+pub(crate) use mecs_source::tree::{self, Item, Node};
 
 use crate::diagnostic::{Draft, Report, and_list};
 use crate::limits;

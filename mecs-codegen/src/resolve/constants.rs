@@ -6,8 +6,9 @@ use crate::diagnostic::Draft;
 use crate::limits;
 use crate::model::{Constant, Name, Scalar, Value};
 use crate::names;
+use crate::parse::tree::{FIXED_ONE, shown};
 use crate::parse::{Decl, Item, Node, ast};
-use crate::source::{Span, Text};
+use crate::source::Text;
 
 const TICK_RATE_DEFAULT: u32 = 60;
 
@@ -85,11 +86,7 @@ impl Resolver<'_, '_> {
         let Some(name) = node.as_text() else {
             return Some(node.clone());
         };
-        if name.text.parse::<bool>().is_ok() || name.text.starts_with(|c: char| c.is_ascii_digit())
-        {
-            let draft = node.expected("a number, a boolean or the name of a constant");
-            return self.or_report(Err(draft.help("remove the quotes")));
-        }
+        self.or_report(node.check_unquoted())?;
         let id = self.look_up(&name, &CONSTANT)?;
         let item = match self.schema[id].value {
             Value::Bool(value) => Item::Bool(value),
@@ -111,7 +108,7 @@ fn constant_type(name: &Text) -> Result<Option<Scalar>, Draft> {
     match names::scalar(&name.text) {
         None if name.text == "usize" => Ok(None),
         Some(ty @ (Bool | F32 | F64 | Fixed)) => Ok(Some(ty)),
-        Some(ty) if ty != Tick && integer_range(ty).is_some() => Ok(Some(ty)),
+        Some(ty) if ty != Tick && is_signed_integer(ty).is_some() => Ok(Some(ty)),
         _ => Err(
             Draft::error(format!("a constant cannot have the type {name}"))
                 .at(name.span, "")
@@ -120,70 +117,24 @@ fn constant_type(name: &Text) -> Result<Option<Scalar>, Draft> {
     }
 }
 
-const FIXED_ONE: f64 = 65_536.0;
-
 fn convert(node: &Node, ty: Scalar) -> Result<Value, Draft> {
-    let name = ty.name();
-    if let Some((least, most)) = integer_range(ty) {
-        return match node.item {
-            Item::Integer(value) if (least..=most).contains(&value) => Ok(Value::Int(value)),
-            Item::Integer(value) => Err(out_of_range(
-                &shown(value),
-                name,
-                node.span,
-                &format!("{least} to {most}"),
-            )),
-            _ => Err(node.expected(&format!("an integer for `{name}`"))),
-        };
-    }
-    let digits = match (&node.item, ty) {
-        (Item::Bool(value), Scalar::Bool) => return Ok(Value::Bool(*value)),
-        (_, Scalar::Bool) => return Err(node.expected("`true` or `false`")),
-        (Item::Integer(i128::MIN | i128::MAX), _) => {
-            let draft = Draft::error("this integer has too many digits").at(node.span, "");
-            return Err(draft.help("write it as a float, such as `1e40`"));
-        }
-        (Item::Integer(value), _) => &value.to_string(),
-        (Item::Float(digits), _) => digits,
-        _ => return Err(node.expected(&format!("a number for `{name}`"))),
-    };
-    let wide: f64 = digits.parse().unwrap_or(f64::NAN);
-    let narrow: f32 = digits.parse().unwrap_or(f32::NAN);
-    let is_meant_infinite = digits.contains("inf");
-    let too_large = |range| Err(out_of_range("this number", name, node.span, range));
-    match ty {
-        _ if wide.is_nan() => Err(Draft::error("`nan` is not allowed")
-            .at(node.span, "")
-            .note("a NaN equals nothing, and its bits differ between platforms")
-            .help("use `Opt<T>` for a value that may be missing")),
-        Scalar::F32 if narrow.is_finite() || is_meant_infinite => Ok(Value::F32(narrow)),
-        Scalar::F32 => too_large("about -3.4e38 to 3.4e38"),
-        Scalar::F64 if wide.is_finite() || is_meant_infinite => Ok(Value::F64(wide)),
-        Scalar::F64 => too_large("about -1.8e308 to 1.8e308"),
-        _ => match i32::try_from((wide * FIXED_ONE).round() as i64) {
-            Ok(bits) => Ok(Value::Fixed(bits)),
-            Err(_) => too_large("-32768 to just under 32768"),
-        },
+    match (ty, is_signed_integer(ty)) {
+        (_, Some(is_signed)) => node
+            .integer(ty.name(), ty.size() as usize, is_signed)
+            .map(Value::Int),
+        (Scalar::Bool, _) => node.boolean().map(Value::Bool),
+        (Scalar::F32, _) => node.f32().map(Value::F32),
+        (Scalar::F64, _) => node.f64().map(Value::F64),
+        _ => node.fixed().map(Value::Fixed),
     }
 }
 
-fn out_of_range(value: &str, ty: &str, span: Span, range: &str) -> Draft {
-    Draft::error(format!("{value} does not fit `{ty}`")).at(span, format!("`{ty}` holds {range}"))
-}
-
-fn shown(value: i128) -> String {
-    match value {
-        i128::MIN | i128::MAX => "a huge number".to_owned(),
-        _ => value.to_string(),
-    }
-}
-
-fn integer_range(ty: Scalar) -> Option<(i128, i128)> {
+/// `None` if it is no integer at all.
+fn is_signed_integer(ty: Scalar) -> Option<bool> {
     use Scalar::{I8, I16, I32, I64, Tick, U8, U16, U32, U64};
-    let bits = ty.size() * 8;
     match ty {
-        U8 | U16 | U32 | U64 | Tick => Some((0, (1 << bits) - 1)),
-        I8 | I16 | I32 | I64 => Some((-(1 << (bits - 1)), (1 << (bits - 1)) - 1)),
+        U8 | U16 | U32 | U64 | Tick => Some(false),
+        I8 | I16 | I32 | I64 => Some(true),
         _ => None,
     }
 }

@@ -1,13 +1,14 @@
 //! The static `INFO` of the private module: every declaration, each system's manifest, and the
 //! order of each schedule. Ids are the model's, except that singletons follow the components.
 
+use mecs_source::tree::FIXED_ONE;
 use proc_macro2::Literal;
 
 use super::code::{Code, listing, push_indented};
 use super::declarations::implement;
 use crate::model::{
     ComponentId, Delivery, Id, IndexKind, Name, Query, RecordId, Schema, SingletonId, System,
-    SystemId,
+    SystemId, Value,
 };
 
 pub(super) fn emit(schema: &Schema, code: &mut Code) {
@@ -21,6 +22,7 @@ pub(super) fn emit(schema: &Schema, code: &mut Code) {
     let mut info =
         format!("SchemaInfo::new(\"{name}\", {tick_rate}, {fingerprint:#018x}, TYPES)\n");
     for (table, entries) in [
+        ("constants", tables.constants()),
         ("components", tables.components()),
         ("assets", tables.assets()),
         ("messages", tables.messages()),
@@ -106,6 +108,26 @@ struct Tables<'a> {
 }
 
 impl Tables<'_> {
+    fn constants(&self) -> Vec<String> {
+        let float = |value: f64| format!("F64(f64::from_bits({:#018x}))", value.to_bits());
+        let constants = self.schema.constants.values().filter_map(|constant| {
+            let value = match constant.value {
+                Value::Bool(value) => format!("Bool({value})"),
+                Value::Int(value @ 0..) => format!("Unsigned({value})"),
+                Value::Int(value) => format!("Signed({value})"),
+                Value::F32(value) => float(value.into()),
+                Value::F64(value) => float(value),
+                Value::Fixed(bits) => float(f64::from(bits) / FIXED_ONE),
+                _ => return None,
+            };
+            Some(format!(
+                "ConstantInfo::new(\"{}\", Scalar::{value})",
+                constant.name
+            ))
+        });
+        constants.collect()
+    }
+
     fn type_of(&self, record: RecordId) -> String {
         format!("TypeId::new({})", self.schema[record].ty.index())
     }

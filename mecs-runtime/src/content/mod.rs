@@ -1,11 +1,24 @@
 //! What designers write: asset records, singleton values and prefabs.
 
 mod apply;
+#[cfg(feature = "loader")]
+pub mod limits;
+#[cfg(feature = "loader")]
+mod load;
 mod prefab;
 #[allow(dead_code)]
 mod records;
 #[allow(dead_code)]
 mod value;
+#[cfg(feature = "loader")]
+mod watch;
+
+#[cfg(feature = "loader")]
+pub use {
+    load::{ContentErrors, check, read_folder},
+    mecs_source::{Diagnostic, Label, Severity, Source, Style},
+    watch::Watcher,
+};
 
 pub use prefab::PrefabEntry;
 #[allow(unused_imports)]

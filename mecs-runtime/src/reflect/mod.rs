@@ -7,6 +7,8 @@ mod display;
 mod floats;
 mod lanes;
 mod path;
+#[cfg(feature = "loader")]
+mod references;
 mod schema;
 mod types;
 mod value_ref;

@@ -1,6 +1,6 @@
 //! The tables of a schema's declarations. Each list is sorted by name, and an id is a position.
 
-use super::{TypeId, TypeInfo, Types};
+use super::{Scalar, TypeId, TypeInfo, Types};
 
 /// Everything that a schema declares.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,8 @@ pub struct SchemaInfo<'a> {
     pub fingerprint: u64,
     /// The layout and docs of every type.
     pub types: Types<'a>,
+    /// The constants.
+    pub constants: &'a [ConstantInfo<'a>],
     /// The components, then the singletons.
     pub components: &'a [ComponentInfo<'a>],
     /// The kinds of asset.
@@ -85,6 +87,16 @@ impl ScheduleId {
     pub const fn is_named(self) -> bool {
         self.0 > Self::STARTUP.0
     }
+}
+
+/// A constant, which content may name in place of a number.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ConstantInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// A `Bool`, an `Unsigned`, a `Signed` if negative, or an `F64`, whatever its declared type.
+    pub value: Scalar<'a>,
 }
 
 /// A component or a singleton.
@@ -306,6 +318,7 @@ macro_rules! constructors {
 
 constructors! {
     SchemaInfo(name: &'a str, tick_rate: u32, fingerprint: u64, types: Types<'a>) {
+        constants with_constants: &'a [ConstantInfo<'a>] = &[],
         components with_components: &'a [ComponentInfo<'a>] = &[],
         assets with_assets: &'a [AssetInfo<'a>] = &[],
         messages with_messages: &'a [MessageInfo<'a>] = &[],
@@ -315,6 +328,7 @@ constructors! {
         systems with_systems: &'a [SystemInfo<'a>] = &[],
         schedules with_schedules: &'a [ScheduleInfo<'a>] = &[],
     }
+    ConstantInfo(name: &'a str, value: Scalar<'a>) {}
     ComponentInfo(name: &'a str, ty: TypeId, storage: Storage) {
         enableable enableable: bool = false,
         replicate replicate: bool = false,

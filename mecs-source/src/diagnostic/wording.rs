@@ -3,10 +3,7 @@
 use std::fmt::Display;
 
 /// The candidate that `typed` is most likely a slip for, if any is near enough.
-pub(crate) fn closest<'a>(
-    typed: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if typed.len() > crate::limits::NAME_LENGTH {
         return None;
     }
@@ -23,12 +20,12 @@ pub(crate) fn closest<'a>(
 }
 
 /// "`a`, `b` or `c`"
-pub(crate) fn or_list(items: impl IntoIterator<Item = impl Display>) -> String {
+pub fn or_list(items: impl IntoIterator<Item = impl Display>) -> String {
     list(items, "or")
 }
 
 /// "`a`, `b` and `c`"
-pub(crate) fn and_list(items: impl IntoIterator<Item = impl Display>) -> String {
+pub fn and_list(items: impl IntoIterator<Item = impl Display>) -> String {
     list(items, "and")
 }
 

@@ -5,14 +5,14 @@ mod report;
 mod wording;
 
 pub use render::Style;
-pub(crate) use report::{Draft, Report};
-pub(crate) use wording::{and_list, closest, or_list};
+pub use report::{Draft, Report};
+pub use wording::{and_list, closest, or_list};
 
 /// An error or a warning. None of its text holds a control character.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// Whether it stops the build.
+    /// Whether the files are refused.
     pub severity: Severity,
     /// What is wrong.
     pub message: String,
@@ -24,7 +24,7 @@ pub struct Diagnostic {
     pub help: Vec<String>,
 }
 
-/// Whether a [`Diagnostic`] stops the build.
+/// Whether a [`Diagnostic`] gets the files refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Severity {
@@ -34,7 +34,7 @@ pub enum Severity {
     Warning,
 }
 
-/// A place in a schema file, within one line.
+/// A place in a file, within one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Label {
@@ -87,7 +87,7 @@ fn visible(character: char) -> char {
 }
 
 /// Controls, and the characters that reorder or break text without showing.
-pub(crate) fn is_invisible(character: char) -> bool {
+pub fn is_invisible(character: char) -> bool {
     character.is_control()
         || matches!(
             character,

@@ -1,5 +1,13 @@
 //! TOML text to a tree with spans, whose tables are in the order written.
 
+mod lists;
+mod literal;
+
+pub use lists::{Items, TOKENS_MAX, read_lazily};
+pub use literal::{FIXED_ONE, shown};
+
+use std::ops::Range;
+
 use toml::de::{DeTable, DeValue};
 use toml_parser::lexer::TokenKind;
 
@@ -12,13 +20,13 @@ const REPARSES_MAX: usize = 10;
 const REPARSED_BYTES_MAX: usize = 512 << 10;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Node {
+pub struct Node {
     pub item: Item,
     pub span: Span,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Item {
+pub enum Item {
     String(String),
     /// Saturated at the ends of `i128`, which no field type reaches.
     Integer(i128),
@@ -27,6 +35,8 @@ pub(crate) enum Item {
     Bool(bool),
     Date,
     Array(Vec<Node>),
+    /// A list that is still text. Only `read_lazily` leaves these.
+    Unread,
     Table(Vec<(Text, Node)>),
 }
 
@@ -39,7 +49,7 @@ impl Node {
             Item::Float(_) => "a float",
             Item::Bool(_) => "a boolean",
             Item::Date => "a date",
-            Item::Array(_) => "a list",
+            Item::Array(_) | Item::Unread => "a list",
             Item::Table(_) => "a table",
         };
         Draft::error(format!("expected {what}, found {found}")).at(self.span, "")
@@ -57,13 +67,18 @@ impl Node {
 }
 
 /// The top-level entries of a file, unless it is not valid TOML.
-pub(super) fn read(file: usize, text: &str, report: &mut Report) -> Option<Vec<(Text, Node)>> {
-    if let Some(at) = too_deep(text) {
-        let message = format!(
-            "this is nested more than {} levels deep",
-            limits::TOML_DEPTH
-        );
-        report.add(Draft::error(message).at(Span::new(file, at..at + 1), ""));
+pub fn read(file: usize, text: &str, report: &mut Report) -> Option<Vec<(Text, Node)>> {
+    let origin = Origin {
+        file,
+        start: 0,
+        is_lazy: false,
+    };
+    read_from(origin, text, report)
+}
+
+fn read_from(origin: Origin, text: &str, report: &mut Report) -> Option<Vec<(Text, Node)>> {
+    if let Err(draft) = check_depth(origin, text) {
+        report.add(draft);
         return None;
     }
     // The parser's recovery invents errors, so take its first and start again at the next header.
@@ -73,32 +88,29 @@ pub(super) fn read(file: usize, text: &str, report: &mut Report) -> Option<Vec<(
         let (table, errors) = DeTable::parse_recoverable(&text[start..]);
         let place = |error: &toml::de::Error| error.span().map_or(usize::MAX, |span| span.start);
         let Some(error) = errors.iter().min_by_key(|error| place(error)) else {
-            return (start == 0).then(|| entries(file, table.into_inner()));
+            return (start == 0).then(|| origin.entries(table.into_inner()));
         };
         let bytes = error.span().unwrap_or(0..0);
-        let span = Span::new(file, start + bytes.start..start + bytes.end);
-        report.add(syntax_error(error.message(), text, start, span));
+        let (rest, at) = (Origin { start, ..origin }, start + bytes.start);
+        report.add(syntax_error(rest, error.message(), &text[start..], bytes));
         // An unclosed bracket shows at the next header, which is then the place to go on from.
-        let from = text.floor_char_boundary(span.start.saturating_sub(1).max(start));
+        let from = text.floor_char_boundary(at.saturating_sub(1).max(start));
         start = from + next_header(&text[from..])?;
         reparsed += text.len() - start;
-        if reparsed > REPARSED_BYTES_MAX || too_deep(&text[start..]).is_some() {
+        if reparsed > REPARSED_BYTES_MAX || check_depth(origin, &text[start..]).is_err() {
             break;
         }
     }
     None
 }
 
-/// `start` is where the parser began.
-fn syntax_error(message: &str, text: &str, start: usize, span: Span) -> Draft {
+fn syntax_error(origin: Origin, message: &str, text: &str, bytes: Range<usize>) -> Draft {
     let message = message.trim_end_matches(", expected literal string");
-    let mut draft = Draft::error(format!("invalid TOML: {message}")).at(span, "");
-    let before = text.get(start..span.start).unwrap_or_default();
+    let (before, found) = text.split_at_checked(bytes.start).unwrap_or_default();
+    let mut draft = Draft::error(format!("invalid TOML: {message}")).at(origin.span(bytes), "");
     if let Some(at) = last_open_bracket(before).filter(|&at| before[at..].contains('\n')) {
-        let bracket = Span::new(span.file, start + at..start + at + 1);
-        draft = draft.at(bracket, "this is still open there");
+        draft = draft.at(origin.span(at..at + 1), "this is still open there");
     }
-    let found = text.get(span.start..).unwrap_or_default();
     if found.starts_with(['“', '”', '‘', '’']) {
         draft.help("use straight quotes: `\"`")
     } else if found.starts_with(|c: char| c.is_whitespace() && !c.is_ascii()) {
@@ -130,9 +142,9 @@ fn next_header(text: &str) -> Option<usize> {
     })
 }
 
-/// The first byte that is past the nesting limit. The parser's own limit multiplies with dotted
-/// keys, and another crate's feature can switch it off.
-fn too_deep(text: &str) -> Option<usize> {
+/// The parser's own nesting limit multiplies with dotted keys, and another crate's feature can
+/// switch it off.
+fn check_depth(origin: Origin, text: &str) -> Result<(), Draft> {
     let mut outer_depths = Vec::new();
     let mut depth = 0;
     for token in toml_parser::Source::new(text).lex() {
@@ -150,48 +162,71 @@ fn too_deep(text: &str) -> Option<usize> {
             _ => {}
         }
         if depth > limits::TOML_DEPTH {
-            return Some(token.span().start());
+            let (at, limit) = (token.span().start(), limits::TOML_DEPTH);
+            let message = format!("this is nested more than {limit} levels deep");
+            return Err(Draft::error(message).at(origin.span(at..at + 1), ""));
         }
     }
-    None
+    Ok(())
 }
 
-fn entries(file: usize, table: DeTable) -> Vec<(Text, Node)> {
-    let mut entries: Vec<_> = table
-        .into_iter()
-        .map(|(key, value)| {
-            let span = Span::new(file, key.span());
-            (
-                Text {
-                    text: key.into_inner().into_owned(),
-                    span,
-                },
-                node(file, value),
-            )
-        })
-        .collect();
-    entries.sort_by_key(|(key, _)| key.span.start);
-    entries
+/// Where the text that the parser was given starts.
+#[derive(Clone, Copy)]
+struct Origin {
+    file: usize,
+    start: usize,
+    /// Whether long lists were blanked out of it.
+    is_lazy: bool,
 }
 
-fn node(file: usize, value: toml::Spanned<DeValue>) -> Node {
-    let span = Span::new(file, value.span());
-    let item = match value.into_inner() {
-        DeValue::String(text) => Item::String(text.into_owned()),
-        DeValue::Integer(integer) => {
-            let digits = integer.as_str();
-            let saturated = if digits.starts_with('-') {
-                i128::MIN
-            } else {
-                i128::MAX
-            };
-            Item::Integer(i128::from_str_radix(digits, integer.radix()).unwrap_or(saturated))
+impl Origin {
+    fn lazy(file: usize, start: usize) -> Self {
+        Self {
+            file,
+            start,
+            is_lazy: true,
         }
-        DeValue::Float(float) => Item::Float(float.as_str().to_owned()),
-        DeValue::Boolean(value) => Item::Bool(value),
-        DeValue::Datetime(_) => Item::Date,
-        DeValue::Array(items) => Item::Array(items.into_iter().map(|i| node(file, i)).collect()),
-        DeValue::Table(table) => Item::Table(entries(file, table)),
+    }
+
+    fn span(self, bytes: Range<usize>) -> Span {
+        Span::new(self.file, self.start + bytes.start..self.start + bytes.end)
+    }
+
+    fn entries(self, table: DeTable) -> Vec<(Text, Node)> {
+        let mut entries: Vec<_> = table
+            .into_iter()
+            .map(|(key, value)| {
+                let span = self.span(key.span());
+                let text = key.into_inner().into_owned();
+                (Text { text, span }, self.node(value))
+            })
+            .collect();
+        entries.sort_by_key(|(key, _)| key.span.start);
+        entries
+    }
+
+    fn node(self, value: toml::Spanned<DeValue>) -> Node {
+        let span = self.span(value.span());
+        let may_be_blanked = self.is_lazy && span.end - span.start > lists::SHORT_BYTES_MAX;
+        let item = match value.into_inner() {
+            DeValue::String(text) => Item::String(text.into_owned()),
+            DeValue::Integer(number) => integer(number.as_str(), number.radix()),
+            DeValue::Float(float) => Item::Float(float.as_str().to_owned()),
+            DeValue::Boolean(value) => Item::Bool(value),
+            DeValue::Datetime(_) => Item::Date,
+            DeValue::Array(items) if items.is_empty() && may_be_blanked => Item::Unread,
+            DeValue::Array(items) => Item::Array(items.into_iter().map(|i| self.node(i)).collect()),
+            DeValue::Table(table) => Item::Table(self.entries(table)),
+        };
+        Node { item, span }
+    }
+}
+
+fn integer(digits: &str, radix: u32) -> Item {
+    let saturated = if digits.starts_with('-') {
+        i128::MIN
+    } else {
+        i128::MAX
     };
-    Node { item, span }
+    Item::Integer(i128::from_str_radix(digits, radix).unwrap_or(saturated))
 }

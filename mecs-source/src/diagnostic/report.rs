@@ -12,7 +12,7 @@ pub(super) const EXCERPT_LENGTH: usize = 1000;
 /// Names that one run compares for its guesses. Past that, errors come without one.
 const COMPARISONS_MAX: usize = 100_000;
 
-pub(crate) struct Report<'a> {
+pub struct Report<'a> {
     sources: &'a [Source],
     drafts: Vec<Draft>,
     /// Diagnostics past the limit.
@@ -23,7 +23,7 @@ pub(crate) struct Report<'a> {
 
 /// A diagnostic whose places are still spans.
 #[must_use]
-pub(crate) struct Draft {
+pub struct Draft {
     diagnostic: Box<Diagnostic>,
     labels: Vec<(Span, String)>,
 }
@@ -85,7 +85,7 @@ impl<'a> Report<'a> {
     /// For a draft that is costly to word: past the limit it is counted without being made.
     pub fn add_with(&mut self, severity: Severity, draft: impl FnOnce() -> Draft) {
         self.has_errors |= severity == Severity::Error;
-        if self.drafts.len() < limits::DIAGNOSTICS {
+        if !self.is_full() {
             self.drafts.push(draft());
         } else {
             self.dropped += 1;
@@ -110,10 +110,15 @@ impl<'a> Report<'a> {
         typed: &str,
         names: impl IntoIterator<Item = &'n str>,
     ) -> Option<&'n str> {
-        if self.drafts.len() >= limits::DIAGNOSTICS || self.comparisons > COMPARISONS_MAX {
+        if self.is_full() || self.comparisons > COMPARISONS_MAX {
             return None;
         }
         closest(typed, names.into_iter().inspect(|_| self.comparisons += 1))
+    }
+
+    /// Whether further diagnostics are only counted.
+    pub fn is_full(&self) -> bool {
+        self.drafts.len() >= limits::DIAGNOSTICS
     }
 
     pub fn has_errors(&self) -> bool {

@@ -1,0 +1,164 @@
+//! Checks that every `Asset<T>` and `Prefab<A>` names something.
+
+use super::Loader;
+use super::entries::Declared;
+use crate::content::records::id_of;
+use crate::reflect::{ArchetypeId, AssetId, Kind, SchemaInfo, TypeId};
+use mecs_source::diagnostic::Draft;
+use mecs_source::source::{Span, Text};
+use mecs_source::tree::Node;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// What a reference may name.
+pub(super) struct Targets {
+    /// By asset id.
+    records: Vec<BTreeSet<String>>,
+    /// Each with its archetype, unless an error has hidden that.
+    prefabs: BTreeMap<String, Option<ArchetypeId>>,
+    /// The ids that exist, or have been reported.
+    settled: HashSet<(Target, u32)>,
+    /// The words of text that could not be understood, and may have defined something.
+    excused: HashSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Target {
+    Record(AssetId),
+    Prefab(ArchetypeId),
+}
+
+impl Targets {
+    pub(super) fn new(info: &SchemaInfo<'_>) -> Self {
+        Self {
+            records: vec![BTreeSet::new(); info.assets.len()],
+            prefabs: BTreeMap::new(),
+            settled: HashSet::new(),
+            excused: HashSet::new(),
+        }
+    }
+
+    pub(super) fn add_record(&mut self, asset: AssetId, name: &str) {
+        self.records[asset.index()].insert(name.into());
+        self.settled.insert((Target::Record(asset), id_of(name)));
+    }
+
+    pub(super) fn add_prefab(&mut self, archetype: Option<ArchetypeId>, name: &str) {
+        self.prefabs.entry(name.into()).or_insert(archetype);
+        match archetype {
+            Some(id) => _ = self.settled.insert((Target::Prefab(id), id_of(name))),
+            None => self.excuse(name),
+        }
+    }
+
+    pub(super) fn excuse(&mut self, text: &str) {
+        // A name is on a line with a header or a key, so this passes over the rows of a tile map.
+        let lines = text
+            .lines()
+            .filter(|line| line.contains(char::is_alphabetic));
+        for word in lines.flat_map(words) {
+            if self.excused.len() < EXCUSED_MAX && !self.excused.contains(word) {
+                self.excused.insert(word.into());
+            }
+        }
+    }
+
+    pub(super) fn is_excused(&self, name: &str) -> bool {
+        !self.excused.is_empty() && words(name).all(|word| self.excused.contains(word))
+    }
+}
+
+/// Words that are kept from broken files. Past that, their names may be reported as missing.
+const EXCUSED_MAX: usize = 1 << 18;
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+}
+
+impl Loader<'_> {
+    /// The id that an `Asset<T>` or `Prefab<A>` is given.
+    pub(super) fn reference(&mut self, node: &Node, ty: TypeId) -> Option<u32> {
+        let target = self.target(self.info[ty].kind)?;
+        let Some(name) = node.as_text() else {
+            let what = format!("the name of a {} in quotes", self.noun(target));
+            return self.or_report(Err(node.expected(&what)));
+        };
+        if name.text.is_empty() {
+            return Some(0);
+        }
+        let exists = match target {
+            Target::Record(asset) => self.targets.records[asset.index()].contains(&name.text),
+            Target::Prefab(id) => self.targets.prefabs.get(&name.text) == Some(&Some(id)),
+        };
+        if !exists && !self.targets.is_excused(&name.text) {
+            self.dangling(target, &name);
+        }
+        exists.then(|| id_of(&name.text))
+    }
+
+    fn dangling(&mut self, target: Target, name: &Text) {
+        let draft = Draft::error(format!("there is no {} called {name}", self.noun(target)));
+        let (info, targets) = (self.info, &self.targets);
+        let draft = draft.at(name.span, "");
+        let advice = |header: String| format!("define it as `{header}`, or write `\"\"` for none");
+        match (target, targets.prefabs.get(&name.text)) {
+            (Target::Record(asset), _) => {
+                let names = targets.records[asset.index()].iter().map(String::as_str);
+                self.report.add_unknown(draft, &name.text, names, || {
+                    advice(format!("[asset.{}.<name>]", info[asset].name))
+                });
+            }
+            (Target::Prefab(_), Some(&Some(actual))) => {
+                let note = format!("the archetype of {name} is `{}`", info[actual].name);
+                self.report.add(draft.note(note));
+            }
+            (Target::Prefab(wanted), _) => {
+                let prefabs = targets.prefabs.iter();
+                let names = prefabs
+                    .filter(|(_, archetype)| **archetype == Some(wanted))
+                    .map(|(name, _)| name.as_str());
+                let advice = || advice("[prefab.<name>]".into());
+                self.report.add_unknown(draft, &name.text, names, advice);
+            }
+        }
+    }
+
+    /// Reports the references in a finished value that came from the schema's defaults, and dangle.
+    /// Those that were written have been checked, and left as none if they were wrong.
+    pub(super) fn check_defaults(&mut self, ty: TypeId, bytes: &[u8], path: &str, span: Span) {
+        // Whatever could not be understood may have defined them, under names that ids do not tell.
+        if !self.targets.excused.is_empty() {
+            return;
+        }
+        let types = self.info.types;
+        types.for_each_reference(ty, bytes, &mut |kind, id, offset| {
+            if let Some(target) = self.target(kind)
+                && self.targets.settled.insert((target, id))
+            {
+                let (noun, field) = (self.noun(target), types.path_to(ty, offset));
+                let dot = if field.starts_with('[') { "" } else { "." };
+                let message = format!("the default of `{path}{dot}{field}` names no {noun}");
+                let draft = Draft::error(message).at(span, "this leaves it at that default");
+                let help = "define what the schema's default names, or give the field a value";
+                self.report.add(draft.help(help));
+            }
+        });
+    }
+
+    fn target(&self, kind: Kind<'_>) -> Option<Target> {
+        Some(match kind {
+            Kind::Asset { name } => Target::Record(AssetId(self.find(Declared::Asset, name)?)),
+            Kind::Prefab { archetype } => {
+                Target::Prefab(ArchetypeId(self.find(Declared::Archetype, archetype)?))
+            }
+            _ => return None,
+        })
+    }
+
+    fn noun(&self, target: Target) -> String {
+        match target {
+            Target::Record(asset) => format!("`{}` record", self.info[asset].name),
+            Target::Prefab(archetype) => format!("`{}` prefab", self.info[archetype].name),
+        }
+    }
+}

@@ -22,6 +22,8 @@ pub mod prelude;
 pub mod primitives;
 pub mod query;
 pub mod reflect;
+pub mod replay;
+pub mod save;
 mod schedule;
 mod storage;
 mod world;

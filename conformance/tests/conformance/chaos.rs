@@ -6,6 +6,7 @@
 use crate::seeds::for_seeds;
 use crate::worlds::Worlds;
 use fastrand::Rng;
+use mecs_runtime::replay::{RecordOptions, Replay};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 mecs_runtime::include_schema!("chaos");
@@ -279,6 +280,88 @@ fn the_audit_finds_no_fault_in_sound_systems_and_changes_nothing() {
             audited.audit_tick().unwrap();
             audited.audit_run(Schedule::Frame, 1.0).unwrap();
             assert_eq!(audited.hash(), plain.hash());
+        }
+    });
+}
+
+/// One step of a match: some edits, then a tick or a frame.
+fn stir(world: &mut World, random: &mut Rng) {
+    for _ in 0..[0, 0, 1, 3][random.usize(..4)] {
+        edit(world, random);
+    }
+    match random.u8(..5) {
+        0 => world.run(Schedule::Frame, random.u8(..2).into()),
+        _ => world.tick(),
+    }
+}
+
+#[test]
+fn a_world_that_is_reloaded_at_any_moment_goes_on_as_one_that_never_was() {
+    for_seeds(4, |random| {
+        let mut kept = World::new(random.u64(..));
+        populate(&mut kept, 40, random);
+        let mut reloaded = kept.clone();
+        for _ in 0..80 {
+            let fork = random.fork();
+            for world in [&mut kept, &mut reloaded] {
+                let mut random = fork.clone();
+                stir(world, &mut random);
+                edit(world, &mut random);
+            }
+            let save = reloaded.save();
+            assert!(save == kept.save(), "{:?}", kept.differences(&reloaded, 3));
+            if random.bool() {
+                reloaded = World::load(&save).unwrap();
+            }
+            assert_eq!(reloaded.hash(), kept.hash());
+        }
+    });
+}
+
+#[test]
+fn a_recording_of_edits_inputs_and_rollbacks_plays_to_the_same_hashes() {
+    for_seeds(4, |random| {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("chaos.replay");
+        let mut world = World::new(random.u64(..));
+        populate(&mut world, 20, random);
+        let options = RecordOptions::new()
+            .keyframe_interval(7)
+            .values(random.bool());
+        world.record_file(&path, options).unwrap();
+        let (mut past, mut hashes) = (world.clone(), Vec::new());
+        for _ in 0..80 {
+            match random.u8(..30) {
+                0 => past.clone_from(&world),
+                1 => world.clone_from(&past),
+                2 => _ = world.leave(PlayerId::new(random.u32(2..5))),
+                3..12 => {
+                    _ = world.input(PlayerId::new(1), Poke::new(any_entity(&world, random), 1))
+                }
+                _ => {}
+            }
+            let before = world.now();
+            stir(&mut world, random);
+            if world.now() > before {
+                hashes.push((world.now(), world.hash()));
+            }
+        }
+        edit(&mut world, random);
+        world.stop_recording().unwrap();
+
+        let mut replay = Replay::open(std::fs::read(&path).unwrap()).unwrap();
+        for &expected in &hashes {
+            assert!(replay.step().unwrap());
+            let played: &World = replay.world();
+            assert_eq!((played.now(), played.hash()), expected);
+        }
+        assert!(!replay.step().unwrap());
+        assert_eq!(replay.world().hash(), world.hash());
+        for _ in 0..8 {
+            let tick = hashes[random.usize(..hashes.len())].0;
+            replay.seek(tick).unwrap();
+            let last_time = hashes.iter().rfind(|(now, _)| *now == tick).unwrap();
+            assert_eq!((replay.world().now(), replay.world().hash()), *last_time);
         }
     });
 }

@@ -9,9 +9,12 @@ use std::sync::Arc;
 impl RawWorld {
     /// Also writes singleton values. Restoring a world assigns `content` instead.
     pub(crate) fn set_content(&mut self, content: Arc<Records>) {
-        if Arc::ptr_eq(&content, &self.content) {
-            return;
+        if !Arc::ptr_eq(&content, &self.content) {
+            self.record_content(&content, |world| world.replace_content(&content));
         }
+    }
+
+    fn replace_content(&mut self, content: &Arc<Records>) {
         self.begin_edit();
         let old = std::mem::replace(&mut self.content, content.clone());
         for (asset, _) in self.info.assets() {

@@ -66,6 +66,21 @@ impl Queue {
         self.recipients.push(recipient);
     }
 
+    /// Adds `count` messages.
+    ///
+    /// # Safety
+    /// `bytes` are as many valid values of the queue's type. `recipients` has one for each, unless
+    /// this queue keeps none.
+    pub(crate) unsafe fn push_bytes(
+        &mut self,
+        count: usize,
+        bytes: &[u8],
+        recipients: &[Option<PlayerId>],
+    ) {
+        self.extend_by(count, self.size).copy_from_slice(bytes);
+        self.recipients.extend_from_slice(recipients);
+    }
+
     /// Adds some of the messages of another queue of the same type.
     pub(crate) fn extend(&mut self, other: &Self, range: Range<usize>) {
         assert_eq!(self.size, other.size);

@@ -40,6 +40,19 @@ impl Types<'_> {
         })
     }
 
+    /// Checks any whole number of consecutive values.
+    pub(crate) fn check_each(self, id: TypeId, bytes: &[u8]) -> Result<(), InvalidBytes> {
+        let size = self.get(id).size;
+        let column = Column::packed(size, bytes.len().checked_div(size).unwrap_or(0));
+        let mut faulty = None;
+        self.walk(id, column, &mut |info, column| {
+            faulty = faulty.or_else(|| Some(self.first_fault(info, column, bytes)?.0 / size));
+        });
+        faulty.map_or(Ok(()), |index| {
+            self.check(id, &bytes[index * size..][..size])
+        })
+    }
+
     /// Checks what a type adds to its parts.
     fn first_fault(self, info: &TypeInfo<'_>, column: Column, bytes: &[u8]) -> Option<Fault> {
         let mut values = column

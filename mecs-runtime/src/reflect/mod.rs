@@ -19,3 +19,4 @@ pub use difference::Difference;
 pub use schema::*;
 pub use types::{FieldInfo, Kind, TypeId, TypeInfo, Types, VariantInfo};
 pub use value_ref::{Scalar, ValueRef};
+pub(crate) use walk::unsigned;

@@ -32,6 +32,8 @@ pub struct SchemaInfo<'a> {
     pub systems: &'a [SystemInfo<'a>],
     /// The tick schedule, the startup schedule, then the named ones.
     pub schedules: &'a [ScheduleInfo<'a>],
+    /// The declarations and schedules that it once had, and that a save may lose.
+    pub removed: &'a [&'a str],
 }
 
 macro_rules! ids {
@@ -327,6 +329,7 @@ constructors! {
         indexes with_indexes: &'a [IndexInfo<'a>] = &[],
         systems with_systems: &'a [SystemInfo<'a>] = &[],
         schedules with_schedules: &'a [ScheduleInfo<'a>] = &[],
+        removed with_removed: &'a [&'a str] = &[],
     }
     ConstantInfo(name: &'a str, value: Scalar<'a>) {}
     ComponentInfo(name: &'a str, ty: TypeId, storage: Storage) {

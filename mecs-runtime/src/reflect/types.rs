@@ -86,6 +86,8 @@ pub struct TypeInfo<'a> {
     pub doc: &'a str,
     /// Its former names.
     pub renamed_from: &'a [&'a str],
+    /// The fields, variants or flags that it once had, and that a save may lose.
+    pub removed: &'a [&'a str],
     /// In bytes.
     pub size: usize,
     /// In bytes, and the same on every target.
@@ -185,6 +187,7 @@ impl<'a> TypeInfo<'a> {
             name,
             doc: "",
             renamed_from: &[],
+            removed: &[],
             size,
             align,
             kind,
@@ -249,8 +252,23 @@ impl<'a> TypeInfo<'a> {
         Self::new(name, capacity, 1, Kind::Str)
     }
 
+    /// Sets the fields, variants or flags that it once had.
+    #[must_use]
+    pub const fn with_removed(mut self, names: &'a [&'a str]) -> Self {
+        self.removed = names;
+        self
+    }
+
+    /// A struct's fields. Other types have none.
+    pub(crate) fn fields(&self) -> &'a [FieldInfo<'a>] {
+        match self.kind {
+            Kind::Struct(fields) => fields,
+            _ => &[],
+        }
+    }
+
     /// Where an array, `Opt` or `List` keeps its items, used or not.
-    pub(super) fn items(&self) -> Option<Items> {
+    pub(crate) fn items(&self) -> Option<Items> {
         let (item, offset, capacity) = match self.kind {
             Kind::Array { item, len } => (item, 0, len),
             Kind::Opt { item } => (item, self.align, 1),
@@ -266,7 +284,7 @@ impl<'a> TypeInfo<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Items {
+pub(crate) struct Items {
     pub item: TypeId,
     /// Also the width of the tag or length before the items.
     pub offset: usize,

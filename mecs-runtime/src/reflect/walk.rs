@@ -72,7 +72,7 @@ impl<'a> Types<'a> {
 
 /// Reads a little-endian number of at most 8 bytes.
 #[inline]
-pub(super) fn unsigned(bytes: &[u8]) -> u64 {
+pub(crate) fn unsigned(bytes: &[u8]) -> u64 {
     bytes
         .iter()
         .rev()

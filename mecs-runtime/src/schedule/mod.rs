@@ -127,9 +127,14 @@ impl Scheduler {
             wake.clone_from(from);
         }
         self.statistics.clone_from(&source.statistics);
+        self.running = source.running;
+        self.copy_settings(source);
+    }
+
+    /// Takes over what the host has chosen about how systems run.
+    pub(crate) fn copy_settings(&mut self, source: &Self) {
         self.in_place = source.in_place;
-        (self.skipping, self.vectors, self.running) =
-            (source.skipping, source.vectors, source.running);
+        (self.skipping, self.vectors) = (source.skipping, source.vectors);
         #[cfg(feature = "threads")]
         self.threads.share(&source.threads);
     }
@@ -225,6 +230,9 @@ impl RawWorld {
     }
 
     pub(crate) fn begin_run(&mut self, pass: Pass) {
+        if self.recorder.is_some() {
+            self.record_run(pass.schedule, pass.dt);
+        }
         let interrupted = std::mem::replace(&mut self.scheduler.running, true);
         assert!(
             !interrupted,
@@ -420,6 +428,9 @@ impl RawWorld {
             self.run_counts[pass.schedule.index()] += 1;
         }
         self.scheduler.running = false;
+        if self.recorder.is_some() {
+            self.record_outcome(pass.schedule);
+        }
     }
 
     /// Tells systems, indexes and views what has been touched.

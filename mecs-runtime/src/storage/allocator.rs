@@ -1,12 +1,10 @@
 //! Hands out slots. Each page belongs to one archetype for good, and a spawn takes the lowest free
 //! slot of its archetype, or else the first slot of a new page at the end.
 
-use super::PAGE_SLOTS;
 use super::entities::GENERATION_MAX;
-use crate::primitives::{BitSet, Entity, WORD_BITS, grow_gently, slot_at, word_and_bit};
+use super::{PAGE_SLOTS, PAGE_WORDS, PageBits};
+use crate::primitives::{BitSet, Entity, grow_gently, slot_at, word_and_bit};
 use crate::reflect::ArchetypeId;
-
-const PAGE_WORDS: usize = PAGE_SLOTS / WORD_BITS;
 
 /// Slots are 32 bits.
 const PAGE_COUNT_MAX: usize = u32::MAX as usize / PAGE_SLOTS;
@@ -114,6 +112,14 @@ impl Allocator {
             .open_pages
             .insert(page as u32);
         page
+    }
+
+    /// Adds the next page of a saved world, before any slot has been taken.
+    pub(super) fn restore_page(&mut self, archetype: Option<ArchetypeId>, free: PageBits) {
+        let page = self.add_page(archetype);
+        self.free[page * PAGE_WORDS..][..PAGE_WORDS].copy_from_slice(&free);
+        let pool = &mut self.pools[pool_index(archetype)];
+        pool.lowest_word = pool.lowest_word.min(page * PAGE_WORDS);
     }
 
     pub(crate) fn clone_from(&mut self, source: &Self) {

@@ -10,6 +10,7 @@ mod commands;
 mod entities;
 mod journal;
 mod places;
+mod restore;
 mod store;
 
 pub(crate) use allocator::Allocator;
@@ -18,7 +19,9 @@ pub use column::{Column, DenseColumn, SparseColumn};
 pub(crate) use commands::{Commands, Operation};
 pub(crate) use entities::{DEAD, Entities};
 pub(crate) use journal::Journal;
+pub(crate) use restore::{PageBits, page_bits};
 pub use store::Store;
 
 /// Slots in a page. Slot allocation is state, so this can never change.
 pub(crate) const PAGE_SLOTS: usize = 512;
+pub(crate) const PAGE_WORDS: usize = PAGE_SLOTS / crate::primitives::WORD_BITS;

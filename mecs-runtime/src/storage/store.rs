@@ -175,7 +175,7 @@ impl Store {
     }
 
     /// Readies a column for its first value in a word.
-    fn open_word(&mut self, id: ComponentId, slot: u32) {
+    pub(super) fn open_word(&mut self, id: ComponentId, slot: u32) {
         self.columns[id.index()].reserve_page(slot);
         let page = slot as usize / PAGE_SLOTS;
         if page >= self.page_columns.len() {

@@ -11,19 +11,12 @@ use std::fmt;
 impl<S: Schema> World<S> {
     /// A live entity with all of its components. Printing it dumps them.
     pub fn inspect(&self, entity: Entity) -> Option<EntityRef<'_>> {
-        self.is_alive(entity).then_some(EntityRef {
-            world: &self.raw,
-            entity,
-        })
+        self.raw.inspect(entity)
     }
 
     /// Every singleton, by name.
     pub fn inspect_singletons(&self) -> impl Iterator<Item = ComponentRef<'_>> {
-        let singletons = self
-            .info()
-            .components()
-            .filter(|(_, info)| info.storage == Storage::Singleton);
-        singletons.filter_map(|(id, _)| self.raw.component_ref(id, 0))
+        self.raw.inspect_singletons()
     }
 
     /// Names an entity for debugging, and returns whether it is alive. Names are not state.
@@ -47,7 +40,23 @@ impl<S: Schema> World<S> {
 }
 
 impl RawWorld {
-    fn component_ref(&self, id: ComponentId, slot: u32) -> Option<ComponentRef<'_>> {
+    pub(crate) fn inspect(&self, entity: Entity) -> Option<EntityRef<'_>> {
+        let is_alive = self.store.entities.is_alive(entity);
+        is_alive.then_some(EntityRef {
+            world: self,
+            entity,
+        })
+    }
+
+    pub(crate) fn inspect_singletons(&self) -> impl Iterator<Item = ComponentRef<'_>> {
+        let singletons = self
+            .info
+            .components()
+            .filter(|(_, info)| info.storage == Storage::Singleton);
+        singletons.filter_map(|(id, _)| self.component_ref(id, 0))
+    }
+
+    pub(crate) fn component_ref(&self, id: ComponentId, slot: u32) -> Option<ComponentRef<'_>> {
         let (info, column) = (&self.info[id], self.store.column(id));
         let value = ValueRef::trusted(self.info.types, info.ty, column.bytes(slot)?);
         Some(ComponentRef {

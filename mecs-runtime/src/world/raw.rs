@@ -7,6 +7,7 @@ use crate::index::Indexes;
 use crate::mail::Mail;
 use crate::primitives::Entity;
 use crate::reflect::{ScheduleId, SchemaInfo};
+use crate::replay::Recorder;
 use crate::schedule::{Pass, Scheduler};
 use crate::storage::{Allocator, Journal, Store};
 use std::collections::BTreeMap;
@@ -33,6 +34,7 @@ pub(crate) struct RawWorld {
     pub(crate) scheduler: Scheduler,
     pub(crate) feeds: Feeds,
     pub(crate) names: BTreeMap<Entity, String>,
+    pub(crate) recorder: Option<Box<Recorder>>,
 }
 
 impl RawWorld {
@@ -55,6 +57,7 @@ impl RawWorld {
             scheduler,
             feeds: Feeds::default(),
             names: BTreeMap::new(),
+            recorder: None,
         }
     }
 
@@ -86,6 +89,10 @@ impl RawWorld {
     #[inline(never)]
     pub(crate) fn publish_edits(&mut self) {
         self.journal.settle(&mut self.store);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.edited |=
+                self.store.entities.any_touched || !self.store.touched_columns.is_empty();
+        }
         self.publish();
         self.indexes.release();
     }
@@ -99,7 +106,7 @@ impl Clone for RawWorld {
         world
     }
 
-    /// Both are of one schema. Views stay with the world that they watch.
+    /// Both are of one schema. Views and a recording stay with the world that they watch.
     fn clone_from(&mut self, source: &Self) {
         (self.seed, self.tick) = (source.seed, source.tick);
         self.run_counts.clone_from(&source.run_counts);
@@ -112,5 +119,8 @@ impl Clone for RawWorld {
         self.scheduler.clone_from(&source.scheduler);
         self.feeds.add_everything();
         self.names.clone_from(&source.names);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.edited = true;
+        }
     }
 }

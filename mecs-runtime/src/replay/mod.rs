@@ -1,0 +1,136 @@
+//! Recording a match, playing it again, and finding where two runs part ways.
+//!
+//! [`World::record_file`] starts a recording, and [`Replay`] plays one. `docs/replays.md` has the
+//! guide, the costs and the format.
+
+mod changes;
+mod divergence;
+mod player;
+mod recorder;
+mod timeline;
+
+pub use divergence::{Divergence, first_divergence};
+pub use player::{Replay, ReplayError};
+pub(crate) use recorder::Recorder;
+
+use crate::declared::Schema;
+use crate::save::file::naming;
+use crate::world::World;
+use recorder::Sink;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// The frames of a replay, after its tables.
+mod tag {
+    pub(super) const KEYFRAME: u8 = b'K';
+    pub(super) const CONTENT: u8 = b'B';
+    pub(super) const JOINS: u8 = b'J';
+    pub(super) const INPUTS: u8 = b'I';
+    pub(super) const LEAVES: u8 = b'L';
+    pub(super) const TICK: u8 = b'X';
+    pub(super) const RUN: u8 = b'R';
+    pub(super) const HASH: u8 = b'H';
+    pub(super) const CHANGES: u8 = b'D';
+}
+
+/// What a recording holds beside the inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RecordOptions {
+    hash_interval: u64,
+    keyframe_interval: u64,
+    values: bool,
+}
+
+impl RecordOptions {
+    /// A hash after every tick, a keyframe after every 3,600, and no values.
+    pub fn new() -> Self {
+        Self {
+            hash_interval: 1,
+            keyframe_interval: 3600,
+            values: false,
+        }
+    }
+
+    /// Sets the ticks between hashes; 0 is never. A hash reads the whole world. A divergence can
+    /// only be placed between two of them.
+    #[must_use]
+    pub fn hash_interval(mut self, ticks: u64) -> Self {
+        self.hash_interval = ticks;
+        self
+    }
+
+    /// Sets the ticks between keyframes; 0 is never. A keyframe is a save. Seeking plays on from
+    /// the one before.
+    #[must_use]
+    pub fn keyframe_interval(mut self, ticks: u64) -> Self {
+        self.keyframe_interval = ticks;
+        self
+    }
+
+    /// Also records every byte that each tick changes, so that a divergence names the fields that
+    /// differ in its very first tick. It costs a hash, a save and a comparison each tick.
+    #[must_use]
+    pub fn values(mut self, values: bool) -> Self {
+        self.values = values;
+        self
+    }
+}
+
+impl Default for RecordOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Recording.
+impl<S: Schema> World<S> {
+    /// Starts to record: the state as it is, then every join, leave, input, content, named schedule
+    /// and tick. A host edit or `clone_from` is captured as a keyframe. A clone does not record.
+    ///
+    /// The writer is written to and flushed before and after each run, on the thread that runs it.
+    ///
+    /// # Errors
+    /// If the world is recording already, or the start cannot be written. Later errors never stop
+    /// the match: see [`recording_error`](Self::recording_error).
+    pub fn record(
+        &mut self,
+        writer: impl Write + Send + 'static,
+        options: RecordOptions,
+    ) -> io::Result<()> {
+        let writer: Box<dyn Write + Send> = Box::new(writer);
+        self.raw
+            .start_recording(options, Box::new(|| Ok(Sink::Writer(writer.into()))))
+    }
+
+    /// Like [`record`](Self::record), to a file that it creates or empties.
+    ///
+    /// # Errors
+    /// As for `record`.
+    pub fn record_file(
+        &mut self,
+        path: impl AsRef<Path>,
+        options: RecordOptions,
+    ) -> io::Result<()> {
+        let path = path.as_ref();
+        let open = || match File::create(path) {
+            Ok(file) => Ok(Sink::File(file, path.into())),
+            Err(error) => Err(naming(path, &error)),
+        };
+        self.raw.start_recording(options, Box::new(open))
+    }
+
+    /// Why the recording has broken off, if it has. What was written before still plays.
+    pub fn recording_error(&self) -> Option<&io::Error> {
+        self.raw.recorder.as_ref()?.error()
+    }
+
+    /// Ends the recording, if there is one, with a last keyframe, and syncs its file. Dropping the
+    /// world instead leaves a recording that plays up to the last run.
+    ///
+    /// # Errors
+    /// The error that broke the recording off, now or earlier.
+    pub fn stop_recording(&mut self) -> io::Result<()> {
+        self.raw.stop_recording()
+    }
+}

@@ -1,0 +1,105 @@
+//! Whole files, written so that a crash leaves the old one or the new one.
+
+use super::LoadError;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+/// Linux gives up on a path after as many.
+const LINKS_MAX: usize = 40;
+const TEMPORARY_NAMES_MAX: u32 = 10_000;
+
+/// Replaces a file with `bytes`, atomically and durably.
+///
+/// The bytes go to a new file in the same folder, which is synced and then renamed. A symbolic link
+/// is followed, and an existing file's permissions are kept.
+///
+/// # Errors
+/// If any step fails, or the path names a read-only file or something other than a file. The
+/// message has the path. The file then holds what it held, unless only the folder's sync failed.
+pub fn write_file(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
+    let path = path.as_ref();
+    replace(path, bytes).map_err(|error| naming(path, &error))
+}
+
+pub(crate) fn naming(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {path:?}: {error}"))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = follow_links(path)?;
+    let permissions = match fs::metadata(&path) {
+        Ok(existing) if !existing.is_file() => {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        Ok(existing) if existing.permissions().readonly() => {
+            let kind = io::ErrorKind::PermissionDenied;
+            return Err(io::Error::new(kind, "it is read-only"));
+        }
+        Ok(existing) => Some(existing.permissions()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let (temporary, mut file) = create_in(folder_of(&path))?;
+    let written = (permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions)))
+        .and_then(|()| file.write_all(bytes))
+        .and_then(|()| file.sync_all());
+    drop(file);
+    written
+        .and_then(|()| fs::rename(&temporary, &path))
+        .inspect_err(|_| _ = fs::remove_file(&temporary))?;
+    // Windows cannot open a folder to sync it.
+    if cfg!(unix) {
+        File::open(folder_of(&path))?.sync_all()?;
+    }
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|parent| *parent != Path::new(""));
+    parent.unwrap_or(Path::new("."))
+}
+
+/// Unlike `canonicalize`, this works when the last link points at nothing yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..LINKS_MAX {
+        match fs::read_link(&path) {
+            Ok(target) => path = folder_of(&path).join(target),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
+}
+
+fn create_in(folder: &Path) -> io::Result<(PathBuf, File)> {
+    for number in 0..TEMPORARY_NAMES_MAX {
+        let path = folder.join(format!(".mecs-{number}.tmp"));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            created => return Ok((path, created?)),
+        }
+    }
+    Err(io::Error::other(
+        "its folder is full of `.mecs-*.tmp` files",
+    ))
+}
+
+/// Reads a whole file of at most `limit_bytes`.
+pub(crate) fn read_file(path: &Path, limit_bytes: usize) -> Result<Vec<u8>, LoadError> {
+    let failed = |error| LoadError::Io {
+        path: path.into(),
+        error,
+    };
+    let file = File::open(path).map_err(failed)?;
+    let length = file.metadata().map_err(failed)?.len();
+    if length <= limit_bytes as u64 {
+        let mut bytes = Vec::with_capacity(length as usize);
+        // A pipe has no length, and a recording may still be growing.
+        let mut bounded = file.take((limit_bytes as u64).saturating_add(1));
+        if bounded.read_to_end(&mut bytes).map_err(failed)? <= limit_bytes {
+            return Ok(bytes);
+        }
+    }
+    Err(LoadError::TooLarge { limit_bytes })
+}

@@ -1,0 +1,325 @@
+//! Compiles the steps that turn a value of a file's type into one of today's.
+
+use super::Migrator;
+use super::losses::LossId;
+use super::names::pair_names;
+use super::number::Format;
+use crate::reflect::{FieldInfo, Kind, TypeId, TypeInfo, Types, VariantInfo};
+use crate::save::LoadError;
+use crate::save::options::Migration;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A plan or a step, with its place in a map or a growing vector.
+const STEP_BYTES: usize = 256;
+
+/// Each plan writes over a valid value, its default, and leaves what it has nothing for.
+pub(super) enum Plan {
+    /// The layouts agree.
+    Copy,
+    /// Nothing can be carried over.
+    Lose(LossId),
+    /// Numbers or vectors, axis by axis. The old type is there to print a misfit.
+    Numbers(TypeId, Format, Format, LossId),
+    /// By old variant.
+    Enum(Vec<Result<u64, LossId>>),
+    /// By old flag.
+    Flags(Vec<Result<u64, LossId>>),
+    Text(LossId),
+    Fields(Vec<Step>),
+    Items(Items),
+    /// The caller's function, after what the inner plan can do.
+    Custom(TypeId, Arc<Plan>, Migration, LossId),
+}
+
+pub(super) struct Step {
+    pub(super) from: Range<usize>,
+    pub(super) to: Range<usize>,
+    pub(super) plan: Arc<Plan>,
+}
+
+pub(super) struct Items {
+    pub(super) from: Sequence,
+    pub(super) to: Sequence,
+    pub(super) plan: Arc<Plan>,
+    pub(super) misfit: LossId,
+    /// The new type is a lone value, so an empty `Opt` or list does not fit it.
+    pub(super) needs_one: bool,
+}
+
+/// An array, a list, an `Opt`, or a lone value as an array of one.
+pub(super) struct Sequence {
+    pub(super) item: TypeId,
+    pub(super) item_size: usize,
+    /// The width of the length or tag; 0 if it is always full.
+    pub(super) header: usize,
+    pub(super) capacity: usize,
+}
+
+impl Sequence {
+    fn of(types: Types<'_>, id: TypeId) -> Self {
+        let (item, header, capacity) = (types.get(id).items()).map_or((id, 0, 1), |items| {
+            (items.item, items.offset, items.capacity)
+        });
+        Self {
+            item,
+            item_size: types.get(item).size,
+            header,
+            capacity,
+        }
+    }
+}
+
+impl Migrator<'_> {
+    /// `subject` is the field that holds the value, which is what a misfit is blamed on.
+    pub(super) fn plan(
+        &mut self,
+        old: TypeId,
+        new: TypeId,
+        subject: &str,
+    ) -> Result<Arc<Plan>, LoadError> {
+        if let Some(plan) = self.plans.get(&(old, new)) {
+            return Ok(Arc::clone(plan));
+        }
+        let (from, to) = (self.old.types.get(old), self.new.types.get(new));
+        let (plan, is_shared) = match (from.kind, to.kind) {
+            _ if self.are_identical(old, new)? => (Plan::Copy, true),
+            (Kind::Struct(_), Kind::Struct(_)) => (self.fields(old, new, &|_| true)?, true),
+            (Kind::Enum(old), Kind::Enum(new)) => {
+                (Plan::Enum(self.members(old, new, to, "variant")?), true)
+            }
+            (Kind::Flags(old), Kind::Flags(new)) => {
+                (Plan::Flags(self.members(old, new, to, "flag")?), true)
+            }
+            _ => (self.reshape(old, new, subject)?, false),
+        };
+        let plan = self.with_migration(plan, old, new)?;
+        if is_shared {
+            self.plans.insert((old, new), Arc::clone(&plan));
+        }
+        Ok(plan)
+    }
+
+    fn are_identical(&mut self, old: TypeId, new: TypeId) -> Result<bool, LoadError> {
+        let known = self.identical.len();
+        let answer = identical(
+            (self.old.types, old),
+            (self.new.types, new),
+            &mut self.identical,
+        );
+        self.budget
+            .pay(1 + self.identical.len() - known, STEP_BYTES)?;
+        Ok(answer)
+    }
+
+    /// Adds the caller's migration for `new`, if one applies. A container's items get their own.
+    pub(super) fn with_migration(
+        &mut self,
+        plan: Plan,
+        old: TypeId,
+        new: TypeId,
+    ) -> Result<Arc<Plan>, LoadError> {
+        let plan = Arc::new(plan);
+        match self.options.migrations.get(&new) {
+            Some(migration)
+                if self.old[old].items().is_none() && !self.are_identical(old, new)? =>
+            {
+                let refusal =
+                    self.possible_loss(self.new[new].name, "the migration refused a value")?;
+                Ok(Arc::new(Plan::Custom(
+                    old,
+                    plan,
+                    migration.clone(),
+                    refusal,
+                )))
+            }
+            _ => Ok(plan),
+        }
+    }
+
+    /// For each field of the old struct, the position of the new field that it becomes.
+    pub(super) fn pair_fields(&self, old: TypeId, new: TypeId) -> Vec<Option<usize>> {
+        pair_names(
+            self.old[old].fields().iter().map(|field| field.name),
+            self.new[new]
+                .fields()
+                .iter()
+                .map(|field| (field.name, field.renamed_from)),
+        )
+    }
+
+    /// Carries over the old struct's fields at the `wanted` positions.
+    pub(super) fn fields(
+        &mut self,
+        old: TypeId,
+        new: TypeId,
+        wanted: &dyn Fn(usize) -> bool,
+    ) -> Result<Plan, LoadError> {
+        let (from, to) = (self.old.types.get(old), self.new.types.get(new));
+        self.budget.pay(from.fields().len(), STEP_BYTES)?;
+        let pairs = self.pair_fields(old, new);
+        let (old, new) = (from.fields(), to.fields());
+        let span = |types: Types<'_>, field: &FieldInfo<'_>| {
+            field.offset..field.offset + types.get(field.type_id).size
+        };
+        let mut steps: Vec<Step> = Vec::new();
+        let mut is_copy = from.size == to.size && old.len() == new.len();
+        for (position, (old, pair)) in old.iter().zip(pairs).enumerate() {
+            if !wanted(position) {
+                is_copy = false;
+                continue;
+            }
+            let step = match pair.map(|position| &new[position]) {
+                Some(new) => Step {
+                    from: span(self.old.types, old),
+                    to: span(self.new.types, new),
+                    plan: self.plan(
+                        old.type_id,
+                        new.type_id,
+                        &format!("{}.{}", to.name, new.name),
+                    )?,
+                },
+                None => Step {
+                    from: 0..0,
+                    to: 0..0,
+                    plan: Arc::new(Plan::Lose(self.missing_member(to, old.name, "field")?)),
+                },
+            };
+            let copies = |step: &Step| matches!(*step.plan, Plan::Copy);
+            is_copy &= copies(&step) && step.from == step.to;
+            match steps.last_mut() {
+                Some(last)
+                    if copies(last)
+                        && copies(&step)
+                        && (last.from.end, last.to.end) == (step.from.start, step.to.start) =>
+                {
+                    (last.from.end, last.to.end) = (step.from.end, step.to.end);
+                }
+                _ => steps.push(step),
+            }
+        }
+        Ok(if is_copy {
+            Plan::Copy
+        } else {
+            Plan::Fields(steps)
+        })
+    }
+
+    /// Several old variants or flags may become one.
+    fn members(
+        &mut self,
+        old: &[VariantInfo<'_>],
+        new: &[VariantInfo<'_>],
+        to: &TypeInfo<'_>,
+        kind: &str,
+    ) -> Result<Vec<Result<u64, LossId>>, LoadError> {
+        self.budget.pay(old.len() + new.len(), STEP_BYTES)?;
+        let mut positions = BTreeMap::new();
+        for (member, position) in new.iter().zip(0..) {
+            positions.extend(member.renamed_from.iter().map(|&name| (name, position)));
+        }
+        positions.extend(new.iter().map(|member| member.name).zip(0..));
+        let targets = old.iter().map(|member| match positions.get(member.name) {
+            Some(&position) => Ok(Ok(position)),
+            None => self.missing_member(to, member.name, kind).map(Err),
+        });
+        targets.collect()
+    }
+
+    fn missing_member(
+        &mut self,
+        owner: &TypeInfo<'_>,
+        name: &str,
+        kind: &str,
+    ) -> Result<LossId, LoadError> {
+        if owner.removed.contains(&name) {
+            return Ok(LossId::ACCEPTED);
+        }
+        let cause = format!("the schema has no such {kind}");
+        self.possible_loss(&format!("{}.{name}", owner.name), &cause)
+    }
+
+    /// Types that have no names inside to go by.
+    fn reshape(&mut self, old: TypeId, new: TypeId, subject: &str) -> Result<Plan, LoadError> {
+        let (from, to) = (self.old.types.get(old), self.new.types.get(new));
+        let misfit = format!("a value does not fit `{}`", to.name);
+        if from.items().is_some() || to.items().is_some() {
+            let needs_one = to.items().is_none();
+            let (from, to) = (
+                Sequence::of(self.old.types, old),
+                Sequence::of(self.new.types, new),
+            );
+            return Ok(Plan::Items(Items {
+                plan: self.plan(from.item, to.item, subject)?,
+                misfit: self.possible_loss(subject, &misfit)?,
+                from,
+                to,
+                needs_one,
+            }));
+        }
+        if let (Some(before), Some(after)) = (Format::of(from), Format::of(to))
+            && (from.size == before.size()) == (to.size == after.size())
+        {
+            return Ok(Plan::Numbers(
+                old,
+                before,
+                after,
+                self.possible_loss(subject, &misfit)?,
+            ));
+        }
+        Ok(match (from.kind, to.kind) {
+            (Kind::Str, Kind::Str) => Plan::Text(self.possible_loss(subject, &misfit)?),
+            (Kind::Asset { name: before }, Kind::Asset { name: after })
+                if (self.new.assets.iter()).any(|asset| {
+                    asset.name == after && self.new[asset.ty].renamed_from.contains(&before)
+                }) =>
+            {
+                Plan::Copy
+            }
+            (Kind::Prefab { archetype: before }, Kind::Prefab { archetype: after })
+                if (self.new.archetypes.iter()).any(|archetype| {
+                    archetype.name == after && archetype.renamed_from.contains(&before)
+                }) =>
+            {
+                Plan::Copy
+            }
+            _ => {
+                let cause = format!("`{}` does not convert to `{}`", from.name, to.name);
+                Plan::Lose(self.possible_loss(subject, &cause)?)
+            }
+        })
+    }
+}
+
+/// Whether two types of different tables have the same layout and the same names inside.
+pub(in crate::save) fn identical(
+    (left_types, left): (Types<'_>, TypeId),
+    (right_types, right): (Types<'_>, TypeId),
+    known: &mut BTreeMap<(TypeId, TypeId), bool>,
+) -> bool {
+    if let Some(&answer) = known.get(&(left, right)) {
+        return answer;
+    }
+    let (a, b) = (left_types.get(left), right_types.get(right));
+    let mut parts = |a, b| identical((left_types, a), (right_types, b), known);
+    let answer = a.size == b.size
+        && match (a.kind, b.kind) {
+            (Kind::Struct(a), Kind::Struct(b)) => {
+                a.len() == b.len()
+                    && a.iter().zip(b).all(|(a, b)| {
+                        (a.name, a.offset) == (b.name, b.offset) && parts(a.type_id, b.type_id)
+                    })
+            }
+            (Kind::Enum(a), Kind::Enum(b)) | (Kind::Flags(a), Kind::Flags(b)) => a
+                .iter()
+                .map(|member| member.name)
+                .eq(b.iter().map(|member| member.name)),
+            (Kind::Array { item: a, .. }, Kind::Array { item: b, .. })
+            | (Kind::Opt { item: a }, Kind::Opt { item: b })
+            | (Kind::List { item: a, .. }, Kind::List { item: b, .. }) => parts(a, b),
+            (a, b) => a == b,
+        };
+    known.insert((left, right), answer);
+    answer
+}

@@ -1,0 +1,372 @@
+//! Reads a save in one pass, checking each frame before any of it reaches the world.
+#![allow(unsafe_code)]
+
+use super::budget::Budget;
+use super::bundle::read_content;
+use super::cursor::Cursor;
+use super::frames::{FileKind, FrameReader};
+use super::messages::read_messages;
+use super::migrate::Migrator;
+use super::options::RawOptions;
+use super::tables::Tables;
+use super::{LoadError, tag};
+use crate::content::BoxedValue;
+use crate::primitives::{Bits, Entity, PlayerId, slot_at};
+use crate::reflect::{ComponentId, SchemaInfo, Storage};
+use crate::storage::{PAGE_SLOTS, PAGE_WORDS, PageBits, page_bits};
+use crate::world::RawWorld;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Slots are 32 bits.
+const PAGE_COUNT_MAX: usize = u32::MAX as usize / PAGE_SLOTS;
+/// Counts stay far enough below the end of a `u64` that running on cannot overflow them.
+const COUNT_MAX: u64 = 1 << 62;
+
+// What things cost in memory, with room for the growth of their tables.
+const SLOT_PAGE_BYTES: usize = 4 * PAGE_SLOTS + 512;
+/// A column has bits and pointers for every page up to its last.
+const COLUMN_REACH_BYTES: usize = 256;
+/// The least that a column or a pool of slots allocates.
+const FIRST_USE_BYTES: usize = 2048;
+/// A sparse column's table for one word.
+const SPARSE_WORD_BYTES: usize = 768;
+const PLAYER_BYTES: usize = 32;
+const NAME_BYTES: usize = 128;
+
+pub(crate) fn load(
+    bytes: &[u8],
+    info: &'static SchemaInfo<'static>,
+    options: &RawOptions,
+) -> Result<RawWorld, LoadError> {
+    let mut frames = FrameReader::new(FileKind::Save, bytes)?;
+    let mut budget = Budget::new(options.memory_limit_bytes);
+    let tables = Tables::read(&mut frames, &mut budget)?;
+    let mut migrator = Migrator::new(tables.info(), info, options, &mut budget);
+    let mut world = new_world(info, migrator.budget)?;
+    read_world(&mut frames, &mut migrator, &mut world)?;
+    Ok(world)
+}
+
+pub(super) fn new_world(
+    info: &'static SchemaInfo<'static>,
+    budget: &mut Budget,
+) -> Result<RawWorld, LoadError> {
+    for component in info.components {
+        if component.storage == Storage::Singleton {
+            budget.pay(1, FIRST_USE_BYTES + info[component.ty].size)?;
+        }
+    }
+    Ok(RawWorld::new(info, 0))
+}
+
+/// Reads the frames after the tables into a new world of the migrator's new schema.
+pub(super) fn read_world(
+    frames: &mut FrameReader<'_>,
+    migrator: &mut Migrator<'_>,
+    world: &mut RawWorld,
+) -> Result<(), LoadError> {
+    let mut reader = WorldReader {
+        reaches: vec![0; migrator.new.components.len()],
+        page_archetypes: Vec::new(),
+        migrator,
+        world,
+    };
+    let page_count = reader.counters(frames.expect(tag::WORLD)?)?;
+    reader.world.content = Arc::new(read_content(frames, reader.migrator)?);
+    reader.slots(frames, page_count)?;
+    let mut last = None;
+    while let Some(input) = frames.take(tag::COMPONENT)? {
+        reader.column_page(input, &mut last)?;
+    }
+    reader.complete_archetypes()?;
+    for (id, component) in reader.migrator.old.components() {
+        if component.storage == Storage::Singleton {
+            reader.singleton(frames.expect(tag::SINGLETON)?, id)?;
+        }
+    }
+    read_messages(frames, reader.migrator, reader.world)?;
+    let mut last = None;
+    while let Some(input) = frames.take(tag::NAME)? {
+        reader.name(input, &mut last)?;
+    }
+    frames.finish()?;
+    migrator.verdict()
+}
+
+struct WorldReader<'r, 'a> {
+    migrator: &'r mut Migrator<'a>,
+    world: &'r mut RawWorld,
+    /// By today's component id: how many pages its tables have been paid up to.
+    reaches: Vec<usize>,
+    /// By page: its archetype in the file's table.
+    page_archetypes: Vec<Option<usize>>,
+}
+
+impl WorldReader<'_, '_> {
+    /// Returns the number of pages.
+    fn counters(&mut self, mut input: Cursor<'_>) -> Result<usize, LoadError> {
+        let count = |input: &mut Cursor<'_>| {
+            let count = input.u64()?;
+            input.require(count <= COUNT_MAX, "a count of ticks or runs is too large")?;
+            Ok(count)
+        };
+        self.world.seed = input.u64()?;
+        self.world.tick = count(&mut input)?;
+        for (id, schedule) in self
+            .migrator
+            .old
+            .schedules()
+            .filter(|(id, _)| id.is_named())
+        {
+            let runs = count(&mut input)?;
+            match self.migrator.schedules[id.index()] {
+                Some(id) => self.world.run_counts[id.index()] = runs,
+                None => {
+                    let place = || format!("its count of {runs} runs");
+                    (self.migrator).lose_declaration(
+                        "schedule",
+                        schedule.name,
+                        usize::from(runs > 0),
+                        &place,
+                    )?;
+                }
+            }
+        }
+        self.players(&mut input)?;
+        let page_count = input.index(PAGE_COUNT_MAX + 1)?;
+        input.finish()?;
+        Ok(page_count)
+    }
+
+    fn players(&mut self, input: &mut Cursor<'_>) -> Result<(), LoadError> {
+        let (joined, announced) = (input.u32()?, input.u32()?);
+        let mut read_set = || -> Result<BTreeSet<PlayerId>, LoadError> {
+            let mut last = None;
+            let players = (0..input.u32()?).map(|_| {
+                let number = input.u32()?;
+                input.ascend(&mut last, number)?;
+                input.require((1..=joined).contains(&number), "a player never joined")?;
+                self.migrator.budget.pay(1, PLAYER_BYTES)?;
+                Ok(PlayerId::new(number))
+            });
+            players.collect()
+        };
+        let (present, leaving) = (read_set()?, read_set()?);
+        let unannounced =
+            (present.iter().chain(&leaving)).filter(|player| player.get() > announced);
+        input.require(
+            present.is_disjoint(&leaving)
+                && joined.checked_sub(announced).map(|count| count as usize)
+                    == Some(unannounced.count()),
+            "the players do not add up",
+        )?;
+        let players = &mut self.world.mail.players;
+        (players.joined_count, players.announced_count) = (joined, announced);
+        (players.present, players.leaving) = (present, leaving);
+        Ok(())
+    }
+
+    fn slots(&mut self, frames: &mut FrameReader<'_>, page_count: usize) -> Result<(), LoadError> {
+        if frames.bytes_left() / (4 * PAGE_SLOTS) < page_count {
+            return Err(LoadError::Cut);
+        }
+        self.migrator.budget.pay(page_count, SLOT_PAGE_BYTES)?;
+        (self.world.store.entities.stamps).reserve_exact(page_count * PAGE_SLOTS);
+        let old = self.migrator.old;
+        let mut is_used = vec![false; old.archetypes.len()];
+        for page in 0..page_count {
+            let mut input = frames.expect(tag::SLOTS)?;
+            let number = input.size()?;
+            input.require(number == page, "a page of slots is out of order")?;
+            let saved = input.optional_index(old.archetypes.len())?;
+            let stamps = input.bytes(4 * PAGE_SLOTS)?.as_chunks().0;
+            input.finish()?;
+            if saved.is_some_and(|index| !std::mem::replace(&mut is_used[index], true)) {
+                self.migrator
+                    .budget
+                    .pay(1, FIRST_USE_BYTES + page_count / 4)?;
+            }
+            let archetype = saved.and_then(|index| self.migrator.archetypes[index]);
+            let RawWorld {
+                store, allocator, ..
+            } = &mut *self.world;
+            let stamps = stamps.try_into().expect("a page was read");
+            let is_valid = store.restore_slots(allocator, archetype, stamps);
+            input.require(is_valid, "a live entity has generation 0")?;
+            self.page_archetypes.push(saved);
+            if let (Some(index), None) = (saved, archetype) {
+                let alive = page_bits(&store.entities.alive, page);
+                let place = || nth_entity(self.world, page, &alive, 0).to_string();
+                let name = old.archetypes[index].name;
+                (self.migrator).lose_declaration("archetype", name, count_of(&alive), &place)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn column_page(
+        &mut self,
+        mut input: Cursor<'_>,
+        last: &mut Option<(usize, usize)>,
+    ) -> Result<(), LoadError> {
+        let (old, new) = (self.migrator.old, self.migrator.new);
+        let index = input.index(old.components.len())?;
+        let page = input.index(self.page_archetypes.len())?;
+        input.ascend(last, (index, page))?;
+        let saved = &old.components[index];
+        let present: PageBits = input.plain()?;
+        let enabled = if saved.enableable {
+            input.plain()?
+        } else {
+            present
+        };
+        let alive = page_bits(&self.world.store.entities.alive, page);
+        let count = count_of(&present);
+        input.require(
+            saved.storage != Storage::Singleton
+                && count > 0
+                && count_of(&without(present, &alive)) + count_of(&without(enabled, &present)) == 0,
+            "a component's bits do not match the entities",
+        )?;
+        let values = self.migrator.read(&mut input, saved.ty, count)?;
+        input.finish()?;
+
+        let place = |world: &RawWorld, bits: &PageBits, position| {
+            format!(
+                "`{}` of {}",
+                saved.name,
+                nth_entity(world, page, bits, position)
+            )
+        };
+        let Some(id) = self.migrator.components[index] else {
+            let first = || place(self.world, &present, 0);
+            return self
+                .migrator
+                .lose_declaration("component", saved.name, count, &first);
+        };
+        if saved.enableable && !new[id].enableable {
+            let disabled = without(present, &enabled);
+            let first = || place(self.world, &disabled, 0);
+            (self.migrator).lose_disabled(new[id].name, count_of(&disabled), &first)?;
+        }
+        self.pay_for_values(id, page, &present)?;
+        let nth = |position| place(self.world, &present, position);
+        let values = self
+            .migrator
+            .convert((saved.ty, new[id].ty), values, count, &nth)?;
+        // SAFETY: the bits were checked above. No other frame has this component and page, and no
+        // other component of the file becomes this one. The migrator gives valid values.
+        unsafe {
+            self.world
+                .store
+                .restore_values(id, page, (&present, &enabled), values)
+        };
+        Ok(())
+    }
+
+    fn pay_for_values(
+        &mut self,
+        id: ComponentId,
+        page: usize,
+        present: &PageBits,
+    ) -> Result<(), LoadError> {
+        let (budget, shape) = (&mut self.migrator.budget, self.world.store.column(id).shape);
+        let reach = &mut self.reaches[id.index()];
+        if *reach == 0 {
+            // A sparse column allocates for 16 values at a time.
+            budget.pay(1, FIRST_USE_BYTES + 16 * shape.size)?;
+        }
+        budget.pay((page + 1).saturating_sub(*reach).max(1), COLUMN_REACH_BYTES)?;
+        *reach = (page + 1).max(*reach);
+        if shape.storage == Storage::Sparse {
+            budget.pay(
+                present.iter().filter(|&&bits| bits != 0).count(),
+                SPARSE_WORD_BYTES,
+            )?;
+            budget.pay(count_of(present), shape.size + 8)
+        } else {
+            budget.pay(PAGE_SLOTS, shape.size)
+        }
+    }
+
+    /// Gives the entities of each archetype the components that it has gained, with their defaults.
+    fn complete_archetypes(&mut self) -> Result<(), LoadError> {
+        let (old, new) = (self.migrator.old, self.migrator.new);
+        let gains = old
+            .archetypes
+            .iter()
+            .zip(&self.migrator.archetypes)
+            .map(|(saved, id)| {
+                let had = saved
+                    .components
+                    .iter()
+                    .map(|id| self.migrator.components[id.index()]);
+                let had: BTreeSet<ComponentId> = had.flatten().collect();
+                let has = id.iter().flat_map(|&id| new[id].components);
+                has.copied().filter(|id| !had.contains(id)).collect()
+            });
+        let gains: Vec<Vec<ComponentId>> = gains.collect();
+        for page in 0..self.page_archetypes.len() {
+            for &id in self.page_archetypes[page].map_or(&[][..], |saved| &gains[saved]) {
+                let store = &self.world.store;
+                let present = page_bits(&store.column(id).present, page);
+                let lacking = without(page_bits(&store.entities.alive, page), &present);
+                self.pay_for_values(id, page, &lacking)?;
+                let default = BoxedValue::default_of(new.types, new[id].ty);
+                let values = default.bytes().repeat(count_of(&lacking));
+                // SAFETY: the slots are alive and lack the component, and a default is valid.
+                unsafe {
+                    self.world
+                        .store
+                        .restore_values(id, page, (&lacking, &lacking), &values)
+                };
+            }
+        }
+        Ok(())
+    }
+
+    fn singleton(&mut self, mut input: Cursor<'_>, saved_id: ComponentId) -> Result<(), LoadError> {
+        let number = input.u32()?;
+        input.require(number == saved_id.0, "a singleton is out of order")?;
+        let saved = &self.migrator.old[saved_id];
+        let value = self.migrator.read(&mut input, saved.ty, 1)?;
+        input.finish()?;
+        let place = || format!("the singleton `{}`", saved.name);
+        let Some(id) = self.migrator.components[saved_id.index()] else {
+            return self
+                .migrator
+                .lose_declaration("singleton", saved.name, 1, &place);
+        };
+        let types = (saved.ty, self.migrator.new[id].ty);
+        let value = self.migrator.convert(types, value, 1, &|_| place())?;
+        // SAFETY: a singleton only becomes a singleton, and the migrator gives a valid value.
+        unsafe { self.world.store.restore_singleton(id, value) };
+        Ok(())
+    }
+
+    fn name(&mut self, mut input: Cursor<'_>, last: &mut Option<u32>) -> Result<(), LoadError> {
+        let (slot, name) = (input.u32()?, input.text()?);
+        input.finish()?;
+        input.ascend(last, slot)?;
+        let entities = &self.world.store.entities;
+        input.require(entities.alive.contains(slot), "a name belongs to no entity")?;
+        self.migrator.budget.pay(1, NAME_BYTES + name.len())?;
+        self.world.names.insert(entities.at(slot), name.into());
+        Ok(())
+    }
+}
+
+fn count_of(bits: &PageBits) -> usize {
+    bits.iter().map(|word| word.count_ones() as usize).sum()
+}
+
+fn without(bits: PageBits, others: &PageBits) -> PageBits {
+    std::array::from_fn(|word| bits[word] & !others[word])
+}
+
+fn nth_entity(world: &RawWorld, page: usize, bits: &PageBits, position: usize) -> Entity {
+    let words = (page * PAGE_WORDS..).zip(bits);
+    let mut slots = words.flat_map(|(word, &bits)| Bits(bits).map(move |bit| slot_at(word, bit)));
+    (slots.nth(position)).map_or(Entity::NONE, |slot| world.store.entities.at(slot))
+}

@@ -5,14 +5,12 @@
 #![forbid(unsafe_code)]
 
 pub mod bot;
-mod content;
 mod formation;
 mod setup;
 mod systems;
 mod teams;
 mod terrain;
 
-pub use content::content;
 pub use setup::{MAX_UNITS, SetupError, new_match};
 
 /// The types that the build generates from the `schema` folder.

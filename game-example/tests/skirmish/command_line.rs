@@ -33,7 +33,9 @@ fn assert_refused(arguments: &[&str], cause: &str) {
     let message = String::from_utf8(output.stderr).unwrap();
     assert!(matches!(output.status.code(), Some(1 | 2)), "{message}");
     assert!(
-        message.starts_with("error: ") && message.contains(cause),
+        message.starts_with("error: ")
+            && !message.contains("error: error")
+            && message.contains(cause),
         "{message}"
     );
 }
@@ -105,4 +107,29 @@ fn a_closed_pipe_is_no_error() {
         .output()
         .unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn content_is_read_at_run_time_and_a_slip_in_it_is_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    let copy_with = |old, new| {
+        for file in std::fs::read_dir("content").unwrap().map(Result::unwrap) {
+            let text = std::fs::read_to_string(file.path()).unwrap();
+            std::fs::write(folder.path().join(file.file_name()), text.replace(old, new)).unwrap();
+        }
+    };
+    let arguments = [
+        "simulate",
+        "--ticks",
+        "400",
+        "--content",
+        folder.path().to_str().unwrap(),
+    ];
+    assert_refused(&arguments, folder.path().to_str().unwrap());
+    copy_with("score_to_win = 200", "score_to_win = 1");
+    assert!(printed(&arguments).contains(" wins at tick "));
+    copy_with("\"pike\"", "\"pyke\"");
+    assert_refused(&arguments, "did you mean `pike`?");
+    copy_with("map = \"crossroads\"", "");
+    assert_refused(&arguments, "`map`");
 }

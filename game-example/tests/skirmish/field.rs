@@ -10,7 +10,7 @@ pub const BLUE: PlayerId = PlayerId::new(2);
 pub const MEADOW: Vec2 = Vec2::new(46.0, 38.0);
 
 pub fn content() -> Content {
-    game_example::content()
+    Content::from_folder("content").unwrap()
 }
 
 /// Red against Blue, just begun.

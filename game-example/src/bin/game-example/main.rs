@@ -4,6 +4,7 @@ mod report;
 mod simulate;
 
 use clap::{Parser, Subcommand};
+use mecs_runtime::content::ContentErrors;
 use std::error::Error;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -32,8 +33,14 @@ fn main() -> ExitCode {
     };
     match outcome {
         Err(failure) if !is_closed_pipe(&failure) => {
+            // Each of the content's errors has a heading of its own.
+            let heading = if failure.is::<ContentErrors>() {
+                ""
+            } else {
+                "error: "
+            };
             // There is nowhere left to report that this failed too.
-            let _ = writeln!(io::stderr(), "error: {failure}");
+            let _ = writeln!(io::stderr(), "{heading}{failure}");
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

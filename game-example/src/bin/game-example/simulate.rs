@@ -2,13 +2,15 @@
 
 use crate::{Failure, report};
 use clap::{Args, value_parser};
-use game_example::schema::{MAX_TEAMS, Phase, Setup, Standing, World};
+use game_example::schema::{Content, MAX_TEAMS, Phase, Setup, Standing, World};
 use game_example::{MAX_UNITS, bot, new_match};
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
 const DEFAULT_SEED: u64 = 1;
 const DEFAULT_TICKS: u64 = 3600;
 const DEFAULT_PLAYERS: u8 = 4;
+const DEFAULT_CONTENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/content");
 const UNITS_PER_PLAYER: u32 = 12;
 
 #[derive(Args)]
@@ -25,6 +27,9 @@ pub struct Options {
     /// The starting armies together; the battlefield grows with them [default: 12 a player]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(MAX_UNITS)))]
     units: Option<u32>,
+    /// The folder with the map, the units and the rules
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_CONTENT)]
+    content: PathBuf,
     /// How many threads may run systems
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
     threads: u16,
@@ -37,7 +42,12 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Failure> {
-    let mut world = start(options.seed, options.players, options.units)?;
+    let mut world = start(
+        options.seed,
+        options.players,
+        options.units,
+        &options.content,
+    )?;
     world.set_threads(options.threads.into());
     world.set_skipping(!options.no_skip);
 
@@ -59,7 +69,12 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Failure> {
 
 /// Plays a match with the default options, until it is over.
 pub fn demonstrate(out: &mut impl Write) -> Result<(), Failure> {
-    let mut world = start(DEFAULT_SEED, DEFAULT_PLAYERS, None)?;
+    let mut world = start(
+        DEFAULT_SEED,
+        DEFAULT_PLAYERS,
+        None,
+        Path::new(DEFAULT_CONTENT),
+    )?;
     // Edited rules may make a match that never ends.
     while world.singleton::<Standing>().phase != Phase::Over
         && world.now().get() < 10 * DEFAULT_TICKS
@@ -74,9 +89,10 @@ pub fn demonstrate(out: &mut impl Write) -> Result<(), Failure> {
     )?)
 }
 
-fn start(seed: u64, players: u8, units: Option<u32>) -> Result<World, Failure> {
+fn start(seed: u64, players: u8, units: Option<u32>, content: &Path) -> Result<World, Failure> {
+    let content = Content::from_folder(content)?;
     let units = units.unwrap_or(UNITS_PER_PLAYER * u32::from(players));
-    let mut world = new_match(seed, Setup::new(players, units), game_example::content())?;
+    let mut world = new_match(seed, Setup::new(players, units), content)?;
     bot::join_all(&mut world);
     Ok(world)
 }

@@ -73,34 +73,51 @@ impl<'a> Filter<'a> {
     /// Takes what does not match out of the words in `summary`.
     #[inline]
     fn narrow(self, group: usize, summary: u64, matches: &mut Group) {
-        if summary == 0 {
-            return;
+        if summary.count_ones() >= DENSE_GROUP_WORDS {
+            self.narrow_words(matches, |set| set.group(group));
+        } else {
+            for word in Bits(summary) {
+                self.narrow_words(std::array::from_mut(&mut matches[word]), |set| {
+                    std::array::from_ref(&set.group(group)[word])
+                });
+            }
         }
-        let keep = |matches: &mut Group, words: &Group| {
-            for_words(summary, |word| matches[word] &= words[word])
+    }
+
+    /// `words_of` gives the same `N` words of any set.
+    #[inline(always)]
+    fn narrow_words<const N: usize>(
+        self,
+        matches: &mut [u64; N],
+        words_of: impl Fn(&BitSet) -> &[u64; N],
+    ) {
+        let keep = |matches: &mut [u64; N], words: &[u64; N], flip: u64| {
+            matches
+                .iter_mut()
+                .zip(words)
+                .for_each(|(matches, word)| *matches &= word ^ flip);
         };
         let (mut requires, mut has_alternatives) = (false, false);
         for &term in self.terms {
             if let Some(set) = self.required_by(term) {
-                keep(matches, set.group(group));
+                keep(matches, words_of(set), 0);
                 requires = true;
             }
             if let Some(set) = self.excluded_by(term) {
-                let words = set.group(group);
-                for_words(summary & set.summary(group), |word| {
-                    matches[word] &= !words[word]
-                });
+                keep(matches, words_of(set), u64::MAX);
             }
             has_alternatives |= matches!(term, Term::Any(_));
         }
         if has_alternatives {
-            let mut any = [0; WORD_BITS];
-            for words in self.alternatives().map(|set| set.group(group)) {
-                for_words(summary, |word| any[word] |= words[word]);
+            let mut any = [0; N];
+            for set in self.alternatives() {
+                any.iter_mut()
+                    .zip(words_of(set))
+                    .for_each(|(any, word)| *any |= word);
             }
-            keep(matches, &any);
+            keep(matches, &any, 0);
         } else if !requires {
-            keep(matches, self.store.entities.alive.group(group));
+            keep(matches, words_of(&self.store.entities.alive), 0);
         }
     }
 

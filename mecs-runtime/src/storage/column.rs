@@ -9,18 +9,15 @@
 #![allow(unsafe_code)]
 
 use super::PAGE_SLOTS;
+use super::arena::Arena;
 use super::places::Places;
 use crate::declared::Component;
 use crate::primitives::{BitSet, grow_gently};
 use crate::reflect::Storage;
-use std::alloc::{self, Layout};
 use std::ptr;
 
 /// Values in a page of a sparse column.
 const SPARSE_PAGE_VALUES: usize = 16;
-
-/// A cache line, so that threads on neighbouring words share none.
-const PAGE_ALIGN: usize = 64;
 
 /// The column of a dense component, as a debugger sees it.
 pub type DenseColumn<T> = Column<[T; PAGE_SLOTS]>;
@@ -43,6 +40,7 @@ pub struct Column<Page = u8> {
     pub(crate) marks: *mut u64,
     pub(crate) shape: Shape,
     places: Places,
+    arena: Arena,
 }
 
 // SAFETY: the column owns its pages, which hold plain data.
@@ -77,18 +75,12 @@ impl Shape {
         }
     }
 
-    #[inline(always)]
-    const fn page_values(self) -> usize {
+    const fn page_bytes(self) -> usize {
         match self.storage {
-            Storage::Dense | Storage::Tag => PAGE_SLOTS,
-            Storage::Sparse => SPARSE_PAGE_VALUES,
-            Storage::Singleton => 1,
+            Storage::Dense | Storage::Tag => self.size * PAGE_SLOTS,
+            Storage::Sparse => self.size * SPARSE_PAGE_VALUES,
+            Storage::Singleton => self.size,
         }
-    }
-
-    fn page_layout(self) -> Layout {
-        Layout::from_size_align(self.size * self.page_values(), PAGE_ALIGN)
-            .expect("the schema caps the size of a page")
     }
 }
 
@@ -103,6 +95,7 @@ impl Column {
             marks: ptr::null_mut(),
             shape,
             places: Places::default(),
+            arena: Arena::new(),
         }
     }
 
@@ -209,12 +202,7 @@ impl Column {
     fn allocate(&mut self, page: usize) -> *mut u8 {
         grow_gently(&mut self.pages, page + 1, ptr::null_mut());
         if self.pages[page].is_null() {
-            let layout = self.shape.page_layout();
-            // SAFETY: only tags have size zero, and they have no pages.
-            self.pages[page] = unsafe { alloc::alloc_zeroed(layout) };
-            if self.pages[page].is_null() {
-                alloc::handle_alloc_error(layout);
-            }
+            self.pages[page] = self.arena.take(self.shape.page_bytes());
         }
         self.pages[page]
     }
@@ -230,7 +218,7 @@ impl Clone for Column {
     /// Pages that the source lacks stay allocated: no present slot leads to them.
     fn clone_from(&mut self, source: &Self) {
         assert_eq!(self.shape, source.shape);
-        let page_bytes = self.shape.page_layout().size();
+        let page_bytes = self.shape.page_bytes();
         for (page, &from) in source.pages.iter().enumerate() {
             if !from.is_null() {
                 // SAFETY: both are whole pages of one layout, owned by different columns.
@@ -244,14 +232,5 @@ impl Clone for Column {
         }
         self.listed = source.listed;
         self.places.clone_from(&source.places);
-    }
-}
-
-impl<Page> Drop for Column<Page> {
-    fn drop(&mut self) {
-        for &page in self.pages.iter().filter(|page| !page.is_null()) {
-            // SAFETY: `allocate` made the page with this layout.
-            unsafe { alloc::dealloc(page.cast(), self.shape.page_layout()) };
-        }
     }
 }

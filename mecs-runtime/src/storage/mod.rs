@@ -5,6 +5,7 @@
 //! the slot *touched*, which is how sleeping systems, indexes and views learn of it.
 
 mod allocator;
+mod arena;
 mod column;
 mod commands;
 mod entities;

@@ -36,7 +36,13 @@ mod churn {
                 let life = Life::new(cx.now() + cx.random().range(10..30), team as u8);
                 let position =
                     Position::new(Vec2::new(cx.random().f32(), cx.random().f32()) * 40.0);
-                cx.spawn(Bug { position, life });
+                let bug = Bug { position, life };
+                if team % 2 == 0 {
+                    cx.spawn(bug);
+                } else {
+                    let hurt = cx.spawn_prefab_with(Prefab::named("hurt"), |it| *it = bug);
+                    assert!(hurt.is_some());
+                }
                 cx.singleton_mut::<Totals>().spawned += 1;
             }
             cx.singleton_mut::<Totals>().hits += cx.received::<Bite>().count() as u32;
@@ -54,7 +60,7 @@ mod churn {
     }
 }
 
-use churn::{Died, Order, Totals, View, World, Wound};
+use churn::{Bug, Content, Died, Order, Totals, View, World, Wound};
 
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
 
@@ -85,6 +91,10 @@ fn steady_allocations(threads: usize) -> u64 {
     let (mut world, mut view) = (World::new(1), View::new());
     world.set_threads(threads);
     mecs_runtime::__private::split_eagerly(&mut world);
+    let mut content = Content::new();
+    let mut hurt = content.insert_prefab("hurt", Bug::default()).unwrap();
+    hurt.disable::<Wound>();
+    world.set_content(content);
     let player = world.join();
     let mut play = |ticks, spawns| {
         let before = (

@@ -53,7 +53,8 @@ const WIRE: &str = "
     component.Secret.fields.code = 'u32'
     singleton.Score = { replicate = true, fields.points = 'i16' }
     singleton.Local.fields.seen = 'i64'
-    asset.Gun.fields.range = 'f32'
+    asset.Gun.fields = { range = 'f32', fires = 'Prefab<Shot>' }
+    archetype = { Shot.components = [], Shell.components = [] }
     message.Input = { to = 'server', fields.keys = 'Keys' }
     message.Boom = { to = 'clients', fields.at = 'Vec2' }
     message.Inner.fields.hops = 'u64'
@@ -80,6 +81,7 @@ fn the_fingerprint_follows_what_crosses_the_wire() {
         ),
         ("'i16'", "'u16'"),
         ("range", "reach"),
+        ("<Shot>", "<Shell>"),
         ("'Vec2'", "'IVec2'"),
         ("Boom = {", "Boom = { delivery = 'unreliable',"),
     ] {

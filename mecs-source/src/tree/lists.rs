@@ -58,7 +58,7 @@ fn blank_long_lists<'t>(
                 match end {
                     Some(end) if end - start > SHORT_BYTES_MAX => {
                         blanked.push_str(&text[blanked.len()..=start]);
-                        blanked.push_str(&" ".repeat(end - 1 - blanked.len()));
+                        blanked.extend(std::iter::repeat_n(' ', end - 1 - blanked.len()));
                         count = 2;
                     }
                     None if count > *tokens_left => {

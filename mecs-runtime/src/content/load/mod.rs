@@ -198,6 +198,7 @@ impl Loader<'_> {
                         .at(name.span, "here")
                         .at(first, "and first here");
                     loader.report.add(draft.help("remove one"));
+                    continue;
                 }
                 let bytes = &mut bytes[field.offset..][..loader.info[field.type_id].size];
                 loader.write(node, field.type_id, bytes);

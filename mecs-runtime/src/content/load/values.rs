@@ -236,7 +236,7 @@ impl Loader<'_> {
         let Ok(position) = constants.binary_search_by(|it| it.name.cmp(&name.text)) else {
             let draft = Draft::error(format!("{name} is not a number, a boolean or a constant"));
             let known = constants.iter().map(|it| (it.name, &[][..]));
-            self.unknown(draft, &name, "for constants, the schema", known);
+            self.unknown(draft, &name, "the schema's `[const]`", known);
             return None;
         };
         let item = match constants[position].value {

@@ -1,0 +1,9 @@
+//! Compiles the schemas that the targets read into.
+
+use mecs_build::Builder;
+
+fn main() {
+    Builder::new("../conformance/schemas/content")
+        .types_only()
+        .compile();
+}

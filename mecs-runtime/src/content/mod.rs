@@ -6,9 +6,7 @@ pub mod limits;
 #[cfg(feature = "loader")]
 mod load;
 mod prefab;
-#[allow(dead_code)]
 mod records;
-#[allow(dead_code)]
 mod value;
 #[cfg(feature = "loader")]
 mod watch;
@@ -21,7 +19,6 @@ pub use {
 };
 
 pub use prefab::PrefabEntry;
-#[allow(unused_imports)]
 pub(crate) use records::{Part, PrefabRecord, Records, SingletonValues, fields_of};
 pub(crate) use value::BoxedValue;
 

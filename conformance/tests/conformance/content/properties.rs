@@ -16,6 +16,8 @@ fn random_content_reads_back_however_it_is_split_into_files() {
         let it = Asset::<Everything>::named("it");
         assert_eq!(content.get(it), expected.get(it));
         assert_eq!(content.hash(), expected.hash());
+        let unpacked = Content::from_bundle(&content.to_bundle()).unwrap();
+        assert_eq!(unpacked.hash(), expected.hash());
     });
 }
 

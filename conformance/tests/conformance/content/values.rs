@@ -45,6 +45,14 @@ fn none_is_empty_and_brackets_settle_the_doubtful_case() {
 }
 
 #[test]
+fn names_may_be_in_any_script() {
+    for name in ["épée", "меч", "長剣", "🗡", "v1.2 [old]", "none"] {
+        let it = everything(&format!("weapon = '{name}'\n[asset.Weapon.'{name}']"));
+        assert_eq!(it.weapon, Asset::named(name));
+    }
+}
+
+#[test]
 fn a_long_list_takes_everything_that_a_short_one_does() {
     let route = |padding: &str| {
         load(&format!(

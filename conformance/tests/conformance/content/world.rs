@@ -162,6 +162,19 @@ fn a_reload_keeps_what_the_match_has_changed() {
 }
 
 #[test]
+fn a_loaded_world_takes_a_reload_as_the_saved_one_does() {
+    let mut world = with("singleton.Rules = { speed = 2, round = 1 }");
+    world.singleton_mut::<Rules>().speed = 7.0;
+    let mut loaded = World::load(&world.save()).unwrap();
+    for world in [&mut world, &mut loaded] {
+        world.set_content(load("singleton.Rules = { speed = 2, round = 3 }"));
+        let rules = world.singleton::<Rules>();
+        assert_eq!((rules.speed, rules.round), (7.0, 3));
+    }
+    assert_eq!(loaded.hash(), world.hash());
+}
+
+#[test]
 fn every_part_of_content_is_in_the_hash() {
     let texts = [
         "",

@@ -54,7 +54,8 @@ fn unreceived_messages(schema: &Schema, ast: &Ast, report: &mut Report) {
 
 fn unreachable_receivers(schema: &Schema, ast: &Ast, report: &mut Report) {
     for (id, message) in schema.messages.iter() {
-        if message.built_in.is_some() || message.to == Recipient::Server {
+        // Its senders may be the engine or players, or be yet to be written.
+        if message.senders.is_empty() {
             continue;
         }
         let sent_in: HashSet<_> = message
@@ -66,7 +67,6 @@ fn unreachable_receivers(schema: &Schema, ast: &Ast, report: &mut Report) {
             let system = &schema[receiver];
             let is_late = system.receives_previous.binary_search(&id).is_ok();
             let (why, help) = match system.schedule {
-                _ if sent_in.is_empty() => ("no system sends it", "name it in a system's `sends`"),
                 ScheduleId::TICK => continue,
                 ScheduleId::STARTUP if is_late => {
                     ("startup has no previous run", "move it to `receives`")

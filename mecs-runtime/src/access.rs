@@ -13,7 +13,7 @@ use crate::declared::{Query, System};
 #[diagnostic::on_unimplemented(
     message = "system `{Self}` does not declare that it reads `{T}`",
     label = "`{Self}` may not look at `{T}`",
-    note = "add \"{T}\" to `reads` in `[system.{Self}]`"
+    note = "add `{T}` to `reads` in `[system.{Self}]`"
 )]
 pub trait Sees<T>: System {
     /// Whether only its own row's `T` wakes it, until it is seen to look further.
@@ -28,7 +28,7 @@ pub trait Sees<T>: System {
 #[diagnostic::on_unimplemented(
     message = "system `{Self}` does not declare that it reads `{T}`",
     label = "`{Self}` may not read `{T}`",
-    note = "add \"{T}\" to `reads` in `[system.{Self}]`"
+    note = "add `{T}` to `reads` in `[system.{Self}]`"
 )]
 pub trait Reads<T>: Sees<T> {
     #[doc(hidden)]
@@ -39,7 +39,7 @@ pub trait Reads<T>: Sees<T> {
 #[diagnostic::on_unimplemented(
     message = "system `{Self}` does not declare that it writes `{T}`",
     label = "`{Self}` may not write `{T}`",
-    note = "add \"{T}\" to `writes` in `[system.{Self}]`"
+    note = "add `{T}` to `writes` in `[system.{Self}]`"
 )]
 pub trait Writes<T>: Sees<T> {}
 
@@ -47,7 +47,7 @@ pub trait Writes<T>: Sees<T> {}
 #[diagnostic::on_unimplemented(
     message = "system `{Self}` may not change `{T}` through its context",
     label = "needs `writes`, and no `each`",
-    note = "add \"{T}\" to `writes` in `[system.{Self}]`",
+    note = "add `{T}` to `writes` in `[system.{Self}]`",
     note = "a system with `each` changes values only through its own row; to reach another entity, send it a message"
 )]
 pub trait Mutates<T>: Reads<T> + Writes<T> {}
@@ -56,7 +56,7 @@ pub trait Mutates<T>: Reads<T> + Writes<T> {}
 #[diagnostic::on_unimplemented(
     message = "system `{Self}` does not declare that it sends `{M}`",
     label = "`{Self}` may not send `{M}`",
-    note = "add \"{M}\" to `sends` in `[system.{Self}]`"
+    note = "add `{M}` to `sends` in `[system.{Self}]`"
 )]
 pub trait Sends<M>: System {
     /// The message's position in `sends`.
@@ -68,7 +68,7 @@ pub trait Sends<M>: System {
 #[diagnostic::on_unimplemented(
     message = "system `{Self}` does not declare that it receives `{M}`",
     label = "`{Self}` may not receive `{M}`",
-    note = "add \"{M}\" to `receives` in `[system.{Self}]`"
+    note = "add `{M}` to `receives` in `[system.{Self}]`"
 )]
 pub trait Receives<M>: System {
     /// Whether it is in `receives_previous`.
@@ -80,7 +80,7 @@ pub trait Receives<M>: System {
 #[diagnostic::on_unimplemented(
     message = "system `{Self}` does not declare that it spawns `{A}`",
     label = "`{Self}` may not spawn `{A}`",
-    note = "add \"{A}\" to `spawns` in `[system.{Self}]`"
+    note = "add `{A}` to `spawns` in `[system.{Self}]`"
 )]
 pub trait Spawns<A>: System {}
 
@@ -96,7 +96,7 @@ pub trait Despawns: System {}
 #[diagnostic::on_unimplemented(
     message = "system `{Self}` does not declare the query `{Q}`",
     label = "`{Self}` may not iterate `{Q}`",
-    note = "add \"{Q}\" to `queries` in `[system.{Self}]`"
+    note = "add `{Q}` to `queries` in `[system.{Self}]`"
 )]
 pub trait Queries<Q>: System {
     /// The query as this system sees it: `Q` itself, unless the system may change part of the row.
@@ -117,3 +117,30 @@ pub enum Tied {}
 
 impl Lends<'_, '_> for Free {}
 impl<'borrow: 'result, 'result> Lends<'borrow, 'result> for Tied {}
+
+/// Where a system has a right to just one type, rustc would take every argument to be of that type,
+/// and report a mismatch in place of the missing key. Two rights that every system has rule that out.
+macro_rules! decoys {
+    ($($decoy:ident)*) => {$(
+        #[doc(hidden)]
+        pub enum $decoy {}
+
+        decoys!(@grant $decoy: Sees {} Writes {} Mutates {} Spawns {});
+        decoys!(@grant $decoy: Reads { type Loan = Free; } Sends { const OUTBOX: usize = 0; });
+    )*};
+    (@grant $decoy:ident: $($right:ident $items:tt)*) => {$(
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<S: System> $right<$decoy> for S $items
+    )*};
+}
+
+decoys!(FirstDecoy SecondDecoy);
+
+/// For a system without any query, rustc would report that the method `query` cannot be called.
+#[doc(hidden)]
+#[diagnostic::do_not_recommend]
+impl<S: System, Q: Query> Queries<(FirstDecoy, Q)> for S {
+    type Seen = Q;
+    type Loan = Free;
+}

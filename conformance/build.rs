@@ -14,6 +14,7 @@ fn main() {
     compile("mail");
     compile("sleep");
     compile("tour");
+    Builder::new("schemas/viewer").types_only().compile();
 }
 
 /// Compiles `schemas/<name>`, for systems in `crate::<name>::systems`.

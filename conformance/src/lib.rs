@@ -3,3 +3,4 @@
 
 pub mod arena;
 pub mod tour;
+pub mod viewer;

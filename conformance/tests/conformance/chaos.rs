@@ -68,6 +68,21 @@ mod systems {
         }
     }
 
+    /// It changes no value, so only its command or its message keeps it awake.
+    pub fn nag(row: NagRow, cx: &mut NagContext) {
+        match row.entity.slot() % 4 {
+            0 => cx.insert(row.link.to, Stain),
+            1 => cx.send(Moan::new(row.link.to)),
+            _ => {}
+        }
+    }
+
+    pub fn varnish(row: VarnishRow, cx: &mut VarnishContext) {
+        if !cx.has::<Coat>(row.entity) {
+            cx.insert(row.entity, Coat);
+        }
+    }
+
     pub fn ripple(row: RippleRow, cx: &mut RippleContext) {
         if let Some(linked) = cx.get::<Wave>(row.link.to) {
             row.wave.height = linked.height.saturating_sub(1);
@@ -195,7 +210,7 @@ fn pawn(world: &World, random: &mut Rng) -> Pawn {
 
 fn edit(world: &mut World, random: &mut Rng) {
     let (entity, value) = (any_entity(world, random), random.u8(..8));
-    match random.u8(..24) {
+    match random.u8(..26) {
         0 => _ = world.spawn(pawn(world, random)),
         1 => _ = world.spawn(()),
         2 => _ = world.despawn(entity),
@@ -222,6 +237,8 @@ fn edit(world: &mut World, random: &mut Rng) {
             world.set_content(content);
         }
         21 => _ = world.index::<Grid>().len(),
+        22 => _ = world.remove::<Coat>(entity),
+        23 => _ = world.remove::<Stain>(entity),
         _ => {
             world.input(PlayerId::new(1), Poke::new(entity, value % 3));
             world.insert(entity, SawLateMail::new(9));
@@ -257,6 +274,7 @@ fn no_way_of_running_changes_the_hash() {
                 _ => worlds.tick(),
             }
             worlds.edit(|world| world.sent::<Bang>().copied().collect::<Vec<_>>());
+            worlds.edit(|world| world.sent::<Moan>().len());
             calls += worlds.statistics().map(|it| it.runs).sum::<u64>();
             skips += worlds.statistics().map(|it| it.skips).sum::<u64>();
         }

@@ -1,0 +1,73 @@
+//! Code that must not compile. The phrases are MECS's own, or error codes, so any rustc will do.
+
+use super::{Project, TOUR, idle_systems};
+use std::collections::BTreeMap;
+
+fn project(name: &str, main: &str) -> Project {
+    let build = r#"mecs_build::compile("tour"); mecs_build::Builder::new("viewer").types_only().compile();"#;
+    let project = Project::new(name, 2024, build);
+    project.write("tour/tour.toml", TOUR);
+    project.write(
+        "viewer/viewer.toml",
+        include_str!("../../../schemas/viewer/viewer.toml"),
+    );
+    let schema = mecs_codegen::Folder::read(&project.path("tour"))
+        .check()
+        .schema
+        .unwrap();
+    project.write("src/lib.rs", &format!("{main}\n{}", idle_systems(&schema)));
+    project
+}
+
+#[test]
+fn undeclared_access_and_references_held_across_writes_are_refused() {
+    let source = include_str!("fixtures/refused.rs");
+    let log = project("refused", source).refusal("check");
+    let mut errors: BTreeMap<usize, String> = BTreeMap::new();
+    for error in log.split("\nerror").skip(1) {
+        if let Some((_, place)) = error.split_once("lib.rs:") {
+            let line = place.split(':').next().unwrap().parse().unwrap();
+            // The quoted source has the phrases too.
+            let said = error.lines().filter(|line| !line.contains("//~"));
+            errors
+                .entry(line)
+                .or_default()
+                .extend(said.flat_map(|line| [line, "\n"]));
+        }
+    }
+    let mut misses = String::new();
+    for (number, line) in (1..).zip(source.lines()) {
+        if let Some((_, phrases)) = line.split_once(" //~ ") {
+            let error = errors.remove(&number).unwrap_or_default();
+            let is_there = |phrase| error.contains(phrase);
+            if !phrases.split(" | ").all(is_there) {
+                misses += &format!("{line}\n{error}\n");
+            }
+        }
+    }
+    assert!(misses.is_empty(), "{misses}");
+    assert!(errors.is_empty(), "{errors:#?}");
+    assert!(!log.contains("Decoy"), "{log}");
+}
+
+#[test]
+fn a_selection_that_would_alias_is_refused() {
+    for (selection, aliases) in [
+        ("(&mut Position, &Member, &Member)", false),
+        ("(&mut Position, &Position)", true),
+        ("(Option<&mut Bag>, &Member, &mut Bag)", true),
+    ] {
+        let main = format!(
+            "mecs_runtime::include_schema!(\"tour\");\n\
+             pub fn count(world: &mut World) -> usize {{ world.select_mut::<{selection}>().count() }}"
+        );
+        let outcome = project("aliased", &main).try_cargo("build");
+        assert_eq!(outcome.is_err(), aliases, "{outcome:?}");
+        if let Err(errors) = outcome {
+            assert!(
+                errors.contains("a selection names a component twice"),
+                "{errors}"
+            );
+        }
+    }
+}

@@ -119,16 +119,23 @@ impl<S: Schema> World<S> {
     }
 }
 
-/// Running.
-impl<S: Simulation> World<S> {
+/// Ticking.
+impl<S> World<S> {
     /// Runs the tick schedule once. The first tick runs the startup schedule before it.
     ///
     /// # Panics
     /// If a system does. The world is then in the middle of a tick, and refuses to run again.
-    pub fn tick(&mut self) {
+    // Only with the bound on the method does rustc say why a world of types alone cannot tick.
+    pub fn tick(&mut self)
+    where
+        S: Simulation,
+    {
         self.raw.tick(S::DRIVERS);
     }
+}
 
+/// Running.
+impl<S: Simulation> World<S> {
     /// Runs a named schedule once, with `dt` for its systems to see.
     ///
     /// `schedule` is a variant of the generated `Schedule`, or a name; a name may be unknown, so

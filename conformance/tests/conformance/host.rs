@@ -187,6 +187,8 @@ fn a_clone_continues_as_the_original_and_apart_from_it() {
     larger.clone_from(&original);
     for mut copy in [original.clone(), larger] {
         assert_eq!(copy.seed(), 5);
+        assert_eq!(copy.asset(Asset::named("axe")), Some(&Weapon::new(7)));
+        assert_eq!(copy.asset::<Weapon>(Asset::named("bow")), None);
         assert!(copy.sent::<Stepped>().eq([&Stepped::new(unit)]));
         assert_eq!(copy.index::<Nearby>().len(), 2);
         let mut expected = busy_world();

@@ -24,7 +24,7 @@ fn strict_library(name: &str, edition: u32) -> Project {
         ("viewer", viewer),
     ] {
         project.write(&format!("{name}/schema.toml"), text);
-        let schema = mecs_codegen::Folder::read(&project.path(name))
+        let schema = mecs_codegen::Folder::read(project.path(name))
             .check()
             .schema
             .unwrap();

@@ -62,7 +62,7 @@ fn accepted(
             &format!("{folder}/names.toml"),
             &format!("{before}\n{lines}{after}"),
         );
-        let checked = mecs_codegen::Folder::read(&project.path(folder)).check();
+        let checked = mecs_codegen::Folder::read(project.path(folder)).check();
         if let Some(schema) = checked.schema {
             return schema;
         }

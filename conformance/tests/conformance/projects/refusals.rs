@@ -11,7 +11,7 @@ fn project(name: &str, main: &str) -> Project {
         "viewer/viewer.toml",
         include_str!("../../../schemas/viewer/viewer.toml"),
     );
-    let schema = mecs_codegen::Folder::read(&project.path("tour"))
+    let schema = mecs_codegen::Folder::read(project.path("tour"))
         .check()
         .schema
         .unwrap();

@@ -59,7 +59,7 @@ fn skipping_stays_exact_through_random_reloads() {
             worlds.edit(|world| match action {
                 0 => world.singleton_mut::<Rules>().spawn = wanted,
                 1 => {
-                    let units = world.select::<&Health>().into_iter().map(|row| row.0);
+                    let units = world.select::<&Health>().map(|row| row.0);
                     for unit in units.collect::<Vec<_>>() {
                         world.despawn(unit);
                     }

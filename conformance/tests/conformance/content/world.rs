@@ -97,7 +97,7 @@ fn a_system_adjusts_the_bundle_and_gets_the_rest_of_the_prefab() {
     set(&mut worlds, &manual().replace("\"grunt\"  ", "\"sentry\""));
     worlds.settle();
     let units = worlds.select::<(&Position, &Health, &Armed)>();
-    let places: Vec<_> = units.into_iter().map(|(_, row)| row.0.value.x).collect();
+    let places: Vec<_> = units.map(|(_, row)| row.0.value.x).collect();
     assert_eq!(places, [10.0, 11.0]);
     for (entity, health) in worlds.select::<&Health>() {
         assert_eq!(health, &Health::new(40, 90));
@@ -116,7 +116,7 @@ fn a_sleeping_spawner_wakes_when_its_prefab_appears() {
     set(&mut worlds, "prefab.late.archetype = 'Unit'");
     worlds.tick();
     assert_eq!(worlds.called(), [("Reinforce", 1)]);
-    assert_eq!(worlds.select::<&Health>().into_iter().count(), 1);
+    assert_eq!(worlds.select::<&Health>().count(), 1);
 }
 
 #[test]

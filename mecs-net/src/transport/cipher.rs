@@ -1,30 +1,35 @@
 //! AES-256-GCM and HMAC-SHA-256, in the forms that the transport uses.
 
-use aes_gcm::aead::inout::InOutBuf;
-use aes_gcm::{AeadInOut, Aes256Gcm, KeyInit};
-use hmac::{Hmac, Mac};
+use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
+use snow::params::CipherChoice;
+use snow::resolvers::{CryptoResolver, DefaultResolver};
+
+use super::wire::Writer;
 
 pub(crate) const TAG_BYTES: usize = 16;
 
 pub(crate) type Key = [u8; 32];
 
 /// Seals or opens under one key. The caller never seals twice with one counter.
-pub(crate) struct Cipher(Box<Aes256Gcm>);
+///
+/// It goes through snow because aes-gcm is generic: used directly, it would be compiled as part of
+/// this crate, and no profile override could make it fast in a debug build.
+pub(crate) struct Cipher(Box<dyn snow::types::Cipher>);
 
 impl Cipher {
     pub fn new(key: &Key) -> Self {
-        Self(Box::new(Aes256Gcm::new(key.into())))
+        let cipher = DefaultResolver.resolve_cipher(&CipherChoice::AESGCM);
+        let mut cipher = cipher.expect("snow is built with AES-GCM");
+        cipher.set(key);
+        Self(cipher)
     }
 
-    /// Encrypts in place what lies between the header and the last [`TAG_BYTES`] of `message`.
-    pub fn seal(&self, counter: u64, message: &mut [u8], header_bytes: usize) {
-        let (header, rest) = message.split_at_mut(header_bytes);
-        let (body, tag) = rest.split_at_mut(rest.len() - TAG_BYTES);
-        let sealed = self
-            .0
-            .encrypt_inout_detached(&nonce(counter).into(), header, body.into());
-        tag.copy_from_slice(&sealed.expect("a datagram is far below the cipher's size limit"));
+    /// Appends `plain`, encrypted, and a tag that also covers what `writer` already holds.
+    pub fn seal(&self, counter: u64, plain: &[u8], writer: &mut Writer) {
+        let (header, spare) = writer.split();
+        let length = self.0.encrypt(counter, header, plain, spare);
+        writer.advance(length);
     }
 
     /// Decrypts the body of `message` into `plain`, if the message is authentic and fits.
@@ -35,22 +40,11 @@ impl Cipher {
         header_bytes: usize,
         plain: &'a mut [u8],
     ) -> Option<&'a [u8]> {
-        let (header, rest) = message.split_at_checked(header_bytes)?;
-        let (body, tag) = rest.split_last_chunk::<TAG_BYTES>()?;
-        let plain = plain.get_mut(..body.len())?;
-        let buffers = InOutBuf::new(body, plain).ok()?;
-        self.0
-            .decrypt_inout_detached(&nonce(counter).into(), header, buffers, tag.into())
-            .ok()?;
+        let (header, sealed) = message.split_at_checked(header_bytes)?;
+        let plain = plain.get_mut(..sealed.len().checked_sub(TAG_BYTES)?)?;
+        self.0.decrypt(counter, header, sealed, plain).ok()?;
         Some(plain)
     }
-}
-
-/// The layout that Noise gives AES-GCM nonces.
-fn nonce(counter: u64) -> [u8; 12] {
-    let mut nonce = [0; 12];
-    nonce[4..].copy_from_slice(&counter.to_be_bytes());
-    nonce
 }
 
 /// The HMAC of `parts`, joined.

@@ -9,7 +9,8 @@ use super::TicketKey;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
-    /// How long the peer may stay silent, or acknowledge nothing. Also bounds the handshake.
+    /// How long a handshake may take, and the peer stay silent. It may go twice as long without
+    /// acknowledging anything, and a reliable message three times as long without progress.
     pub timeout: Duration,
     /// The pace at which sending starts.
     pub send_bytes_per_second_initial: u32,

@@ -65,6 +65,14 @@ pub use handshake::{Arrival, Connector, Credentials, Listener, Request};
 pub use ticket::{Claims, Role, Ticket, TicketKey};
 pub use time::Time;
 
+/// The entry points of the fuzz targets.
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod __private {
+    pub use super::connection::fuzzing::fuzz_connection;
+    pub use super::handshake::fuzzing::fuzz_handshake;
+}
+
 /// The version of the byte format. Both ends must have the same.
 pub const PROTOCOL_VERSION: u16 = 1;
 /// The largest datagram, which any IPv4 or IPv6 path carries whole.

@@ -91,17 +91,15 @@ impl TicketKey {
     /// Seals a ticket that a listener with this key admits before `expires`.
     pub fn issue(&self, claims: &Claims, expires: Time, entropy: &mut Entropy) -> Ticket {
         let id: TicketId = entropy.array();
-        let mut sealed = vec![0; SEALED_BYTES_MAX];
-        let mut writer = Writer::new(&mut sealed);
-        writer.bytes(&id);
-        writer.u64(expires.nanoseconds());
-        claims.write(&mut writer);
-        let length = writer.len() + TAG_BYTES;
-        sealed.truncate(length);
-        self.cipher(&id).seal(0, &mut sealed, ID_BYTES);
+        let (mut plain, mut sealed) = ([0; SEALED_BYTES_MAX], [0; SEALED_BYTES_MAX]);
+        let (mut plain, mut sealed) = (Writer::new(&mut plain), Writer::new(&mut sealed));
+        plain.u64(expires.nanoseconds());
+        claims.write(&mut plain);
+        sealed.bytes(&id);
+        self.cipher(&id).seal(0, plain.written(), &mut sealed);
         Ticket {
             secret: self.secret(&id),
-            sealed,
+            sealed: sealed.written().to_vec(),
         }
     }
 

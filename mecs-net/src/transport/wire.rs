@@ -82,6 +82,12 @@ impl<'a> Writer<'a> {
         &mut self.buffer[self.length..]
     }
 
+    /// The written part and the unwritten part.
+    pub fn split(&mut self) -> (&[u8], &mut [u8]) {
+        let (written, spare) = self.buffer.split_at_mut(self.length);
+        (written, spare)
+    }
+
     pub fn advance(&mut self, count: usize) {
         self.length += count;
     }

@@ -83,7 +83,11 @@ impl History {
     }
 
     pub fn next_number(&self) -> u64 {
-        self.first + self.records.len() as u64
+        self.first + self.len() as u64
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
     }
 
     /// Call [`settle`](Self::settle) until it gives `None` first, which makes room.

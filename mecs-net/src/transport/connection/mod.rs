@@ -4,6 +4,8 @@
 //! lost one carried goes into a later one, or is left to the application.
 
 mod frame;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(super) mod fuzzing;
 mod history;
 mod inbox;
 mod outbox;
@@ -12,6 +14,8 @@ mod path;
 mod ranges;
 mod receive;
 mod statistics;
+#[cfg(test)]
+mod tests;
 mod transmit;
 mod window;
 

@@ -3,8 +3,8 @@
 //! The rate is judged once a round, on the datagrams sent since the last judgement. It falls to a
 //! little under what got through if a queue is building, or if more is lost than the path loses
 //! anyway. That background loss is whatever remains after slowing down, so a lossy radio link
-//! costs one cut and not a collapse. Otherwise a rate that held sending back grows, faster each
-//! round.
+//! costs a cut or two and not a collapse. Otherwise a rate that held sending back grows, faster
+//! each round.
 
 use std::time::Duration;
 
@@ -20,6 +20,8 @@ const ROUND_DURATION_MIN: Duration = Duration::from_millis(100);
 const ROUND_DATAGRAMS_MIN: u32 = 24;
 const QUEUE_DELAY_MAX: Duration = Duration::from_millis(40);
 const BACKGROUND_LOSS_MAX: f64 = 0.35;
+const CUT: f64 = 0.85;
+const DEEPEST_CUT: f64 = 0.4;
 const GROWTH_AFTER_CUT: f64 = 0.1;
 /// A delay that this many cuts do not shorten is the path's own.
 const FUTILE_CUTS_MAX: u32 = 3;
@@ -33,16 +35,26 @@ pub(super) struct Pacer {
     background_loss: f64,
     /// The round trip with empty queues.
     base_delay: Duration,
-    /// The shortest round trip of the last round, if that ended in a cut.
-    delay_at_cut: Option<Duration>,
-    futile_cuts: u32,
+    /// Whether the last round ended in a cut, so that this one's loss is not the sender's doing.
+    has_slowed: bool,
+    drain: Option<Drain>,
     round: Round,
+}
+
+/// A spell of sending slowly, so that a queue empties.
+struct Drain {
+    rate_before: f64,
+    /// The rate to go on at.
+    rate_after: f64,
+    queue: Duration,
+    futile_cuts: u32,
 }
 
 struct Round {
     began: Time,
     was_held_back: bool,
-    shortest_delay: Duration,
+    /// The latest round trips. The shortest of a few sees through jitter.
+    delays: [Duration; 6],
     sent: Option<(Time, Time)>,
     acknowledged: Option<(Time, Time)>,
     datagrams: u32,
@@ -69,8 +81,8 @@ impl Pacer {
             growth: 1.0,
             background_loss: 0.0,
             base_delay: Duration::MAX,
-            delay_at_cut: None,
-            futile_cuts: 0,
+            has_slowed: false,
+            drain: None,
             round: Round::new(now),
         }
     }
@@ -100,14 +112,15 @@ impl Pacer {
     pub fn add_round_trip(&mut self, sent_at: Time, round_trip: Duration) {
         self.base_delay = self.base_delay.min(round_trip);
         if sent_at >= self.round.began {
-            self.round.shortest_delay = self.round.shortest_delay.min(round_trip);
+            self.round.delays.rotate_right(1);
+            self.round.delays[0] = round_trip;
         }
     }
 
     /// Forgets what was learned about a path that is no longer used.
     pub fn change_path(&mut self, now: Time) {
         self.base_delay = Duration::MAX;
-        self.delay_at_cut = None;
+        self.drain = None;
         self.growth = 1.0;
         self.round = Round::new(now);
     }
@@ -139,49 +152,78 @@ impl Pacer {
     }
 
     fn judge(&mut self, sending_time: Duration, jitter: Duration) {
+        let is_losing = self.weigh_loss();
         let round = &self.round;
-        let count = f64::from(round.datagrams);
-        let loss = f64::from(round.lost) / count;
-        if self.delay_at_cut.is_some() || !round.was_held_back || loss < self.background_loss {
+        let arrival_time = round
+            .acknowledged
+            .map_or(Duration::ZERO, |(first, last)| last - first);
+        let delivered = round.delivered_bytes as f64 / sending_time.max(arrival_time).as_secs_f64();
+        let carried = delivered / (1.0 - self.background_loss);
+        let delay = round
+            .delays
+            .into_iter()
+            .min()
+            .filter(|&delay| delay != Duration::MAX);
+        let queue = delay.unwrap_or_default().saturating_sub(self.base_delay);
+        let is_queueing = queue > QUEUE_DELAY_MAX + jitter;
+
+        self.has_slowed = is_losing || is_queueing;
+        if is_queueing {
+            self.drain_queue(queue, carried);
+        } else if is_losing {
+            self.rate = (CUT * carried).clamp(DEEPEST_CUT * self.rate, CUT * self.rate);
+            // An outage says nothing of how much the path can carry once it is back.
+            self.growth = if round.delivered_bytes == 0 {
+                1.0
+            } else {
+                GROWTH_AFTER_CUT
+            };
+        } else if let Some(drain) = self.drain.take() {
+            self.rate = self.rate.max(drain.rate_after);
+        } else if round.was_held_back {
+            self.rate = (2.0 * carried).clamp(self.rate, self.rate * (1.0 + self.growth));
+            self.growth = (1.4 * self.growth).min(1.0);
+        }
+        self.rate = self.rate.clamp(self.rate_min, self.rate_max);
+    }
+
+    /// Whether the round lost more than background loss and chance explain.
+    fn weigh_loss(&mut self) -> bool {
+        let count = f64::from(self.round.datagrams);
+        let loss = f64::from(self.round.lost) / count;
+        let is_background =
+            self.has_slowed || !self.round.was_held_back || loss < self.background_loss;
+        if is_background && self.round.delivered_bytes > 0 {
             self.background_loss = BACKGROUND_LOSS_MAX.min(self.background_loss.midpoint(loss));
         }
         let chance = 3.0 * (self.background_loss.max(0.02) / count).sqrt();
-        let is_losing = loss > self.background_loss + chance + 0.05;
+        loss > self.background_loss + chance + 0.05
+    }
 
-        let delay = round.shortest_delay;
-        if let Some(before) = self.delay_at_cut {
-            let has_fallen = delay.saturating_add(QUEUE_DELAY_MAX / 8) < before;
-            self.futile_cuts = if has_fallen || is_losing {
-                0
-            } else {
-                self.futile_cuts + 1
-            };
-            if self.futile_cuts >= FUTILE_CUTS_MAX {
-                self.base_delay = delay;
+    fn drain_queue(&mut self, queue: Duration, carried: f64) {
+        self.growth = GROWTH_AFTER_CUT;
+        let sustainable = self.rate.min(carried);
+        if let Some(drain) = &mut self.drain {
+            if queue + QUEUE_DELAY_MAX / 4 < std::mem::replace(&mut drain.queue, queue) {
+                drain.futile_cuts = 0;
+                return;
             }
-        }
-        let is_queueing = delay != Duration::MAX
-            && delay.saturating_sub(self.base_delay) > QUEUE_DELAY_MAX + jitter;
-
-        if is_losing || is_queueing {
-            let arrival_time = round
-                .acknowledged
-                .map_or(Duration::ZERO, |(first, last)| last - first);
-            let delivered =
-                round.delivered_bytes as f64 / sending_time.max(arrival_time).as_secs_f64();
-            self.rate = (0.85 * delivered / (1.0 - self.background_loss))
-                .clamp(0.4 * self.rate, 0.85 * self.rate);
-            self.growth = GROWTH_AFTER_CUT;
-            self.delay_at_cut = Some(delay);
+            drain.futile_cuts += 1;
+            if drain.futile_cuts >= FUTILE_CUTS_MAX {
+                self.base_delay += queue;
+                drain.rate_after = drain.rate_before;
+                return;
+            }
         } else {
-            if round.was_held_back {
-                self.rate *= 1.0 + self.growth;
-                self.growth = (1.5 * self.growth).min(1.0);
-            }
-            self.delay_at_cut = None;
-            self.futile_cuts = 0;
+            self.drain = Some(Drain {
+                rate_before: self.rate,
+                rate_after: CUT * sustainable,
+                queue,
+                futile_cuts: 0,
+            });
         }
-        self.rate = self.rate.clamp(self.rate_min, self.rate_max);
+        // The longer the queue, the more room is left for it to empty.
+        self.rate = sustainable * (CUT - queue.as_secs_f64() / 2.0).max(DEEPEST_CUT);
     }
 }
 
@@ -190,7 +232,7 @@ impl Round {
         Self {
             began,
             was_held_back: false,
-            shortest_delay: Duration::MAX,
+            delays: [Duration::MAX; 6],
             sent: None,
             acknowledged: None,
             datagrams: 0,

@@ -22,7 +22,7 @@ impl Ranges {
 
     pub fn remove(&mut self, range: Range<u64>) {
         let overlap = self.overlap(&range);
-        if overlap.is_empty() {
+        if range.is_empty() || overlap.is_empty() {
             return;
         }
         let before = self.0[overlap.start].start..range.start;

@@ -155,7 +155,7 @@ impl Connection {
         }
         if let Some(sent_at) = latest {
             let round_trip = (now - sent_at).saturating_sub(ack.delay);
-            self.round_trip.add(round_trip);
+            self.round_trip.add_clipped(round_trip);
             self.pacer.add_round_trip(sent_at, round_trip);
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 /// The weight of one datagram in a recent share of loss.
 pub(super) const LOSS_WEIGHT: f32 = 1.0 / 128.0;
+const OUTLIER_MARGIN: Duration = Duration::from_millis(100);
 
 /// A connection's figures. Bytes are those of whole datagrams, without UDP and IP headers.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -50,6 +51,15 @@ impl Estimate {
         let mean = self.mean.unwrap_or(sample);
         self.deviation = (self.deviation * 7 + mean.abs_diff(sample)) / 8;
         self.mean = Some((mean * 7 + sample) / 8);
+    }
+
+    /// Clips a sample far above the rest, so that one stall is soon forgotten. A lasting rise
+    /// still gets through, as the deviation grows.
+    pub fn add_clipped(&mut self, sample: Duration) {
+        let ceiling = self
+            .mean
+            .map(|mean| mean + self.deviation * 4 + OUTLIER_MARGIN);
+        self.add(sample.min(ceiling.unwrap_or(sample)));
     }
 
     pub fn mean(&self) -> Option<Duration> {

@@ -16,12 +16,13 @@ use crate::transport::{
     CloseReason, DATAGRAM_BYTES_MAX, Datagram, DatagramNumber, PAYLOAD_BYTES_MAX, Time,
 };
 
-const BODY_BYTES_MAX: usize = DATAGRAM_BYTES_MAX - DATA_HEADER_BYTES - TAG_BYTES;
+pub(super) const BODY_BYTES_MAX: usize = DATAGRAM_BYTES_MAX - DATA_HEADER_BYTES - TAG_BYTES;
 /// No datagram is smaller than the challenge that it may draw.
 pub(super) const BODY_BYTES_MIN: usize = TOKEN_FRAME_BYTES;
 const _: () = assert!(BLOCK_HEADER_BYTES + PAYLOAD_BYTES_MAX <= BODY_BYTES_MAX);
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(200);
+const FULL_LINK_RETRY: Duration = Duration::from_millis(1);
 pub(super) const CLOSE_COPIES: u8 = 8;
 const CLOSE_INTERVAL: Duration = Duration::from_millis(25);
 /// No payload is asked for while the application leaves this many deliveries unpolled.
@@ -55,7 +56,8 @@ impl Connection {
         }
         let mut record = Record::new(self.now);
         let mut peer = self.path.peer;
-        let mut body = Writer::new(&mut datagram.storage()[DATA_HEADER_BYTES..][..BODY_BYTES_MAX]);
+        let mut body = [0; BODY_BYTES_MAX];
+        let mut body = Writer::new(&mut body);
         if !self.is_exchanging() {
             self.write_close(&mut body);
         } else if let Some((candidate, token)) = self.path.take_challenge() {
@@ -69,8 +71,7 @@ impl Connection {
             return false;
         }
         body.pad_to(BODY_BYTES_MIN);
-        let body_bytes = body.len();
-        self.seal(datagram, peer, body_bytes, record);
+        self.seal(datagram, peer, body.written(), record);
         true
     }
 
@@ -93,7 +94,10 @@ impl Connection {
         let deadline = drain_deadline
             .min(self.heard_at + self.config.timeout)
             .min(self.stall_deadline());
-        if self.deferred.is_some() || self.path.challenge_is_due || self.path.response.is_some() {
+        if self.deferred.is_some() {
+            return self.now + FULL_LINK_RETRY;
+        }
+        if self.path.challenge_is_due || self.path.response.is_some() {
             return self.now;
         }
         if !self.confirmed {
@@ -242,26 +246,24 @@ impl Connection {
         }
     }
 
-    /// Adds the header and the tag around a body that is already in place.
     pub(super) fn seal(
         &mut self,
         datagram: &mut Datagram,
         peer: SocketAddr,
-        body_bytes: usize,
+        body: &[u8],
         mut record: Record,
     ) {
         let number = self.history.next_number();
-        let length = DATA_HEADER_BYTES + body_bytes + TAG_BYTES;
-        let header = Packet::Data {
-            id: self.id,
-            number: number as u32,
-        };
-        datagram.write(peer, |writer| header.write(writer));
-        self.keys
-            .send
-            .seal(number, &mut datagram.storage()[..length], DATA_HEADER_BYTES);
-        datagram.set_length(length);
+        datagram.write(peer, |writer| {
+            Packet::Data {
+                id: self.id,
+                number: number as u32,
+            }
+            .write(writer);
+            self.keys.send.seal(number, body, writer);
+        });
 
+        let length = datagram.bytes().len();
         record.bytes = length as u16;
         self.history.push(record);
         if record.wants_ack {

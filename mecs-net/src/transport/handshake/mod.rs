@@ -11,6 +11,8 @@
 //! Only the client resends. The listener keeps each answer, and repeats it for a repeated hello.
 
 mod connector;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(super) mod fuzzing;
 mod listener;
 mod noise;
 pub(super) mod packet;

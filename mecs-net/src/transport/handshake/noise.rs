@@ -72,8 +72,7 @@ impl Noise {
         Some(plain)
     }
 
-    /// The keys of a finished handshake. snow's own transport mode takes no associated data and
-    /// cannot seal in place.
+    /// The keys of a finished handshake. snow's own transport mode takes no associated data.
     pub fn keys(&mut self) -> Keys {
         let (client, server) = self.0.dangerously_get_raw_split();
         let (send, receive) = if self.0.is_initiator() {

@@ -21,7 +21,7 @@ fn reliable_messages_arrive_once_and_in_order_on_any_network() {
             .ok()
             .map(|value| value.parse::<u64>().unwrap())
     };
-    let seeds = setting("MECS_SEED").map_or(0..setting("MECS_SEEDS").unwrap_or(10), |seed| {
+    let seeds = setting("MECS_SEED").map_or(0..setting("MECS_SEEDS").unwrap_or(50), |seed| {
         seed..seed + 1
     });
     for seed in seeds {

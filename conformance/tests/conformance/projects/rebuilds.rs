@@ -3,7 +3,7 @@
 use super::Project;
 use std::fs;
 
-const SYSTEMS: &str = include_str!("fixtures/sample_systems.rs");
+const SYSTEMS: &str = include_str!("../../../src/arena/systems.rs");
 const LIBRARY: &str =
     "pub mod schema { mecs_runtime::include_schema!(\"arena\"); }\nmod systems;\n";
 const MAIN: &str = r#"
@@ -23,8 +23,15 @@ fn sample(name: &str) -> Project {
         include_str!("../../../schemas/arena/arena.toml"),
     );
     project.write("src/lib.rs", LIBRARY);
-    project.write("src/systems.rs", SYSTEMS);
+    write_systems(&project, SYSTEMS);
     project
+}
+
+fn write_systems(project: &Project, systems: &str) {
+    project.write(
+        "src/systems.rs",
+        &systems.replace("super::*", "crate::schema::*"),
+    );
 }
 
 #[test]
@@ -56,7 +63,7 @@ fn the_generator_runs_when_the_schema_folder_changes_and_only_then() {
     assert_eq!(check(), (true, true));
     assert_eq!(check(), (false, false), "a second build does nothing");
 
-    project.write("src/systems.rs", &SYSTEMS.replace("== 0", "<= 1"));
+    write_systems(&project, &SYSTEMS.replace("== 0", "<= 1"));
     assert_eq!(check(), (false, true));
 
     project.write("src/lib.rs", &format!("{LIBRARY}pub use schema::Extra;\n"));
@@ -116,7 +123,7 @@ fn the_error_for_a_missing_or_mistyped_function_shows_its_signature() {
             "pub fn movement(row: MovementRow, cx: &mut MovementContext)",
         ),
     ] {
-        project.write("src/systems.rs", systems);
+        write_systems(&project, systems);
         let errors = project.refusal("check");
         assert!(errors.contains(signature), "{errors}");
     }

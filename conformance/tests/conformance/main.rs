@@ -8,6 +8,7 @@ mod faults;
 mod generated;
 mod host;
 mod huge;
+mod layers;
 mod mail;
 mod model;
 mod projects;

@@ -258,11 +258,8 @@ mod tests {
                 new[row][random.usize(..SIZE)] ^= 1 << random.u8(..8);
             }
             // SAFETY: the test checks for AVX2 before it asks for it.
-            assert_eq!(
-                unsafe { C::differing_in_word(&old, &new) },
-                rows,
-                "size {SIZE}"
-            );
+            let found = unsafe { C::differing_in_word(&old, &new) };
+            assert_eq!(found, rows, "size {SIZE}");
         }
     }
 

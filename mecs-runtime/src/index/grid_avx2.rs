@@ -61,9 +61,10 @@ unsafe fn scan(grid: &Grid<Vec2>, center: Vec2, radius: f64, hits: &mut Hits, so
     let limit = _mm256_set1_ps(Vec2::squared(radius));
     let mut count = 0;
     let reach = Vec2::reach(radius);
-    // SAFETY: the caller vouches for the processor and for the entries.
-    let mut scan_range =
-        |range| count = unsafe { scan_range(entries, range, center, limit, hits, count) };
+    let mut scan_range = |range| {
+        // SAFETY: the caller vouches for the processor and for the entries.
+        count = unsafe { scan_range(entries, range, center, limit, hits, count) };
+    };
     match grid.as_plane().filter(|_| reach.is_finite()) {
         // The usual case needs only the corners' cells, moved into the grid's area.
         Some((area, starts)) => {

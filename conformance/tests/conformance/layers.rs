@@ -1,0 +1,94 @@
+//! Dependencies point down.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The MECS crates that a package depends on directly, with every feature on.
+fn dependencies(package: &str) -> Vec<String> {
+    let output = Command::new(env!("CARGO"))
+        .current_dir(root())
+        .args(
+            "tree --offline --all-features --edges normal,build --depth 1 --prefix none -p"
+                .split(' '),
+        )
+        .arg(package)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    let tree = String::from_utf8(output.stdout).unwrap();
+    let names = tree
+        .lines()
+        .skip(1)
+        .filter_map(|line| line.split(' ').next());
+    let ours = names.filter(|name| name.starts_with("mecs-") || *name == "game-example");
+    ours.map(str::to_owned).collect()
+}
+
+/// The lines of code, less comments, under a folder that contain one of the patterns.
+fn lines_with(folder: PathBuf, patterns: &[&str]) -> Vec<String> {
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            found.extend(lines_with(path, patterns));
+            continue;
+        }
+        let text = std::fs::read_to_string(&path).unwrap();
+        let code = text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"));
+        let matching = code.filter(|line| patterns.iter().any(|pattern| line.contains(pattern)));
+        found.extend(matching.map(|line| format!("{}: {}", path.display(), line.trim())));
+    }
+    found
+}
+
+#[test]
+fn each_crate_depends_only_on_those_below_it() {
+    for (package, below) in [
+        ("mecs-source", &[][..]),
+        ("mecs-codegen", &["mecs-source"]),
+        ("mecs-build", &["mecs-codegen"]),
+        ("mecs-runtime", &["mecs-source"]),
+        ("mecs-net", &["mecs-runtime"]),
+    ] {
+        assert_eq!(dependencies(package), below, "{package}");
+    }
+}
+
+#[test]
+fn primitives_import_nothing_else_from_the_runtime() {
+    let lines = lines_with(
+        root().join("mecs-runtime/src/primitives"),
+        &["crate::", "super::super"],
+    );
+    let outward: Vec<_> = lines
+        .iter()
+        .filter(|line| !line.contains("crate::primitives"))
+        .collect();
+    assert_eq!(outward, [""; 0]);
+}
+
+#[test]
+fn the_runtime_has_no_socket() {
+    assert_eq!(
+        lines_with(root().join("mecs-runtime/src"), &["net::", "Socket"]),
+        [""; 0]
+    );
+}
+
+#[test]
+fn the_example_uses_only_public_interfaces() {
+    assert_eq!(
+        lines_with(root().join("game-example/src"), &["__private"]),
+        [""; 0]
+    );
+}

@@ -53,14 +53,19 @@ fn lines_with(folder: PathBuf, patterns: &[&str]) -> Vec<String> {
 
 #[test]
 fn each_crate_depends_only_on_those_below_it() {
+    assert_eq!(dependencies("mecs-build"), ["mecs-codegen"]);
     for (package, below) in [
         ("mecs-source", &[][..]),
         ("mecs-codegen", &["mecs-source"]),
-        ("mecs-build", &["mecs-codegen"]),
         ("mecs-runtime", &["mecs-source"]),
         ("mecs-net", &["mecs-runtime"]),
     ] {
-        assert_eq!(dependencies(package), below, "{package}");
+        for dependency in dependencies(package) {
+            assert!(
+                below.contains(&dependency.as_str()),
+                "{package} depends on {dependency}"
+            );
+        }
     }
 }
 

@@ -134,6 +134,8 @@ pub struct Record {
     pub doc: String,
     /// Names that it had before.
     pub renamed_from: Vec<String>,
+    /// Fields that it once had, and that a save may lose.
+    pub removed: Vec<String>,
     /// What declared it.
     pub kind: RecordKind,
     /// Its entry in the type table, which has its size and alignment.
@@ -192,6 +194,8 @@ pub struct Enum {
     pub doc: String,
     /// Names that it had before.
     pub renamed_from: Vec<String>,
+    /// Variants that it once had, and that a save may lose.
+    pub removed: Vec<String>,
     /// Its entry in the type table.
     pub ty: TypeId,
     /// The integer that holds it: `u8` or `u16`.
@@ -210,6 +214,8 @@ pub struct Flags {
     pub doc: String,
     /// Names that it had before.
     pub renamed_from: Vec<String>,
+    /// Flags that it once had, and that a save may lose.
+    pub removed: Vec<String>,
     /// Its entry in the type table.
     pub ty: TypeId,
     /// The integer that holds it: `u8`, `u16`, `u32` or `u64`.

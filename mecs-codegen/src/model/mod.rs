@@ -33,6 +33,8 @@ pub struct Schema {
     pub tick_rate: u32,
     /// A hash of the names and layouts of what crosses the wire, and of the tick rate.
     pub fingerprint: u64,
+    /// Declarations and schedules that it once had, and that a save may lose.
+    pub removed: Vec<String>,
     /// The `[const]` entries.
     pub constants: Table<ConstantId, Constant>,
     /// Every declared type and every type that a field uses, once each. A type comes after the

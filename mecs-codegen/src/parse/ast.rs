@@ -33,6 +33,7 @@ pub(crate) struct Header {
     pub name: String,
     pub doc: String,
     pub tick_rate: Option<Node>,
+    pub removed: Vec<Text>,
 }
 
 /// A declaration, field, variant or flag.
@@ -40,6 +41,8 @@ pub(crate) struct Decl<Body> {
     pub name: Text,
     pub doc: String,
     pub renamed_from: Vec<Text>,
+    /// The fields, variants or flags that it once had.
+    pub removed: Vec<Text>,
     pub damage: Damage,
     pub body: Body,
 }
@@ -50,6 +53,7 @@ impl<Body> Decl<Body> {
             name,
             doc: String::new(),
             renamed_from: Vec::new(),
+            removed: Vec::new(),
             damage: Damage::default(),
             body,
         }

@@ -94,7 +94,11 @@ fn members(name: Text, mut keys: Keys, key: &'static str, limit: usize) -> Decl<
             None => keys.garble(key),
         }
     }
-    keys.declare(name, members)
+    let removed = keys.names("removed");
+    Decl {
+        removed,
+        ..keys.declare(name, members)
+    }
 }
 
 fn member(node: Node, report: &mut Report) -> Option<Decl<()>> {
@@ -164,14 +168,16 @@ fn record(name: Text, mut keys: Keys, kind: RecordKind) -> Decl<ast::Record> {
         .map(|(name, node)| field(name, node, keys.report))
         .collect();
     let max_size = keys.take("max_size");
-    keys.declare(
-        name,
-        ast::Record {
-            kind,
-            fields,
-            max_size,
-        },
-    )
+    let removed = keys.names("removed");
+    let body = ast::Record {
+        kind,
+        fields,
+        max_size,
+    };
+    Decl {
+        removed,
+        ..keys.declare(name, body)
+    }
 }
 
 fn field(name: Text, node: Node, report: &mut Report) -> Decl<ast::Field> {

@@ -155,6 +155,7 @@ impl<'r, 's> Keys<'r, 's> {
             name,
             doc,
             renamed_from,
+            removed: Vec::new(),
             damage: self.finish(),
             body,
         }

@@ -128,6 +128,7 @@ fn header(span: Span, node: Node, ast: &mut Ast, report: &mut Report) {
     let mut keys = Keys::new("`[schema]`", node, report);
     let name = keys.text("name");
     let tick_rate = keys.take("tick_rate");
+    let removed = keys.names("removed");
     let doc = keys.doc();
     let damage = keys.finish();
     match &name {
@@ -152,6 +153,7 @@ fn header(span: Span, node: Node, ast: &mut Ast, report: &mut Report) {
         name,
         doc,
         tick_rate,
+        removed,
     });
 }
 

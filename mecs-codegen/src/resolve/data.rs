@@ -18,6 +18,7 @@ impl Resolver<'_, '_> {
             name: Name::new(&decl.name.text),
             doc: decl.doc.clone(),
             renamed_from: decl.old_names(),
+            removed: self.removed_members(decl, &decl.body),
             ty: TypeId::UNKNOWN,
             repr: if decl.body.len() <= 256 {
                 Scalar::U8
@@ -31,6 +32,7 @@ impl Resolver<'_, '_> {
             name: Name::new(&decl.name.text),
             doc: decl.doc.clone(),
             renamed_from: decl.old_names(),
+            removed: self.removed_members(decl, &decl.body),
             ty: TypeId::UNKNOWN,
             repr: match decl.body.len() {
                 0..=8 => Scalar::U8,
@@ -84,6 +86,7 @@ impl Resolver<'_, '_> {
                 name: Name::new(&decl.name.text),
                 doc: decl.doc.clone(),
                 renamed_from: decl.old_names(),
+                removed: self.removed_members(decl, &decl.body.fields),
                 kind: match self.scope.records[index] {
                     Symbol::Component(id) => RecordKind::Component(id),
                     Symbol::Singleton(id) => RecordKind::Singleton(id),

@@ -9,6 +9,7 @@ mod data;
 mod field_types;
 mod indexes;
 mod queries;
+mod removed;
 mod scope;
 mod systems;
 
@@ -61,6 +62,7 @@ impl<'a, 's> Resolver<'a, 's> {
 
     pub fn finish(mut self) -> Schema {
         self.check_collisions();
+        self.resolve_removed_declarations();
         self.schema
     }
 

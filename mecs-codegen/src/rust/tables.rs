@@ -45,6 +45,14 @@ pub(super) fn emit(schema: &Schema, code: &mut Code) {
                 .collect(),
         ),
         ("schedules", tables.schedules()),
+        (
+            "removed",
+            schema
+                .removed
+                .iter()
+                .map(|name| format!("{name:?}"))
+                .collect(),
+        ),
     ] {
         if !entries.is_empty() {
             push_indented(

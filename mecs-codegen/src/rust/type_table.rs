@@ -54,11 +54,12 @@ fn type_info(schema: &Schema, ty: &Type) -> String {
                 members("enumeration", &decl.variants),
                 &decl.doc,
                 &decl.renamed_from,
-            )
+            ) + &removed(&decl.removed)
         }
         TypeKind::Flags(id) => {
             let decl = &schema[id];
             annotated(members("flags", &decl.flags), &decl.doc, &decl.renamed_from)
+                + &removed(&decl.removed)
         }
         TypeKind::Record(id) => {
             let record = &schema[id];
@@ -68,7 +69,7 @@ fn type_info(schema: &Schema, ty: &Type) -> String {
                 listing(&open, &fields, "])"),
                 &record.doc,
                 &record.renamed_from,
-            )
+            ) + &removed(&record.removed)
         }
     }
 }
@@ -105,4 +106,11 @@ fn annotated(mut info: String, doc: &str, renamed_from: &[String]) -> String {
         info += &format!("\n    .with_renamed_from(&{renamed_from:?})");
     }
     info
+}
+
+fn removed(names: &[String]) -> String {
+    match names {
+        [] => String::new(),
+        _ => format!("\n    .with_removed(&{names:?})"),
+    }
 }

@@ -11,6 +11,9 @@ fn main() {
     compile("content");
     compile("faults");
     compile("huge");
+    compile("ledger");
+    compile("ledger_lossy");
+    compile("ledger_next");
     compile("mail");
     compile("sleep");
     compile("tour");

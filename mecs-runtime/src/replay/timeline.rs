@@ -182,7 +182,7 @@ impl Reader<'_> {
         )?;
         let (count, values) = read_batch(input, &self.migrator, index)?;
         let tick = self.ticks().end;
-        let place = || format!("a `{}` input for tick {tick}", saved.name);
+        let place = || format!("the input `{}` for tick {tick}", saved.name);
         let Some(id) = self.migrator.message(index, count, &place)? else {
             return Ok(());
         };

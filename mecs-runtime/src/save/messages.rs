@@ -93,7 +93,7 @@ pub(super) fn read_messages(
         let recipients = recipients.collect::<Result<Vec<_>, _>>()?;
         input.finish()?;
 
-        let place = || format!("a `{}` message in flight", saved.name);
+        let place = || format!("the message `{}` in flight", saved.name);
         let Some(id) = migrator.message(index, count, &place)? else {
             continue;
         };

@@ -123,7 +123,7 @@ impl WorldReader<'_, '_> {
             match self.migrator.schedules[id.index()] {
                 Some(id) => self.world.run_counts[id.index()] = runs,
                 None => {
-                    let place = || format!("its count of {runs} runs");
+                    let place = || format!("its count of runs, {runs}");
                     (self.migrator).lose_declaration(
                         "schedule",
                         schedule.name,
@@ -279,14 +279,16 @@ impl WorldReader<'_, '_> {
         }
         budget.pay((page + 1).saturating_sub(*reach).max(1), COLUMN_REACH_BYTES)?;
         *reach = (page + 1).max(*reach);
+        // A column takes its memory up to an eighth ahead.
+        let value_bytes = shape.size + shape.size.div_ceil(8);
         if shape.storage == Storage::Sparse {
             budget.pay(
                 present.iter().filter(|&&bits| bits != 0).count(),
                 SPARSE_WORD_BYTES,
             )?;
-            budget.pay(count_of(present), shape.size + 8)
+            budget.pay(count_of(present), value_bytes + 8)
         } else {
-            budget.pay(PAGE_SLOTS, shape.size)
+            budget.pay(PAGE_SLOTS, value_bytes)
         }
     }
 
@@ -307,6 +309,10 @@ impl WorldReader<'_, '_> {
                 has.copied().filter(|id| !had.contains(id)).collect()
             });
         let gains: Vec<Vec<ComponentId>> = gains.collect();
+        let largest = gains.iter().flatten().map(|&id| new[new[id].ty].size).max();
+        self.migrator
+            .budget
+            .pay(PAGE_SLOTS + 1, largest.unwrap_or(0))?;
         for page in 0..self.page_archetypes.len() {
             for &id in self.page_archetypes[page].map_or(&[][..], |saved| &gains[saved]) {
                 let store = &self.world.store;

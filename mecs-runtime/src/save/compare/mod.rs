@@ -152,8 +152,8 @@ impl<'w> Comparison<'w> {
             names.zip(&world.run_counts).collect()
         });
         for (name, counts) in run_counts {
-            let texts = counts.map(|count| format!("{} runs", count.unwrap_or(&0)));
-            self.texts(Place::of(name), "", texts);
+            let texts = counts.map(|count| count.unwrap_or(&0).to_string());
+            self.texts(Place::of(name), "runs", texts);
         }
     }
 

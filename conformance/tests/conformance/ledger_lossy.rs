@@ -1,0 +1,3 @@
+//! A version of the `ledger` game that has no place for much of its data.
+
+mecs_runtime::include_schema!("ledger_lossy");

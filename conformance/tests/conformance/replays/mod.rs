@@ -1,0 +1,5 @@
+//! Recording and playing.
+
+mod damage;
+mod divergence;
+mod playing;

@@ -1,0 +1,9 @@
+//! Saves and content bundles.
+
+mod continuing;
+pub mod damage;
+mod files;
+mod format_1;
+pub mod frames;
+mod migration;
+mod snapshots;

@@ -1,0 +1,150 @@
+//! Opening a file stays within its memory limit. It needs an allocator that measures, so it is a
+//! binary of its own, with one test.
+
+use frames::Frames;
+use mecs_runtime::replay::{RecordOptions, Replay};
+use mecs_runtime::save::{LoadError, LoadOptions, Snapshot};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+#[allow(dead_code)]
+#[path = "conformance/saves/frames.rs"]
+mod frames;
+#[allow(dead_code)]
+#[path = "conformance/ledger.rs"]
+mod ledger;
+#[allow(dead_code)]
+#[path = "conformance/ledger_next.rs"]
+mod ledger_next;
+
+static HELD: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+struct Measuring;
+
+#[allow(unsafe_code)]
+// SAFETY: the system's allocator does all of the work. The default `realloc` calls the other two.
+unsafe impl GlobalAlloc for Measuring {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        PEAK.fetch_max(
+            HELD.fetch_add(layout.size(), Relaxed) + layout.size(),
+            Relaxed,
+        );
+        // SAFETY: the caller's promise is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: the caller's promise is the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Measuring = Measuring;
+
+/// Raises the limit in small steps until the file opens, and holds every attempt to its limit.
+fn assert_bounded<T>(case: &str, mut open: impl FnMut(usize) -> Result<T, LoadError>) {
+    for limit in std::iter::successors(Some(100_000), |limit| Some(limit + limit / 6)) {
+        let before = HELD.load(Relaxed);
+        PEAK.store(before, Relaxed);
+        let outcome = open(limit).map(drop);
+        let used = PEAK.load(Relaxed) - before;
+        assert!(used <= limit, "{case}: {used} bytes used of {limit}");
+        match outcome {
+            Ok(()) => return assert!(limit > 400_000, "{case} is too small to show anything"),
+            Err(LoadError::TooLarge { .. }) => {}
+            Err(error) => panic!("{case}: {error}"),
+        }
+    }
+}
+
+fn scattered<T: mecs_runtime::Component<Schema = ledger::Schema>>(
+    world: &mut ledger::World,
+    gap: usize,
+    value: T,
+) {
+    for index in 0..60 * 512 {
+        let entity = world.spawn(());
+        if index % gap == 0 {
+            world.insert(entity, value);
+        }
+    }
+}
+
+#[test]
+fn no_file_takes_more_memory_than_its_limit() {
+    use ledger::*;
+    type Fill = fn(&mut World);
+    let cases: [(&str, Fill); 7] = [
+        ("one value a page", |world| {
+            scattered(world, 512, Sample::default())
+        }),
+        ("one sparse value a word", |world| {
+            scattered(world, 64, Bag::default())
+        }),
+        ("values that grow", |world| {
+            (0..10_000).for_each(|_| _ = world.spawn(Unit::default()))
+        }),
+        ("players", |world| {
+            (0..30_000).for_each(|_| _ = world.join())
+        }),
+        ("inputs", |world| {
+            (0..20_000).for_each(|_| _ = world.input(PlayerId::new(1), Order::default()))
+        }),
+        ("names", |world| {
+            for _ in 0..5000 {
+                let entity = world.spawn(());
+                world.set_name(entity, "n");
+            }
+        }),
+        ("content", |world| {
+            let mut content = Content::new();
+            for name in (0..600).map(|number| number.to_string()) {
+                content.insert(&name, Weapon::default()).unwrap();
+                content.insert_prefab(&name, Unit::default()).unwrap();
+            }
+            world.set_content(content);
+        }),
+    ];
+    for (case, fill) in cases {
+        let mut world = sample();
+        fill(&mut world);
+        let save = world.save();
+        assert_bounded(case, |limit| Snapshot::read(&save, limit));
+        assert_bounded(case, |limit| {
+            ledger_next::World::load_with(&save, &LoadOptions::new().memory_limit(limit))
+        });
+    }
+
+    let mut file = Frames::split(&sample().save()).unwrap();
+    let tables = &mut file.frames[0].1;
+    // An enum of 20,000 variants goes after the last type, which is where the components begin.
+    let (count_at, variants) = (4 + "ledger".len() + 4, 20_000_u32);
+    let end = tables
+        .windows(7)
+        .position(|text| text == b"Whistle")
+        .unwrap()
+        + 7
+        + 8;
+    let mut added = [
+        &[65, 1, 0, 0, 0, b'E', 2, 0, 0, 0][..],
+        &variants.to_le_bytes(),
+    ]
+    .concat();
+    (0..variants).for_each(|number| added.extend(format!("\x04\0\0\0{number:04x}").bytes()));
+    tables.splice(end..end, added);
+    tables[count_at] += 1;
+    let file = file.join();
+    assert_bounded("tables", |limit| Snapshot::read(&file, limit));
+
+    let (replay, _) = recording(RecordOptions::new().hash_interval(0), 3000);
+    let mut copies = vec![replay; 40];
+    assert_bounded("events", |limit| {
+        Replay::<Schema>::open_with(
+            copies.pop().unwrap(),
+            &LoadOptions::new().memory_limit(limit),
+        )
+    });
+}

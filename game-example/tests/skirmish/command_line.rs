@@ -133,3 +133,75 @@ fn content_is_read_at_run_time_and_a_slip_in_it_is_shown() {
     copy_with("map = \"crossroads\"", "");
     assert_refused(&arguments, "`map`");
 }
+
+/// A temporary folder, with the paths of a save and a recording in it.
+fn files() -> (tempfile::TempDir, String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name).to_str().unwrap().to_owned();
+    let (save, recording) = (path("partie à deux.save"), path("match.replay"));
+    (folder, save, recording)
+}
+
+#[test]
+fn a_saved_match_goes_on_as_an_unbroken_one_and_so_does_its_replay() {
+    let (_folder, save, recording) = &files();
+    let unbroken = hash(&["simulate", "--seed", "5", "--ticks", "2000"]);
+    let halfway = hash(&["simulate", "--seed", "5", "--ticks", "1000", "--save", save]);
+    assert_eq!(
+        hash(&["simulate", "--seed", "5", "--load", save, "--ticks", "0"]),
+        halfway
+    );
+    assert_eq!(
+        hash(&[
+            "simulate", "--load", save, "--ticks", "1000", "--record", recording
+        ]),
+        unbroken
+    );
+    assert_eq!(hash(&["replay", recording]), unbroken);
+}
+
+#[test]
+fn a_recording_that_was_cut_off_plays_up_to_the_cut() {
+    let (_folder, _, recording) = &files();
+    let whole = hash(&[
+        "simulate", "--ticks", "100", "--audit", "--record", recording,
+    ]);
+    assert_eq!(hash(&["replay", recording]), whole);
+    let bytes = std::fs::read(recording).unwrap();
+    std::fs::write(recording, &bytes[..bytes.len() - 10]).unwrap();
+    let text = printed(&["replay", recording]);
+    assert!(
+        text.ends_with(&format!("cut off there.\nhash {whole:016x}\n")),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_wrong_file_is_named_and_no_save_is_recorded_over() {
+    let (_folder, save, recording) = &files();
+    assert_refused(&["simulate", "--load", save], "deux.save");
+    assert_refused(&["replay", recording], "match.replay");
+    assert_refused(&["simulate", "--save", save, "--record", save], "both");
+    let saved = hash(&[
+        "simulate", "--ticks", "5", "--save", save, "--record", recording,
+    ]);
+
+    assert_refused(&["simulate", "--load", recording], "match.replay");
+    assert_refused(&["replay", save], "deux.save");
+    assert_refused(
+        &["simulate", "--load", save, "--players", "2"],
+        "--players 4",
+    );
+    assert_refused(&["simulate", "--load", save, "--record", save], "both");
+    assert_refused(
+        &[
+            "simulate",
+            "--ticks",
+            "1",
+            "--save",
+            &format!("{save}/below"),
+        ],
+        "below",
+    );
+    assert_eq!(hash(&["simulate", "--load", save, "--ticks", "0"]), saved);
+}

@@ -1,35 +1,30 @@
 //! Matches between bots.
 
+use crate::start::Start;
 use crate::{Failure, report};
 use clap::{Args, value_parser};
-use game_example::schema::{Content, MAX_TEAMS, Phase, Setup, Standing, World};
-use game_example::{MAX_UNITS, bot, new_match};
+use game_example::bot;
+use game_example::schema::{Phase, Standing};
+use mecs_runtime::replay::RecordOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-const DEFAULT_SEED: u64 = 1;
-const DEFAULT_TICKS: u64 = 3600;
-const DEFAULT_PLAYERS: u8 = 4;
-const DEFAULT_CONTENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/content");
-const UNITS_PER_PLAYER: u32 = 12;
+/// Edited rules may make a match that never ends.
+const DEMONSTRATION_TICKS_MAX: u64 = 36_000;
 
 #[derive(Args)]
 pub struct Options {
-    /// Where all chance in the match comes from
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
-    seed: u64,
     /// How many ticks to run, also past a victory; 60 are a second of play
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_TICKS)]
+    #[arg(long, value_name = "N", default_value_t = 3600)]
     ticks: u64,
-    /// How many sides play
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PLAYERS, value_parser = value_parser!(u8).range(2..=MAX_TEAMS as i64))]
-    players: u8,
-    /// The starting armies together; the battlefield grows with them [default: 12 a player]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(MAX_UNITS)))]
-    units: Option<u32>,
-    /// The folder with the map, the units and the rules
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_CONTENT)]
-    content: PathBuf,
+    #[command(flatten)]
+    start: Start,
+    /// Save the world after the last tick
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Record the match, for `replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// How many threads may run systems
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=256))]
     threads: u16,
@@ -42,14 +37,20 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Failure> {
-    let mut world = start(
-        options.seed,
-        options.players,
-        options.units,
-        &options.content,
-    )?;
+    let mut world = options.start.world()?;
     world.set_threads(options.threads.into());
     world.set_skipping(!options.no_skip);
+    if let Some(path) = &options.record {
+        let saves = [&options.start.load, &options.save];
+        if saves
+            .into_iter()
+            .flatten()
+            .any(|save| is_same_file(save, path))
+        {
+            return Err(format!("{path:?} cannot be both a save and the recording").into());
+        }
+        world.record_file(path, RecordOptions::new())?;
+    }
 
     let elapsed = report::stopwatch();
     for _ in 0..options.ticks {
@@ -62,6 +63,10 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Failure> {
     }
     let elapsed = elapsed();
 
+    if let Some(path) = &options.save {
+        world.save_file(path)?;
+    }
+    world.stop_recording()?;
     report::outcome(&world, out)?;
     report::costs(&world, options.ticks, elapsed, out)?;
     Ok(report::hash(&world, out)?)
@@ -69,15 +74,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Failure> {
 
 /// Plays a match with the default options, until it is over.
 pub fn demonstrate(out: &mut impl Write) -> Result<(), Failure> {
-    let mut world = start(
-        DEFAULT_SEED,
-        DEFAULT_PLAYERS,
-        None,
-        Path::new(DEFAULT_CONTENT),
-    )?;
-    // Edited rules may make a match that never ends.
+    let mut world = Start::default().world()?;
     while world.singleton::<Standing>().phase != Phase::Over
-        && world.now().get() < 10 * DEFAULT_TICKS
+        && world.now().get() < DEMONSTRATION_TICKS_MAX
     {
         bot::play_all(&mut world);
         world.tick();
@@ -89,10 +88,8 @@ pub fn demonstrate(out: &mut impl Write) -> Result<(), Failure> {
     )?)
 }
 
-fn start(seed: u64, players: u8, units: Option<u32>, content: &Path) -> Result<World, Failure> {
-    let content = Content::from_folder(content)?;
-    let units = units.unwrap_or(UNITS_PER_PLAYER * u32::from(players));
-    let mut world = new_match(seed, Setup::new(players, units), content)?;
-    bot::join_all(&mut world);
-    Ok(world)
+/// Either file may not exist yet.
+fn is_same_file(first: &Path, second: &Path) -> bool {
+    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path));
+    matches!((resolve(first), resolve(second)), (Ok(first), Ok(second)) if first == second)
 }

@@ -1,7 +1,41 @@
-//! Networking for MECS games.
+//! Multiplayer for MECS games: an authoritative server, and clients with read-only replicas.
 //!
-//! [`transport`] holds the encrypted connections, as state machines with no socket or clock, and
-//! [`link`] carries their datagrams over UDP or within one process.
+//! Mark components `replicate = true` and declare messages; that is all the networking a game
+//! writes. A [`Host`] runs each [`Match`] on its own threads, and a [`Client`] follows one.
+//!
+//! ```ignore
+//! let (host, _game) = Host::local(World::new(42))?;
+//! let mut client = host.connect(Join::default())?;
+//! client.wait_until_ready(Duration::from_secs(10))?;
+//! loop {
+//!     client.update()?;
+//!     client.send(Steer::default())?;
+//!     for unit in client.world().entities() {
+//!         let place = client.interpolate(unit, |position: &Position| position.value);
+//!     }
+//! }
+//! ```
+//!
+//! Below them, [`transport`] holds the encrypted connections, as state machines with no socket or
+//! clock, and [`link`] carries their datagrams over UDP or within one process.
 
+mod client;
+mod host;
 pub mod link;
+mod protocol;
+mod replication;
+mod server;
 pub mod transport;
+
+pub use client::{Client, ClientError, ClientStatistics, InputError, Join, Lerp};
+pub use host::{Host, MatchHandle};
+pub use protocol::SeatToken;
+pub use replication::{ComponentTraffic, HashCheck};
+pub use server::{ClientInfo, Match, MatchStatistics, MatchStatus, Server};
+pub use transport::Admission;
+
+/// Replication without a transport, for MECS's own tests. Nothing here is a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::replication::{Publisher, Replica, StateError, Subscription};
+}

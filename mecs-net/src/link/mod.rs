@@ -70,6 +70,6 @@ macro_rules! forward_link {
 forward_link!(&L, Box<L>, Arc<L>);
 
 /// One match's panic must not take a shared link with it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

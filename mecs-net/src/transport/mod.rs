@@ -64,6 +64,7 @@ pub use error::{CloseReason, ConnectError, SendError, TicketError};
 pub use handshake::{Arrival, Connector, Credentials, Listener, Request};
 pub use ticket::{Claims, Role, Ticket, TicketKey};
 pub use time::Time;
+pub(crate) use wire::printable;
 
 /// The entry points of the fuzz targets.
 #[cfg(feature = "fuzzing")]

@@ -1,0 +1,109 @@
+//! The client's idea of the server's time, in frames.
+//!
+//! It tracks which frame is arriving now. Interpolation plays a little behind that, and inputs aim
+//! a round trip ahead of it. The estimate never runs far past the last frame that did arrive, so a
+//! stalled server, a slow one and a skewed clock all leave both bounded.
+
+use std::time::Duration;
+
+/// The weight of one frame's arrival.
+const GAIN: f64 = 1.0 / 16.0;
+/// An arrival this far from its estimate starts the estimate over; nor does the estimate run
+/// further past the last arrival.
+const DRIFT_SECONDS_MAX: f64 = 0.25;
+/// Playback makes up about two thirds of its error in this time.
+const PLAYBACK_SECONDS: f64 = 0.5;
+/// Playback this far behind jumps.
+const PLAYBACK_LAG_SECONDS_MAX: f64 = 0.5;
+/// Enough to play through one lost datagram.
+const DELAY_FRAMES_MIN: f64 = 2.0;
+/// Less than the frames that a replica keeps to spare.
+const DELAY_FRAMES_MAX: f64 = 24.0;
+const LEAD_SECONDS_MAX: f64 = 1.0;
+
+pub(super) struct Clock {
+    rate: f64,
+    /// The first frame heard of. Other frames count from it, so that floats keep their fractions.
+    origin: u64,
+    newest: f64,
+    now_seconds: f64,
+    /// The arriving frame, less the frames that the client's own time amounts to.
+    offset: f64,
+    /// How far arrivals stray from the estimate, on average.
+    jitter: f64,
+    /// The usual time between updates, which is how long an input waits to be sent.
+    update_seconds: f64,
+    playback: f64,
+}
+
+impl Clock {
+    /// Starts with the first frame's arrival.
+    pub(super) fn new(tick_rate: u32, frame: u64, now: Duration) -> Self {
+        let (rate, now_seconds) = (f64::from(tick_rate), now.as_secs_f64());
+        Self {
+            rate,
+            origin: frame,
+            newest: 0.0,
+            now_seconds,
+            offset: -now_seconds * rate,
+            jitter: 0.0,
+            update_seconds: 0.0,
+            playback: -DELAY_FRAMES_MIN,
+        }
+    }
+
+    /// Moves on to `now`, by when `newest` has arrived.
+    pub(super) fn advance(&mut self, newest: u64, now: Duration) {
+        let elapsed = (now.as_secs_f64() - self.now_seconds).max(0.0);
+        self.now_seconds += elapsed;
+        self.update_seconds += (elapsed.min(DRIFT_SECONDS_MAX) - self.update_seconds) * GAIN;
+        let newest = newest.saturating_sub(self.origin) as f64;
+        if newest > self.newest {
+            // A world at rest is heard of less often, so each arrival then counts for more.
+            let gain = (GAIN * (newest - self.newest)).min(0.5);
+            self.newest = newest;
+            let error = newest - self.now_seconds * self.rate - self.offset;
+            if error.abs() > self.drift_max() {
+                self.offset += error;
+            } else {
+                self.offset += error * gain;
+                self.jitter += (error.abs() - self.jitter) * gain;
+            }
+        }
+        let steady = self.playback + elapsed * self.rate;
+        let error = self.arriving() - self.delay_frames() - steady;
+        let correction = match error > PLAYBACK_LAG_SECONDS_MAX * self.rate + 1.0 {
+            true => error,
+            false => error * (1.0 - (-elapsed / PLAYBACK_SECONDS).exp()),
+        };
+        self.playback = (steady + correction)
+            .min(self.arriving())
+            .max(self.playback);
+    }
+
+    fn drift_max(&self) -> f64 {
+        DRIFT_SECONDS_MAX * self.rate + 1.0
+    }
+
+    fn arriving(&self) -> f64 {
+        (self.now_seconds * self.rate + self.offset).min(self.newest + self.drift_max())
+    }
+
+    pub(super) fn delay_frames(&self) -> f64 {
+        (DELAY_FRAMES_MIN + 3.0 * self.jitter).min(DELAY_FRAMES_MAX)
+    }
+
+    /// The moment to draw: a frame, and a fraction of the next.
+    pub(super) fn playback(&self) -> (u64, f32) {
+        let whole = self.playback.floor();
+        let frame = self.origin.saturating_add_signed(whole as i64);
+        (frame, (self.playback - whole) as f32)
+    }
+
+    /// The first frame whose tick an input of this moment is likely to be in time for.
+    pub(super) fn input_frame(&self, round_trip: Duration) -> u64 {
+        let travel = (round_trip.as_secs_f64() + self.update_seconds) * self.rate;
+        let lead = (travel + 3.0 * self.jitter).min(LEAD_SECONDS_MAX * self.rate);
+        (self.origin).saturating_add((self.arriving() + lead).ceil() as u64)
+    }
+}

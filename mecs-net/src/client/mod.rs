@@ -1,0 +1,225 @@
+//! The end that plays or watches.
+
+mod clock;
+mod error;
+mod join;
+mod lerp;
+mod outbox;
+mod visit;
+
+pub use error::{ClientError, InputError};
+pub use join::Join;
+pub use lerp::Lerp;
+
+use crate::link::{Link, UdpLink};
+use crate::protocol::SeatToken;
+use crate::replication::{ComponentTraffic, HashCheck};
+use crate::transport::Statistics;
+use mecs_runtime::delta::{Follower, Reader};
+use mecs_runtime::primitives::{Entity, PlayerId, Tick};
+use mecs_runtime::{Component, Schema, ToServer, View, World};
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::time::Duration;
+use visit::Visit;
+
+/// A connection to a match, and a read-only replica of its world.
+///
+/// It has no thread: call [`update`](Self::update) once a frame. It needs only a schema's types, not
+/// its systems. Dropping it leaves the match.
+pub struct Client<S> {
+    world: World<S>,
+    view: View<S>,
+    visit: Visit,
+}
+
+/// A client's figures.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClientStatistics {
+    /// Round trip, loss and bytes.
+    pub connection: Statistics,
+    /// The state received, by component.
+    pub components: Vec<ComponentTraffic>,
+    /// How many ticks after the replica's an input of this moment would be applied.
+    pub input_lead_ticks: u64,
+    /// How far interpolation plays behind the arriving state.
+    pub interpolation_delay_ticks: f32,
+}
+
+/// Connecting.
+impl<S: Schema> Client<S> {
+    /// Starts to connect over UDP. It waits only to look up a name.
+    ///
+    /// # Errors
+    /// If the address is unknown, no socket can be opened, or `join` has a name that is not allowed.
+    pub fn connect(server: impl ToSocketAddrs, join: Join<S>) -> Result<Self, ClientError> {
+        let server = resolve(server)?;
+        Self::new(UdpLink::client(server)?, server, join)
+    }
+
+    /// Starts to connect over any link.
+    ///
+    /// # Errors
+    /// If `join` has a name that is not allowed.
+    pub fn new(
+        link: impl Link + 'static,
+        server: SocketAddr,
+        join: Join<S>,
+    ) -> Result<Self, ClientError> {
+        let (mut world, is_pinned) = (World::new(0), join.content.is_some());
+        if let Some(content) = join.content {
+            world.set_content(content);
+        }
+        let assets = Reader::new(&world).assets();
+        Ok(Self {
+            visit: Visit::new(Box::new(link), server, join.terms, assets, is_pinned)?,
+            view: View::new(),
+            world,
+        })
+    }
+
+    /// Takes what has arrived, sends the inputs, and brings the view and interpolation up to now.
+    /// It never waits.
+    ///
+    /// # Errors
+    /// Why the client has ended, from the call after the one that brought the last state and
+    /// messages. The replica stays readable.
+    pub fn update(&mut self) -> Result<(), ClientError> {
+        let ending = self.visit.ending.clone();
+        self.exchange();
+        Follower::new(&mut self.world).publish_messages();
+        self.view.update(&mut self.world);
+        self.visit.message_bytes = 0;
+        ending.map_or(Ok(()), Err)
+    }
+
+    fn exchange(&mut self) {
+        let mut world = Follower::new(&mut self.world);
+        if self.visit.message_bytes == 0 {
+            world.clear_messages();
+        }
+        self.visit.exchange(&mut world);
+    }
+
+    /// Blocks until the client [`is_ready`](Self::is_ready). The next update reports all that
+    /// arrived meanwhile.
+    ///
+    /// # Errors
+    /// If the client ends first, or is not ready within `timeout`; it may then still become so.
+    pub fn wait_until_ready(&mut self, timeout: Duration) -> Result<(), ClientError> {
+        let start = std::time::Instant::now();
+        while !self.is_ready() {
+            if let Some(ending) = &self.visit.ending {
+                return Err(ending.clone());
+            }
+            if start.elapsed() >= timeout {
+                return Err(ClientError::NotReady(timeout));
+            }
+            std::thread::sleep(Duration::from_millis(1));
+            self.exchange();
+        }
+        Ok(())
+    }
+
+    /// Whether the content and the whole world have arrived, and the client is still connected.
+    pub fn is_ready(&self) -> bool {
+        self.complete_through().is_some() && self.visit.input_frame().is_some()
+    }
+
+    /// Gives up the seat once the reliable inputs have arrived. Keep updating until that fails.
+    pub fn leave(&mut self) {
+        self.visit.leave();
+    }
+
+    /// The player that this client is, once admitted. A spectator is none.
+    pub fn player(&self) -> Option<PlayerId> {
+        self.visit.seat.map(|(player, _)| player)
+    }
+
+    /// What lets another client [`resume`](Join::resume) as this player.
+    pub fn seat_token(&self) -> Option<SeatToken> {
+        self.visit.seat.map(|(_, token)| token)
+    }
+}
+
+/// Playing.
+impl<S: Schema> Client<S> {
+    /// The replica: the newest known value of everything replicated, under the server's handles.
+    /// Its `now()` is the server's, as last heard. Nothing hands it out mutably.
+    pub fn world(&self) -> &World<S> {
+        &self.world
+    }
+
+    /// What the last update added, changed and removed, and the messages that it brought.
+    pub fn view(&self) -> &View<S> {
+        &self.view
+    }
+
+    /// Queues an input for the next update to send, and returns the tick that it is to be applied
+    /// in. One that arrives too late for that is applied in the first tick after it does.
+    ///
+    /// # Errors
+    /// If the client cannot send inputs, has sent too many, or a float in this one is not finite.
+    pub fn send<M: ToServer<Schema = S>>(&mut self, input: M) -> Result<Tick, InputError> {
+        self.visit.send(M::ID, input.as_wire_bytes())
+    }
+
+    /// A value of an entity's `T` as it was a few ticks ago, blended between the ticks on either
+    /// side, so that it moves smoothly at any frame rate. `None` if the entity has no `T` now.
+    ///
+    /// ```ignore
+    /// let place = client.interpolate(unit, |position: &Position| position.value);
+    /// ```
+    pub fn interpolate<T: Component<Schema = S>, V: Lerp>(
+        &self,
+        entity: Entity,
+        value: impl Fn(&T) -> V,
+    ) -> Option<V> {
+        self.world.get::<T>(entity)?;
+        let moment = self.visit.clock.as_ref()?.playback();
+        let (from, to, fraction) = self.visit.replica.around(T::ID, entity, moment)?;
+        let [from, to] = [from, to].map(|bytes| T::from_wire_bytes(bytes).ok().map(|t| value(&t)));
+        match fraction > 0.0 {
+            true => Some(from?.lerp(to?, fraction)),
+            false => from,
+        }
+    }
+
+    /// The tick through which the replica lacks nothing: every change up to it has arrived, or a
+    /// later one in its place. `None` until the first whole state is in.
+    pub fn complete_through(&self) -> Option<Tick> {
+        self.visit.replica.complete_through()
+    }
+
+    /// Hashes the replicated state of the last tick that arrived whole, for comparison with the
+    /// server's hash of it. It reads every value. `None` if no recent tick did, as under heavy loss
+    /// or a tight budget; a world at rest soon has one.
+    pub fn check_hash(&self) -> Option<HashCheck> {
+        self.visit.replica.check_hash(Reader::new(&self.world))
+    }
+
+    /// The figures as of the last update.
+    pub fn statistics(&self) -> ClientStatistics {
+        let visit = &self.visit;
+        let frames = visit.input_frame().zip(visit.replica.newest_frame());
+        ClientStatistics {
+            connection: visit
+                .connection()
+                .map(|c| c.statistics())
+                .unwrap_or_default(),
+            components: visit.replica.traffic(),
+            input_lead_ticks: frames.map_or(0, |(input, newest)| input.saturating_sub(newest)),
+            interpolation_delay_ticks: visit
+                .clock
+                .as_ref()
+                .map_or(0.0, |c| c.delay_frames() as f32),
+        }
+    }
+}
+
+/// The first address of a name; IPv4 if it has one, so that both ends agree on `localhost`.
+pub(crate) fn resolve(address: impl ToSocketAddrs) -> io::Result<SocketAddr> {
+    let found = address.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
+    found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the name has no address"))
+}

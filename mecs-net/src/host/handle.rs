@@ -1,0 +1,92 @@
+//! A match that a host runs, as other threads reach it.
+
+use crate::link::{Link, lock};
+use crate::server::{Match, MatchStatus, Visitor};
+use crate::transport::Time;
+use mecs_runtime::Simulation;
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, TryLockError};
+use std::time::Duration;
+
+/// How soon a match that another thread holds is tried again.
+const RETRY_INTERVAL: Duration = Duration::from_millis(1);
+
+/// Reaches a match that a [`Host`](crate::Host) runs, from any thread. The match and its world
+/// last for as long as a handle does, even after it ends.
+pub struct MatchHandle<S>(Arc<Hosted<S>>);
+
+struct Hosted<S> {
+    name: String,
+    game: Mutex<Match<S>>,
+    visitors: Mutex<Vec<Visitor>>,
+}
+
+impl<S: Simulation> MatchHandle<S> {
+    pub(super) fn new(game: Match<S>) -> Self {
+        Self(Arc::new(Hosted {
+            name: game.name().into(),
+            game: Mutex::new(game),
+            visitors: Mutex::default(),
+        }))
+    }
+
+    /// The match's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Calls `visit` between two ticks. This match waits for it, and no other does. Do not call it
+    /// from the match's own hook, which has the match already.
+    pub fn with<R>(&self, visit: impl FnOnce(&mut Match<S>) -> R) -> R {
+        visit(&mut lock(&self.0.game))
+    }
+
+    pub(super) fn announce(&self, visitor: Visitor) {
+        lock(&self.0.visitors).push(visitor);
+    }
+
+    /// Does what is due, and returns when to call again, or `None` once the match is over.
+    pub(super) fn update(&self, link: &dyn Link) -> Option<Time> {
+        let now = link.now();
+        let mut game = match self.0.game.try_lock() {
+            Ok(game) => game,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => return Some(now + RETRY_INTERVAL),
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let visitors = std::mem::take(&mut *lock(&self.0.visitors));
+            visitors
+                .into_iter()
+                .for_each(|visitor| game.admit(visitor, link));
+            game.update(now, link)
+        }));
+        match outcome {
+            Ok(deadline) => (!game.is_over()).then_some(deadline),
+            Err(_) if matches!(game.status(), MatchStatus::Crashed(_)) => None,
+            Err(panic) => {
+                game.crash(message_of(&*panic));
+                Some(now)
+            }
+        }
+    }
+
+    /// Answers those who came as the match ended.
+    pub(super) fn refuse_visitors(&self, link: &dyn Link) {
+        for visitor in lock(&self.0.visitors).drain(..) {
+            visitor.refuse("the match has ended", link);
+        }
+    }
+}
+
+impl<S> Clone for MatchHandle<S> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+fn message_of(panic: &(dyn Any + Send)) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or_else(|| panic.downcast_ref().copied());
+    text.unwrap_or("a panic without a message").into()
+}

@@ -1,0 +1,245 @@
+//! The changes to part of a page since a baseline, in bits.
+//!
+//! A chunk is a header and a *section* for each column that changed: which slots, whether each now
+//! holds the component, and the values. The entity column comes first.
+
+use super::bits::{BitReader, BitWriter, Malformed, bit_length, put_varint};
+use super::history::{History, Strip};
+use super::layout::{Cell, ENTITY_COLUMN, Layout, PAGE_MAX, Part, SINGLETON_PAGE};
+use super::residuals::Rows;
+use std::ops::Range;
+
+/// Numbers in a header are expected to be small.
+const AGE_ORDER: u32 = 3;
+const COUNT_ORDER: u32 = 2;
+
+/// Which changes a chunk holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Baseline {
+    /// Every cell that changed after this frame is in the chunk.
+    pub(super) frame: u64,
+    /// Whether values are differences from those of that frame.
+    pub(super) has_values: bool,
+}
+
+pub(super) struct Header {
+    pub(super) page: usize,
+    pub(super) part: Part,
+    /// The frame whose values are the bases.
+    pub(super) base: Option<u64>,
+}
+
+/// One column of a chunk. Its buffers are kept from one use to the next.
+#[derive(Default)]
+pub(super) struct Section {
+    pub(super) column: usize,
+    /// Each slot, and if it holds the component, whether that is enabled.
+    pub(super) slots: Vec<(usize, Option<bool>)>,
+    /// The values of those that hold it.
+    pub(super) rows: Rows,
+}
+
+impl Section {
+    /// Appends a chunk to `out`, and reports each section's column, cells and bits.
+    pub(super) fn write_chunk(
+        &mut self,
+        history: &History,
+        (page, part): (usize, Part),
+        (baseline, frame): (Baseline, u64),
+        out: &mut Vec<u8>,
+        mut report: impl FnMut(usize, usize, usize),
+    ) {
+        let layout = &history.layout;
+        put_varint(out, page as u64 + 1);
+        let mut writer = BitWriter::new(out);
+        let base = baseline.has_values.then_some(baseline.frame);
+        writer.code(base.map_or(0, |base| frame - base), AGE_ORDER);
+        let depth = layout.whole_page().size_bits - part.size_bits;
+        writer.code(depth.into(), 0);
+        writer.bits((part.start >> part.size_bits).into(), depth);
+        let (cells, mut next_column) = (part.cells(), 0);
+        for strip in history.strips(page) {
+            let column = &layout.columns[strip.column];
+            if strip.column != ENTITY_COLUMN {
+                let slots = layout.slots_of(strip.column, &cells);
+                self.gather(strip, column.size, slots, baseline.frame, base);
+            } else if layout.splits_entity(part) {
+                // The client may lack the part that has the entity, and must know whose these are.
+                self.gather(strip, column.size, layout.slots(&cells), 0, None);
+            } else {
+                self.gather(
+                    strip,
+                    column.size,
+                    layout.slots(&cells),
+                    baseline.frame,
+                    None,
+                );
+            }
+            if self.slots.is_empty() {
+                continue;
+            }
+            let start = writer.position();
+            writer.code((strip.column - next_column + 1) as u64, 1);
+            next_column = strip.column + 1;
+            self.write_slots(layout.slots(&cells), column.enableable, &mut writer);
+            self.rows.write(column, &mut writer);
+            report(strip.column, self.slots.len(), writer.position() - start);
+        }
+        writer.code(0, 1);
+        writer.finish();
+    }
+
+    fn gather(
+        &mut self,
+        strip: &Strip,
+        size: usize,
+        slots: Range<usize>,
+        since: u64,
+        base: Option<u64>,
+    ) {
+        self.slots.clear();
+        self.rows.start(size);
+        for (first, frames) in strip.blocks_after(slots, since) {
+            for (slot, _) in (first..).zip(frames).filter(|&(_, &frame)| frame > since) {
+                let Some(track) = strip.track(slot) else {
+                    continue;
+                };
+                let held = track.latest(size).and_then(|version| version.held);
+                self.slots.push((slot, held.map(|held| held.enabled)));
+                if let Some(held) = held {
+                    let base = base.and_then(|frame| track.as_of(frame, size)?.held);
+                    self.rows.push(held.bytes, base.map(|base| base.bytes));
+                }
+            }
+        }
+    }
+
+    fn write_slots(&self, range: Range<usize>, enableable: bool, writer: &mut BitWriter<'_>) {
+        let count = self.slots.len();
+        writer.code(count as u64 - 1, COUNT_ORDER);
+        if count < range.len() {
+            let is_one_run = self.slots[count - 1].0 - self.slots[0].0 == count - 1;
+            writer.flag(is_one_run);
+            let (order, mut next) = (gap_order(range.len(), count), range.start);
+            for &(slot, _) in &self.slots[..if is_one_run { 1 } else { count }] {
+                writer.code((slot - next) as u64, order);
+                next = slot + 1;
+            }
+        }
+        let are_all_enabled = self.slots.iter().all(|&(_, state)| state == Some(true));
+        writer.flag(are_all_enabled);
+        for &(_, state) in self.slots.iter().filter(|_| !are_all_enabled) {
+            writer.flag(state.is_some());
+            if let (Some(enabled), true) = (state, enableable) {
+                writer.flag(enabled);
+            }
+        }
+    }
+
+    /// Reads the section that follows column `previous`. Returns false at the end of the chunk.
+    pub(super) fn read(
+        &mut self,
+        history: &History,
+        header: &Header,
+        previous: Option<usize>,
+        reader: &mut BitReader<'_>,
+    ) -> Result<bool, Malformed> {
+        let Some(gap) = reader.code(1)?.checked_sub(1) else {
+            reader.align();
+            return Ok(false);
+        };
+        let layout = &history.layout;
+        let index = gap.saturating_add(previous.map_or(0, |column| column as u64 + 1));
+        self.column = usize::try_from(index).unwrap_or(usize::MAX);
+        let column = (layout.columns.get(self.column)).ok_or(Malformed("no such component"))?;
+        self.read_slots(
+            layout.slots(&header.part.cells()),
+            column.enableable,
+            reader,
+        )?;
+        if column.is_singleton != (header.page == SINGLETON_PAGE)
+            || column.is_singleton && self.slots != [(0, Some(true))]
+        {
+            return Err(Malformed("a singleton is out of place"));
+        }
+        self.rows.start(column.size);
+        let base = header.base.filter(|_| self.column != ENTITY_COLUMN);
+        for &(slot, _) in self.slots.iter().filter(|(_, state)| state.is_some()) {
+            let cell = Cell {
+                page: header.page,
+                column: self.column,
+                slot,
+            };
+            let base = base.and_then(|frame| history.as_of(cell, frame));
+            self.rows.push_base(base.map(|base| base.bytes));
+        }
+        self.rows.read(column, reader)?;
+        Ok(true)
+    }
+
+    fn read_slots(
+        &mut self,
+        range: Range<usize>,
+        enableable: bool,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), Malformed> {
+        let below = |number: u64, limit: usize| match number < limit as u64 {
+            true => Ok(number as usize),
+            false => Err(Malformed("a slot is outside its chunk")),
+        };
+        let count = below(reader.code(COUNT_ORDER)?, range.len())? + 1;
+        let gap_count = match count < range.len() {
+            true if reader.flag()? => 1,
+            true => count,
+            false => 0,
+        };
+        let (order, mut next) = (gap_order(range.len(), count), range.start);
+        self.slots.clear();
+        for index in 0..count {
+            let gap = if index < gap_count {
+                reader.code(order)?
+            } else {
+                0
+            };
+            next += below(gap, range.end - next)? + 1;
+            self.slots.push((next - 1, Some(true)));
+        }
+        if !reader.flag()? {
+            for (_, state) in &mut self.slots {
+                *state = match reader.flag()? {
+                    true => Some(!enableable || reader.flag()?),
+                    false => None,
+                };
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The order that suits the gaps between `count` slots scattered over `span`.
+fn gap_order(span: usize, count: usize) -> u32 {
+    bit_length(((span - count) / (count + 1)) as u64).saturating_sub(1)
+}
+
+impl Header {
+    /// Reads what follows the chunk's first number, `mark`, which is not zero.
+    pub(super) fn read(
+        layout: &Layout,
+        mark: u64,
+        frame: u64,
+        reader: &mut BitReader<'_>,
+    ) -> Result<Self, Malformed> {
+        let age = reader.code(AGE_ORDER)?;
+        let (depth, page_bits) = (reader.code(0)?, layout.whole_page().size_bits);
+        if mark - 1 > PAGE_MAX as u64 || age > frame || depth > page_bits.into() {
+            return Err(Malformed("a chunk's header is out of range"));
+        }
+        let size_bits = page_bits - depth as u32;
+        let start = (reader.bits(depth as u32)? as u32) << size_bits;
+        Ok(Self {
+            page: mark as usize - 1,
+            part: Part { start, size_bits },
+            base: (age != 0).then_some(frame - age),
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! What a state datagram holds besides its chunks.
+
+use super::bits::{BitReader, Malformed, put_varint};
+use super::track::FRAME_LIMIT;
+
+pub(super) const HEADER_BYTES_MAX: usize = 8 + 10 + 10 + 8;
+pub(super) const SEAL_BYTES_MAX: usize = 1 + 10 + 8;
+
+/// What stands in place of a chunk's first number to announce a seal.
+pub(super) const SEAL_MARK: u64 = 0;
+
+/// The start of every state datagram.
+pub(super) struct Envelope {
+    /// The frame that all of its facts are about.
+    pub(super) frame: u64,
+    /// Counts a connection's state datagrams.
+    pub(super) number: u64,
+    /// The world's `now()` in that frame.
+    pub(super) tick: u64,
+    /// The client has acknowledged all changes up to this frame, so no later baseline is older.
+    pub(super) covered: u64,
+}
+
+/// Ends a frame: with the datagrams from `first` to this one, a client has all of its state.
+#[derive(Clone, Copy)]
+pub(super) struct Seal {
+    pub(super) first: u64,
+    pub(super) hash: u64,
+}
+
+impl Envelope {
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        put_varint(out, self.frame);
+        put_varint(out, self.number);
+        put_varint(out, self.tick.wrapping_sub(self.frame));
+        put_varint(out, self.frame - self.covered);
+    }
+
+    pub(super) fn read(reader: &mut BitReader<'_>) -> Result<Self, Malformed> {
+        let (frame, number) = (reader.varint()?, reader.varint()?);
+        let tick = reader.varint()?.wrapping_add(frame);
+        match frame.checked_sub(reader.varint()?) {
+            Some(covered) if (1..FRAME_LIMIT).contains(&frame) && number < u64::MAX => Ok(Self {
+                frame,
+                number,
+                tick,
+                covered,
+            }),
+            _ => Err(Malformed("a datagram's header is out of range")),
+        }
+    }
+}
+
+impl Seal {
+    pub(super) fn write(self, envelope: &Envelope, out: &mut Vec<u8>) {
+        put_varint(out, SEAL_MARK);
+        put_varint(out, envelope.number - self.first);
+        out.extend_from_slice(&self.hash.to_le_bytes());
+    }
+
+    /// Reads what follows the mark.
+    pub(super) fn read(envelope: &Envelope, reader: &mut BitReader<'_>) -> Result<Self, Malformed> {
+        let first = envelope.number.checked_sub(reader.varint()?);
+        Ok(Self {
+            first: first.ok_or(Malformed("a seal is out of range"))?,
+            hash: reader.bits(64)?,
+        })
+    }
+}

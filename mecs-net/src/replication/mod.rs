@@ -1,0 +1,36 @@
+//! A world's replicated state, from a server to its clients. `docs/wire-replication.md` has the
+//! format.
+//!
+//! The server numbers its looks at the world from 1; each is a *frame*. A *cell* is one component
+//! of one slot, and both ends keep a short [`history`] of each cell's versions. Everything that the
+//! server sends is a fact of the form "in frame F this cell held that", so a client may take
+//! datagrams in any order, any number of times, and the latest fact wins.
+//!
+//! A [`chunk`] states those facts for part of a page: every cell that changed at all since a
+//! *baseline*, a frame that the client has acknowledged for that part, as a difference from its
+//! value then. It depends on no client, so the [`Publisher`] encodes it once for all who share the
+//! baseline. A client's [`Subscription`] holds only frame numbers: what is acknowledged and what is
+//! on its way. The [`Replica`] applies the facts to a world.
+
+mod bits;
+mod chunk;
+mod completion;
+mod envelope;
+mod history;
+mod layout;
+mod plan;
+mod publisher;
+mod replica;
+mod residuals;
+mod spans;
+mod subscription;
+mod track;
+
+pub(crate) use bits::{BitReader, Malformed, put_varint};
+pub use layout::ComponentTraffic;
+pub use publisher::Publisher;
+pub use replica::{HashCheck, Replica, StateError};
+pub use subscription::Subscription;
+
+/// The room that [`Subscription::write`] needs to make progress whatever the next chunk is.
+pub const PAYLOAD_BYTES_MIN: usize = envelope::HEADER_BYTES_MAX + plan::CHUNK_BYTES_MAX;

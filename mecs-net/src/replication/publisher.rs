@@ -1,0 +1,167 @@
+//! The server's record of its world, which all of its clients share.
+
+use super::chunk::Baseline;
+use super::history::{History, hash_term};
+use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE};
+use super::plan::Plans;
+use super::track::{FRAME_LIMIT, Version};
+use mecs_runtime::delta::{Change, Held, Source, Tap};
+use mecs_runtime::primitives::PlayerId;
+use mecs_runtime::reflect::{MessageId, SchemaInfo};
+use std::collections::VecDeque;
+
+/// Records a world's replicated state frame by frame, and encodes it.
+pub struct Publisher {
+    pub(super) history: History,
+    pub(super) plans: Plans,
+    pub(super) frame: u64,
+    pub(super) has_captured: bool,
+    pub(super) tick: u64,
+    pub(super) hash: u64,
+    pub(super) tick_rate: u32,
+    /// The pages that changed in this frame.
+    pub(super) changed_pages: Vec<usize>,
+    pages: Vec<PageLog>,
+    tap: Tap,
+    /// Entities that gained or lost a component in this frame.
+    reshaped: Vec<Cell>,
+}
+
+/// The frames in which a page changed.
+#[derive(Default)]
+struct PageLog {
+    recent: VecDeque<u64>,
+    /// The last of those that are no longer listed.
+    forgotten: u64,
+}
+
+impl Publisher {
+    /// For a world whose `now()` is `tick`. Frames go on from there, so they usually equal ticks.
+    pub fn new(info: &'static SchemaInfo<'static>, tick: u64) -> Self {
+        let history = History::new(info);
+        Self {
+            plans: Plans::new(&history),
+            history,
+            frame: tick % (FRAME_LIMIT / 2),
+            has_captured: false,
+            tick,
+            hash: 0,
+            tick_rate: info.tick_rate,
+            changed_pages: Vec::new(),
+            pages: Vec::new(),
+            tap: Tap::default(),
+            reshaped: Vec::new(),
+        }
+    }
+
+    /// The latest frame.
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// Records the next frame, and passes on the messages sent since the last. No subscription has
+    /// a baseline before `covered`.
+    pub fn capture(
+        &mut self,
+        world: &mut Source<'_>,
+        covered: u64,
+        mut send: impl FnMut(MessageId, Option<PlayerId>, &[u8]),
+    ) {
+        let oldest = (self.frame + 1).saturating_sub(self.history.layout.baseline_age_max);
+        self.history.raise_floor(covered.clamp(oldest, self.frame));
+        self.frame += 1;
+        self.has_captured = true;
+        self.tick = world.reader().now();
+        self.plans.clear();
+        self.changed_pages.clear();
+        let mut tap = std::mem::take(&mut self.tap);
+        world.drain(&mut tap, |change| match change {
+            Change::Touched { id, slot, held } => {
+                let layout = &self.history.layout;
+                self.record(layout.cell(layout.column_of(id), slot), held);
+            }
+            Change::Sent {
+                id,
+                recipient,
+                bytes,
+            } => send(id, recipient, bytes),
+        });
+        self.tap = tap;
+        self.record_entities();
+    }
+
+    #[inline]
+    fn record(&mut self, cell: Cell, held: Option<Held<'_>>) {
+        let old = self.history.latest(cell);
+        if old == held {
+            return;
+        }
+        let generation = |held: Option<Held<'_>>| held.map(|held| held.generation);
+        let is_component = cell.column != ENTITY_COLUMN && cell.page != SINGLETON_PAGE;
+        if is_component && generation(old) != generation(held) {
+            self.reshaped.push(cell.in_column(ENTITY_COLUMN));
+        }
+        self.hash =
+            (self.hash.wrapping_sub(hash_term(cell, old))).wrapping_add(hash_term(cell, held));
+        let (frame, ramp) = (self.frame, 0);
+        self.history.insert(cell, Version { frame, ramp, held });
+        if cell.page >= self.pages.len() {
+            self.pages.resize_with(cell.page + 1, PageLog::default);
+        }
+        let log = &mut self.pages[cell.page];
+        if log.recent.back() != Some(&frame) {
+            while let Some(old) = log.recent.pop_front_if(|old| *old <= self.history.floor()) {
+                log.forgotten = old;
+            }
+            log.recent.push_back(frame);
+            self.changed_pages.push(cell.page);
+        }
+    }
+
+    /// Clients know of an entity for as long as it has a replicated component.
+    fn record_entities(&mut self) {
+        self.reshaped.sort_unstable();
+        self.reshaped.dedup();
+        while let Some(cell) = self.reshaped.pop() {
+            let strips = self.history.strips(cell.page).iter();
+            let generation = strips
+                .filter(|strip| strip.column != ENTITY_COLUMN)
+                .find_map(|strip| self.history.latest(cell.in_column(strip.column)))
+                .map(|held| held.generation);
+            let bytes = &generation.unwrap_or(0).to_le_bytes();
+            let held = generation.map(|generation| Held {
+                generation,
+                enabled: true,
+                bytes,
+            });
+            self.record(cell, held);
+        }
+    }
+
+    /// The frame of a page's latest change, or 0.
+    pub(super) fn changed_at(&self, page: usize) -> u64 {
+        let latest = self.pages.get(page).and_then(|log| log.recent.back());
+        latest.copied().unwrap_or(0)
+    }
+
+    /// The baseline for a client that has a page as of frame `acknowledged`: the last frame in
+    /// which the page was still the same. So long rests do not age it, and more clients share it.
+    pub(super) fn baseline(&self, page: usize, acknowledged: u64) -> Baseline {
+        let log = &self.pages[page];
+        let next_change = (log.recent).get(log.recent.partition_point(|&at| at <= acknowledged));
+        let frame = match next_change {
+            _ if acknowledged < log.forgotten => acknowledged,
+            Some(next_change) => next_change - 1,
+            None => self.frame,
+        };
+        Baseline {
+            frame,
+            has_values: acknowledged > 0 && frame >= self.history.floor(),
+        }
+    }
+
+    /// What each component has cost, over all subscriptions.
+    pub fn traffic(&self) -> Vec<ComponentTraffic> {
+        self.history.layout.traffic(&self.plans.sent_bits())
+    }
+}

@@ -1,0 +1,360 @@
+//! The client's record of the server's world.
+//!
+//! Invariant: the world shows each cell's latest version, if that belongs to the entity in the
+//! slot's latest version. So the parts of a large entity may arrive in any order, and none is ever
+//! shown on another entity.
+
+use super::bits::{BitReader, Malformed};
+use super::chunk::{Header, Section};
+use super::completion::Completion;
+use super::envelope::{Envelope, SEAL_MARK, Seal};
+use super::history::{BLOCK_SLOTS, History, PAGE_BLOCKS, hash_term};
+use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE};
+use super::track::Version;
+use mecs_runtime::delta::{Follower, GENERATION_MAX, Held, PAGE_SLOTS, Reader};
+use mecs_runtime::primitives::{Entity, Tick};
+use mecs_runtime::reflect::{ComponentId, InvalidBytes, SchemaInfo};
+
+/// Applies state datagrams to a world, and remembers its recent past.
+pub struct Replica {
+    history: History,
+    section: Section,
+    completion: Completion,
+    /// The latest frame, and the world's tick in it.
+    newest: Option<(u64, u64)>,
+    /// How many frames are kept beyond what the server may refer to, for datagrams that are
+    /// overtaken and for interpolation.
+    spare_frames: u64,
+    /// By page and block: the last two frames that had a chunk for it.
+    heard: Vec<[[u64; 2]; PAGE_BLOCKS]>,
+    /// By column.
+    received_bits: Vec<u64>,
+    /// What the world's pages of values take.
+    column_bytes: usize,
+    /// What each page up to the highest takes, even if it is empty.
+    page_bytes: usize,
+    memory_bytes_max: usize,
+}
+
+/// A replica's state in one tick, beside the server's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HashCheck {
+    /// The server world's `now()` at that moment.
+    pub tick: Tick,
+    /// The hash of the replicated state on the server.
+    pub server: u64,
+    /// The hash of what the replica had.
+    pub replica: u64,
+}
+
+impl HashCheck {
+    /// Whether the two agree.
+    pub fn matches(&self) -> bool {
+        self.server == self.replica
+    }
+}
+
+/// Why a replica cannot go on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StateError {
+    /// The server sent what no server sends.
+    Malformed(String),
+    /// The world needs more memory than allowed.
+    TooLarge,
+}
+
+impl From<Malformed> for StateError {
+    fn from(Malformed(cause): Malformed) -> Self {
+        Self::Malformed(cause.into())
+    }
+}
+
+impl From<InvalidBytes> for StateError {
+    fn from(error: InvalidBytes) -> Self {
+        Self::Malformed(error.to_string())
+    }
+}
+
+impl Replica {
+    /// For a new world, which with its history may take about `memory_bytes_max`.
+    pub fn new(info: &'static SchemaInfo<'static>, memory_bytes_max: usize) -> Self {
+        let history = History::new(info);
+        let column_count = history.layout.columns.len();
+        Self {
+            history,
+            section: Section::default(),
+            completion: Completion::default(),
+            newest: None,
+            spare_frames: u64::from(info.tick_rate / 2).max(32),
+            heard: Vec::new(),
+            received_bits: vec![0; column_count],
+            column_bytes: 0,
+            // Generations in the world and its view, tables of indexes, and a few bit sets a column.
+            page_bytes: PAGE_SLOTS * (16 + 32 * info.indexes.len() + column_count),
+            memory_bytes_max,
+        }
+    }
+
+    /// Applies a datagram. Returns false if it came too late to be decoded, and must not be
+    /// acknowledged.
+    ///
+    /// # Errors
+    /// The world then holds valid values, but no longer follows the server.
+    pub fn receive(
+        &mut self,
+        world: &mut Follower<'_>,
+        payload: &[u8],
+    ) -> Result<bool, StateError> {
+        let reader = &mut BitReader::new(payload);
+        let envelope = Envelope::read(reader)?;
+        let frame = envelope.frame;
+        if self.newest.is_none_or(|(newest, _)| frame > newest) {
+            self.newest = Some((frame, envelope.tick));
+            world.set_now(envelope.tick);
+            let oldest = frame.saturating_sub(self.history.layout.baseline_age_max);
+            let floor = oldest
+                .max(envelope.covered)
+                .saturating_sub(self.spare_frames);
+            self.history.raise_floor(floor);
+        }
+        // The generation of a cell is looked up in its frame.
+        if frame < self.history.floor() {
+            return Ok(false);
+        }
+        let mut seal = None;
+        while !reader.is_empty() {
+            let mark = reader.varint()?;
+            if mark == SEAL_MARK {
+                seal = Some(Seal::read(&envelope, reader)?);
+                continue;
+            }
+            let header = Header::read(&self.history.layout, mark, frame, reader)?;
+            if header.base.is_some_and(|base| base < self.history.floor()) {
+                return Ok(false);
+            }
+            self.receive_chunk(world, &header, frame, reader)?;
+        }
+        self.completion.add(&envelope, seal);
+        Ok(true)
+    }
+
+    fn receive_chunk(
+        &mut self,
+        world: &mut Follower<'_>,
+        header: &Header,
+        frame: u64,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), StateError> {
+        self.check_memory(header.page)?;
+        if header.page >= self.heard.len() {
+            self.heard.resize(header.page + 1, Default::default());
+        }
+        let slots = self.history.layout.slots(&header.part.cells());
+        let blocks = slots.start / BLOCK_SLOTS..slots.end.div_ceil(BLOCK_SLOTS);
+        for heard in &mut self.heard[header.page][blocks] {
+            if frame > heard[0] {
+                *heard = [frame, heard[0]];
+            }
+        }
+        let (mut previous, mut start) = (None, reader.position());
+        while self.section.read(&self.history, header, previous, reader)? {
+            let column = self.section.column;
+            self.received_bits[column] += (reader.position() - start) as u64;
+            (previous, start) = (Some(column), reader.position());
+            if self.history.strip(header.page, column).is_none() {
+                self.column_bytes += PAGE_SLOTS * self.history.layout.columns[column].size;
+            }
+            self.apply_section(world, header, frame)?;
+            self.check_memory(header.page)?;
+        }
+        Ok(())
+    }
+
+    fn check_memory(&self, page: usize) -> Result<(), StateError> {
+        let pages = self
+            .heard
+            .len()
+            .max(page + 1)
+            .saturating_mul(self.page_bytes);
+        match pages.saturating_add(self.column_bytes + self.history.memory_bytes()) {
+            bytes if bytes > self.memory_bytes_max => Err(StateError::TooLarge),
+            _ => Ok(()),
+        }
+    }
+
+    fn apply_section(
+        &mut self,
+        world: &mut Follower<'_>,
+        header: &Header,
+        frame: u64,
+    ) -> Result<(), StateError> {
+        let (page, column, mut row) = (header.page, self.section.column, 0);
+        for &(slot, state) in &self.section.slots {
+            let (cell, mut held) = (Cell { page, column, slot }, None);
+            if let Some(enabled) = state {
+                let bytes = self.section.rows.value(row);
+                row += 1;
+                held = Some(Held {
+                    generation: generation_of(&self.history, cell, frame, bytes)?,
+                    enabled,
+                    bytes,
+                });
+            }
+            // The value was last known to be the old one when its block was last heard of.
+            let heard = self.heard[page][slot / BLOCK_SLOTS];
+            let before = heard.into_iter().find(|&heard| heard < frame);
+            let unmoved = before.max(header.base).unwrap_or(0);
+            let ramp = (frame - unmoved).min(u8::MAX.into()) as u8;
+            if self.history.insert(cell, Version { frame, ramp, held }) {
+                show(&self.history, world, cell, held)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The latest frame that any datagram was about.
+    pub fn newest_frame(&self) -> Option<u64> {
+        self.newest.map(|(frame, _)| frame)
+    }
+
+    /// The world's `now()` in a frame near the latest.
+    pub fn tick_of(&self, frame: u64) -> Tick {
+        let (newest, tick) = self.newest.unwrap_or_default();
+        Tick::new(tick.saturating_add(frame).saturating_sub(newest))
+    }
+
+    /// Every change up to this tick has arrived, or a later one has in its place.
+    pub fn complete_through(&self) -> Option<Tick> {
+        self.completion
+            .complete_frame()
+            .map(|frame| self.tick_of(frame))
+    }
+
+    /// Hashes the state of the last frame that arrived whole, if it is still remembered.
+    pub fn check_hash(&self, world: Reader<'_>) -> Option<HashCheck> {
+        let whole = self.completion.whole()?;
+        if whole.frame < self.history.floor() {
+            return None;
+        }
+        let mut replica = 0_u64;
+        for page in 0..self.history.page_count() {
+            for strip in self.history.strips(page) {
+                for (first, frames) in strip.blocks_after(0..PAGE_SLOTS, 0) {
+                    for (slot, &latest) in (first..).zip(frames).filter(|(_, frame)| **frame > 0) {
+                        let column = strip.column;
+                        let cell = Cell { page, column, slot };
+                        let held = self.history.as_of(cell, whole.frame);
+                        // Where the world should still show that version, it is the world's that counts.
+                        let shown = (self.history.layout.columns[column].id)
+                            .filter(|_| {
+                                latest <= whole.frame && is_shown(&self.history, cell, held)
+                            })
+                            .map(|id| world.held(id, cell.world_slot()));
+                        replica = replica.wrapping_add(hash_term(cell, shown.unwrap_or(held)));
+                    }
+                }
+            }
+        }
+        Some(HashCheck {
+            tick: Tick::new(whole.tick),
+            server: whole.hash,
+            replica,
+        })
+    }
+
+    /// The values of a replicated component on either side of `frame` plus `fraction`, and how far
+    /// that moment is from the first to the second.
+    pub fn around(
+        &self,
+        id: ComponentId,
+        entity: Entity,
+        (frame, fraction): (u64, f32),
+    ) -> Option<(&[u8], &[u8], f32)> {
+        let layout = &self.history.layout;
+        let column = layout.column_of(id);
+        let size = layout
+            .columns
+            .get(column)
+            .filter(|column| column.id == Some(id))?
+            .size;
+        let track = self.history.track(layout.cell(column, entity.slot()))?;
+        let own = |version| own_bytes(version, entity);
+        let mut later = track.after(frame, size);
+        let Some((from, from_bytes)) = track.as_of(frame, size).and_then(own) else {
+            let (_, first) = later.find_map(own)?;
+            return Some((first, first, 0.0));
+        };
+        let Some((to, to_bytes)) = later.next().and_then(own) else {
+            return Some((from_bytes, from_bytes, 0.0));
+        };
+        let ramp = (to.frame - from.frame).min(to.ramp.into()) as f32;
+        let remaining = (to.frame - frame) as f32 - fraction;
+        Some((from_bytes, to_bytes, (1.0 - remaining / ramp).max(0.0)))
+    }
+
+    /// What each component has cost.
+    pub fn traffic(&self) -> Vec<ComponentTraffic> {
+        self.history.layout.traffic(&self.received_bits)
+    }
+}
+
+fn own_bytes(version: Version<'_>, entity: Entity) -> Option<(Version<'_>, &[u8])> {
+    let held = version
+        .held
+        .filter(|held| held.generation == entity.generation())?;
+    Some((version, held.bytes))
+}
+
+/// The generation of the entity that a cell belongs to in a frame in which it holds `bytes`.
+fn generation_of(
+    history: &History,
+    cell: Cell,
+    frame: u64,
+    bytes: &[u8],
+) -> Result<u32, Malformed> {
+    if cell.page == SINGLETON_PAGE {
+        return Ok(0);
+    }
+    let generation = match cell.column {
+        ENTITY_COLUMN => bytes.try_into().ok().map(u32::from_le_bytes),
+        _ => (history.as_of(cell.in_column(ENTITY_COLUMN), frame)).map(|entity| entity.generation),
+    };
+    generation
+        .filter(|generation| (1..=GENERATION_MAX).contains(generation))
+        .ok_or(Malformed(
+            "a component has no entity, or an entity no generation",
+        ))
+}
+
+/// Whether a value belongs to the entity that is now in its slot.
+fn is_shown(history: &History, cell: Cell, held: Option<Held<'_>>) -> bool {
+    let entity = history.latest(cell.in_column(ENTITY_COLUMN));
+    held.is_none_or(|held| held.generation == entity.map_or(0, |entity| entity.generation))
+}
+
+/// Puts a cell's latest version into the world.
+fn show(
+    history: &History,
+    world: &mut Follower<'_>,
+    cell: Cell,
+    held: Option<Held<'_>>,
+) -> Result<(), InvalidBytes> {
+    let slot = cell.world_slot();
+    if let Some(id) = history.layout.columns[cell.column].id {
+        match held.filter(|_| is_shown(history, cell, held)) {
+            Some(held) => world.write(id, slot, held.bytes, held.enabled)?,
+            None => world.erase(id, slot),
+        }
+        return Ok(());
+    }
+    let generation = held.map(|held| held.generation);
+    if generation != world.reader().generation(slot) {
+        world.replace_entity(slot, generation);
+        for strip in history.strips(cell.page).iter().skip(1) {
+            let cell = cell.in_column(strip.column);
+            show(history, world, cell, history.latest(cell))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,224 @@
+//! All of a match but its world, with no type of any schema in it.
+
+use super::Visitor;
+use super::seats::{Holder, Seats};
+use super::session::{ClientContent, Letter, Post, Session};
+use crate::link::Link;
+use crate::protocol::{Bundle, Catalog, Hello, Listing, SeatToken, Welcome, to_client};
+use crate::replication::Publisher;
+use crate::transport::{Datagram, Role, Time};
+use mecs_runtime::delta::Source;
+use mecs_runtime::primitives::PlayerId;
+use mecs_runtime::reflect::Recipient;
+use std::time::Duration;
+
+pub(super) struct Audience {
+    pub(super) limits: Limits,
+    pub(super) sessions: Vec<Session>,
+    pub(super) seats: Seats,
+    pub(super) publisher: Publisher,
+    bundle: Bundle,
+    inputs: Catalog,
+    events: Catalog,
+    post: Post,
+    arrivals: Vec<(Time, Datagram)>,
+    scratch: [Vec<u8>; 2],
+}
+
+pub(super) struct Limits {
+    pub(super) players_max: usize,
+    pub(super) spectators_max: usize,
+    pub(super) inputs_per_tick_max: usize,
+    pub(super) reconnect_grace: Duration,
+}
+
+impl Audience {
+    pub(super) fn new(world: &Source<'_>) -> Self {
+        let bundle = Bundle::new(world.reader().assets());
+        let info = bundle.assets.info();
+        Self {
+            limits: Limits {
+                players_max: 64,
+                spectators_max: 64,
+                inputs_per_tick_max: 16,
+                reconnect_grace: Duration::from_secs(30),
+            },
+            sessions: Vec::new(),
+            seats: Seats::default(),
+            publisher: Publisher::new(info, world.reader().now()),
+            bundle,
+            inputs: Catalog::new(info, Recipient::Server),
+            events: Catalog::new(info, Recipient::Clients),
+            post: Post::default(),
+            arrivals: Vec::new(),
+            scratch: Default::default(),
+        }
+    }
+
+    pub(super) fn admit(&mut self, world: &mut Source<'_>, visitor: Visitor, link: &dyn Link) {
+        let hello = match Hello::read(visitor.request.hello()) {
+            Ok(hello) => hello,
+            Err(reason) => return visitor.refuse(&reason, link),
+        };
+        self.follow_content(world);
+        let info = self.inputs.info();
+        let schema_differs = hello.fingerprint != info.fingerprint;
+        let (mut answer, mut player) = (Vec::new(), None);
+        if !(schema_differs || hello.is_pinned && hello.content_hash != self.bundle.hash) {
+            player = match self.find_place(world, &visitor, &hello) {
+                Ok(player) => player,
+                Err(reason) => return visitor.refuse(reason, link),
+            };
+            let welcome = Welcome {
+                seat: player.map(|player| (player, self.take_seat(player, &visitor))),
+                inputs_per_tick_max: self.limits.inputs_per_tick_max,
+            };
+            answer = welcome.to_bytes();
+        }
+        let mut session = Session {
+            claims: visitor.request.claims().clone(),
+            connection: (visitor.request.accept(link.now(), &answer)).expect("a welcome is short"),
+            inbox: visitor.inbox,
+            player,
+            content: ClientContent {
+                hash: hello.content_hash,
+                is_pinned: hello.is_pinned,
+                is_loading: false,
+            },
+            subscription: None,
+        };
+        if schema_differs {
+            let listing = Listing::of_schema(info);
+            session.turn_away(to_client::SCHEMA_DIFFERS, &listing, "the schema differs");
+        }
+        session.keep_up(&self.bundle, &self.publisher);
+        self.sessions.push(session);
+    }
+
+    /// The visitor's player, old or new, or `None` for a spectator.
+    fn find_place(
+        &self,
+        world: &mut Source<'_>,
+        visitor: &Visitor,
+        hello: &Hello,
+    ) -> Result<Option<PlayerId>, &'static str> {
+        let claims = visitor.request.claims();
+        if claims.role() != Role::Player {
+            let sessions = self.sessions.iter();
+            let spectators = sessions.filter(|s| s.player.is_none() && s.connection.is_open());
+            return match spectators.count() < self.limits.spectators_max {
+                true => Ok(None),
+                false => Err("the match has no room for more spectators"),
+            };
+        }
+        let returning = self.seats.find(|seat| match visitor.has_ticket {
+            true => seat.account == claims.account(),
+            false => hello.token.is_some() && seat.token == hello.token,
+        });
+        match returning {
+            Some(player) => Ok(Some(player)),
+            None if self.seats.0.len() < self.limits.players_max => Ok(Some(world.join())),
+            None => Err("the match is full"),
+        }
+    }
+
+    fn take_seat(&mut self, player: PlayerId, visitor: &Visitor) -> SeatToken {
+        let seat = self.seats.add(player, visitor.request.claims().account());
+        for session in self
+            .sessions
+            .iter_mut()
+            .filter(|s| s.player == Some(player))
+        {
+            session
+                .connection
+                .abort("the player has connected again from elsewhere");
+            seat.was_used = true;
+        }
+        seat.holder = Holder::Connection(visitor.request.id());
+        seat.inputs.restart();
+        *seat.token.get_or_insert(visitor.token)
+    }
+
+    fn follow_content(&mut self, world: &Source<'_>) {
+        let assets = world.reader().assets();
+        if !assets.is(&self.bundle.assets) {
+            self.bundle = Bundle::new(assets);
+        }
+    }
+
+    pub(super) fn receive(&mut self) {
+        let frame = self.publisher.frame();
+        self.sessions.retain_mut(|session| {
+            session.receive(&mut self.seats, &self.inputs, frame, &mut self.arrivals)
+        });
+    }
+
+    /// Gives the world the departures and inputs that its next tick is to see.
+    pub(super) fn before_tick(&mut self, world: &mut Source<'_>, now: Time) {
+        self.seats.expire(world, now, self.limits.reconnect_grace);
+        let due = (self.publisher.frame(), self.limits.inputs_per_tick_max);
+        for (&player, seat) in &mut self.seats.0 {
+            (seat.inputs).apply((world, player), &self.inputs, due, &mut self.scratch);
+        }
+    }
+
+    /// Records a frame, and queues its messages.
+    pub(super) fn publish(&mut self, world: &mut Source<'_>) {
+        self.follow_content(world);
+        let Post { bytes, letters } = &mut self.post;
+        bytes.clear();
+        letters.clear();
+        let subscriptions = self.sessions.iter().filter_map(|s| s.subscription.as_ref());
+        let covered = subscriptions
+            .map(|subscription| subscription.covered())
+            .min();
+        let covered = covered.unwrap_or(u64::MAX);
+        self.publisher
+            .capture(world, covered, |id, recipient, value| {
+                let start = bytes.len();
+                bytes.push(recipient.is_some().into());
+                self.events.write(id, value, bytes);
+                letters.push(Letter {
+                    recipient,
+                    is_reliable: self.events.info()[id].reliable,
+                    bytes: start..bytes.len(),
+                });
+            });
+        self.advance();
+        for session in &mut self.sessions {
+            session.send_post(&self.post, &mut self.scratch[0]);
+        }
+    }
+
+    /// Brings every client's plans up to the latest frame.
+    fn advance(&mut self) {
+        for session in &mut self.sessions {
+            session.keep_up(&self.bundle, &self.publisher);
+            if let Some(subscription) = &mut session.subscription {
+                subscription.advance(&self.publisher);
+            }
+        }
+    }
+
+    /// Closes the connections that have all of the latest frame, or all of them if it is too late.
+    pub(super) fn close(&mut self, reason: &str, is_too_late: bool) {
+        self.advance();
+        for session in &mut self.sessions {
+            let covered = session.subscription.as_ref().map(|s| s.covered());
+            if is_too_late {
+                session.connection.abort(reason);
+            } else if covered == Some(self.publisher.frame()) {
+                session.connection.close(reason);
+            }
+        }
+    }
+
+    /// Sends what is due, and returns when more will be.
+    pub(super) fn flush(&mut self, now: Time, link: &dyn Link) -> Time {
+        let deadlines = self.sessions.iter_mut().map(|session| {
+            session.flush(now, link, &mut self.publisher, &mut self.scratch[0]);
+            session.connection.poll_deadline()
+        });
+        deadlines.min().unwrap_or(Time::NEVER)
+    }
+}

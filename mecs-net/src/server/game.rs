@@ -1,0 +1,254 @@
+//! A world with its clients.
+
+use super::audience::Audience;
+use super::pace::Pace;
+use super::seats::Seat;
+use super::{ClientInfo, Visitor};
+use crate::link::Link;
+use crate::replication::ComponentTraffic;
+use crate::transport::Time;
+use mecs_runtime::delta::Source;
+use mecs_runtime::primitives::PlayerId;
+use mecs_runtime::{Simulation, World};
+use std::time::Duration;
+
+/// How long an ended match tries to get its last state and messages to its clients.
+const FAREWELL: Duration = Duration::from_secs(2);
+/// Arrivals wait no longer than this for a match that ticks slowly.
+const UPDATE_INTERVAL_MAX: Duration = Duration::from_millis(20);
+
+type Hook<S> = Box<dyn FnMut(&mut Match<S>) + Send>;
+
+/// A world that ticks at its schema's rate, and the clients that play in it or watch it.
+///
+/// Give one to a [`Host`](crate::Host) or a [`Server`](crate::Server). A `World` converts into a
+/// match with no name and the default limits.
+pub struct Match<S> {
+    world: World<S>,
+    name: String,
+    audience: Audience,
+    pace: Pace,
+    hooks: Vec<Hook<S>>,
+    status: MatchStatus,
+    /// When an ended match gives up on its clients.
+    farewell_end: Option<Time>,
+}
+
+/// Whether a match still ticks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MatchStatus {
+    /// It does.
+    Running,
+    /// It was ended, for this reason.
+    Ended(String),
+    /// A system or a hook panicked, with this message. The world may be in the middle of a tick.
+    Crashed(String),
+}
+
+/// A match's totals. [`Match::clients`] has each connection's.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MatchStatistics {
+    /// Ticks run.
+    pub ticks: u64,
+    /// Ticks left out because the match was too late to make up for them.
+    pub ticks_skipped: u64,
+    /// The state sent to all clients, by component.
+    pub components: Vec<ComponentTraffic>,
+}
+
+impl<S: Simulation> From<World<S>> for Match<S> {
+    fn from(world: World<S>) -> Self {
+        Self::new("", world)
+    }
+}
+
+/// Setting up.
+impl<S: Simulation> Match<S> {
+    /// A match that clients ask for by this name. A client that names none asks for `""`.
+    pub fn new(name: &str, mut world: World<S>) -> Self {
+        Self {
+            audience: Audience::new(&Source::new(&mut world)),
+            pace: Pace::new(world.info().tick_rate),
+            world,
+            name: name.into(),
+            hooks: Vec::new(),
+            status: MatchStatus::Running,
+            farewell_end: None,
+        }
+    }
+
+    /// Sets how many clients may play: 64 by default. A seat that is held for its player counts.
+    #[must_use]
+    pub fn players_max(mut self, count: usize) -> Self {
+        self.audience.limits.players_max = count;
+        self
+    }
+
+    /// Sets how many clients may watch: 64 by default.
+    #[must_use]
+    pub fn spectators_max(mut self, count: usize) -> Self {
+        self.audience.limits.spectators_max = count;
+        self
+    }
+
+    /// Sets how many reliable inputs, and how many unreliable ones, a tick takes from one player:
+    /// 16 by default, and at least 1. Any more wait for the next tick.
+    #[must_use]
+    pub fn inputs_per_tick_max(mut self, count: usize) -> Self {
+        self.audience.limits.inputs_per_tick_max = count.max(1);
+        self
+    }
+
+    /// Sets how long a seat is held after its connection is lost: 30 seconds by default.
+    #[must_use]
+    pub fn reconnect_grace(mut self, grace: Duration) -> Self {
+        self.audience.limits.reconnect_grace = grace;
+        self
+    }
+
+    /// Calls `hook` after every tick, before clients are told of it. Hooks run in the order added.
+    #[must_use]
+    pub fn after_tick(mut self, hook: impl FnMut(&mut Self) + Send + 'static) -> Self {
+        self.hooks.push(Box::new(hook));
+        self
+    }
+}
+
+/// While it runs.
+impl<S: Simulation> Match<S> {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World<S> {
+        &self.world
+    }
+
+    /// The world, to edit. Clients see the edits, and new content, with the next tick.
+    pub fn world_mut(&mut self) -> &mut World<S> {
+        &mut self.world
+    }
+
+    /// Whether it still ticks.
+    pub fn status(&self) -> &MatchStatus {
+        &self.status
+    }
+
+    /// Stops ticking. Clients get the last state and messages, and then `reason`.
+    pub fn end(&mut self, reason: &str) {
+        if self.status == MatchStatus::Running {
+            self.status = MatchStatus::Ended(reason.into());
+        }
+    }
+
+    /// The connected clients, in the order they came.
+    pub fn clients(&self) -> impl Iterator<Item = ClientInfo> {
+        let sessions = self.audience.sessions.iter();
+        sessions
+            .filter(|session| session.connection.is_open())
+            .map(|session| session.info(&self.audience.seats))
+    }
+
+    /// Each player that a client has or may return to, with its account.
+    pub fn seats(&self) -> impl Iterator<Item = (PlayerId, &str)> {
+        let seats = self.audience.seats.0.iter();
+        seats.map(|(&player, seat)| (player, seat.account.as_str()))
+    }
+
+    /// Holds a player of the world for the ticket of an account, as if its connection had just
+    /// been lost: this restores [`seats`](Self::seats) after a load. Returns false, and does
+    /// nothing, if the world has no such player, or the player or the account has a seat.
+    pub fn hold_seat(&mut self, player: PlayerId, account: &str) -> bool {
+        let is_free = self.world.players().any(|present| present == player)
+            && self
+                .seats()
+                .all(|seat| seat.0 != player && seat.1 != account);
+        if is_free {
+            self.audience.seats.add(player, account).was_used = true;
+        }
+        is_free
+    }
+
+    /// Disconnects a player, who then leaves the world. Returns whether it had a seat.
+    pub fn kick(&mut self, player: PlayerId, reason: &str) -> bool {
+        let Audience {
+            sessions, seats, ..
+        } = &mut self.audience;
+        for session in sessions.iter_mut().filter(|s| s.player == Some(player)) {
+            session.connection.close(reason);
+        }
+        seats.0.get_mut(&player).map(Seat::revoke).is_some()
+    }
+
+    /// Its totals so far.
+    pub fn statistics(&self) -> MatchStatistics {
+        MatchStatistics {
+            ticks: self.pace.ticks_run,
+            ticks_skipped: self.pace.skipped,
+            components: self.audience.publisher.traffic(),
+        }
+    }
+}
+
+impl<S: Simulation> Match<S> {
+    pub(crate) fn admit(&mut self, visitor: Visitor, link: &dyn Link) {
+        match self.status {
+            MatchStatus::Running => {
+                (self.audience).admit(&mut Source::new(&mut self.world), visitor, link)
+            }
+            _ => visitor.refuse("the match has ended", link),
+        }
+    }
+
+    /// Does all that is due at `now`, and returns when more will be.
+    pub(crate) fn update(&mut self, now: Time, link: &dyn Link) -> Time {
+        self.audience.receive();
+        let mut deadline = now + UPDATE_INTERVAL_MAX;
+        if self.status == MatchStatus::Running {
+            self.run_ticks(now);
+            deadline = deadline.min(self.pace.next_due());
+        }
+        if let MatchStatus::Ended(reason) = &self.status {
+            let end = *self.farewell_end.get_or_insert_with(|| {
+                self.audience.publish(&mut Source::new(&mut self.world));
+                now + FAREWELL
+            });
+            self.audience.close(reason, now >= end);
+        }
+        deadline.min(self.audience.flush(now, link))
+    }
+
+    fn run_ticks(&mut self, now: Time) {
+        for _ in 0..self.pace.take_due(now) {
+            self.audience
+                .before_tick(&mut Source::new(&mut self.world), now);
+            self.world.tick();
+            self.pace.ticks_run += 1;
+            let mut hooks = std::mem::take(&mut self.hooks);
+            hooks.iter_mut().for_each(|hook| hook(self));
+            self.hooks = hooks;
+            if self.status != MatchStatus::Running {
+                return;
+            }
+            self.audience.publish(&mut Source::new(&mut self.world));
+        }
+    }
+
+    /// Ends the match after a panic. Clients are not told the message, which may hold secrets.
+    pub(crate) fn crash(&mut self, message: String) {
+        self.status = MatchStatus::Crashed(message);
+        for session in &mut self.audience.sessions {
+            session.subscription = None;
+            session.connection.abort("the match has crashed");
+        }
+    }
+
+    /// Whether nothing is left to do.
+    pub(crate) fn is_over(&self) -> bool {
+        self.status != MatchStatus::Running && self.audience.sessions.is_empty()
+    }
+}

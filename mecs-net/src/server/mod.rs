@@ -1,0 +1,78 @@
+//! The authoritative end.
+//!
+//! A [`Door`] reads a link and sorts its datagrams into each connection's inbox. A [`Match`] ticks
+//! a world and serves its clients; it waits for nothing and is told the time. A [`Server`] joins
+//! the two on the caller's thread, and a [`Host`](crate::Host) on threads of its own.
+
+mod audience;
+mod door;
+mod game;
+mod inputs;
+mod pace;
+mod seats;
+mod session;
+
+pub(crate) use door::{Door, Visitor};
+pub use game::{Match, MatchStatistics, MatchStatus};
+pub use session::ClientInfo;
+
+use crate::link::Link;
+use crate::transport::{Entropy, ListenerConfig, Time};
+use mecs_runtime::Simulation;
+use std::io;
+use std::time::Duration;
+
+/// One match on one link, driven by its owner: for tests in virtual time, and for programs with a
+/// loop of their own. Most programs want a [`Host`](crate::Host).
+pub struct Server<S> {
+    link: Box<dyn Link>,
+    door: Door,
+    game: Match<S>,
+}
+
+impl<S: Simulation> Server<S> {
+    /// Serves a match, or a world as a match with the default settings. `entropy` is
+    /// `Entropy::default()` unless a simulation is to be replayed.
+    pub fn new(
+        link: impl Link + 'static,
+        game: impl Into<Match<S>>,
+        config: ListenerConfig,
+        entropy: Entropy,
+    ) -> Self {
+        Self {
+            link: Box::new(link),
+            door: Door::new(config, entropy),
+            game: game.into(),
+        }
+    }
+
+    /// Takes what has arrived, runs the ticks that are due, and sends. It never waits. Returns the
+    /// time on the link's clock by which to call it again.
+    ///
+    /// # Errors
+    /// If the link has failed.
+    ///
+    /// # Panics
+    /// If a system does.
+    pub fn update(&mut self) -> io::Result<Time> {
+        let link = &*self.link;
+        self.door.receive(link, Duration::ZERO, |visitor| {
+            if visitor.match_name() != self.game.name() {
+                return Some(visitor);
+            }
+            self.game.admit(visitor, link);
+            None
+        })?;
+        Ok(self.game.update(link.now(), link))
+    }
+
+    /// The match.
+    pub fn game(&self) -> &Match<S> {
+        &self.game
+    }
+
+    /// The match, to change.
+    pub fn game_mut(&mut self) -> &mut Match<S> {
+        &mut self.game
+    }
+}

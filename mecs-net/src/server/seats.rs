@@ -1,0 +1,85 @@
+//! Who plays as whom. A seat outlives its connection for a while, so that its player can return.
+
+use super::inputs::Inputs;
+use crate::protocol::SeatToken;
+use crate::transport::{ConnectionId, Time};
+use mecs_runtime::delta::Source;
+use mecs_runtime::primitives::PlayerId;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+#[derive(Default)]
+pub(super) struct Seats(pub(super) BTreeMap<PlayerId, Seat>);
+
+pub(super) struct Seat {
+    pub(super) account: String,
+    pub(super) token: Option<SeatToken>,
+    pub(super) holder: Holder,
+    /// Whether a client was ever heard from in it.
+    pub(super) was_used: bool,
+    pub(super) inputs: Inputs,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holder {
+    Connection(ConnectionId),
+    /// Nobody, since a moment that the next tick fills in.
+    Awaited(Option<Time>),
+    /// Nobody, for good. The player leaves once its last inputs are applied.
+    Gone,
+}
+
+impl Seat {
+    /// Makes the player leave in the next tick.
+    pub(super) fn revoke(&mut self) {
+        self.holder = Holder::Gone;
+        self.inputs.discard();
+    }
+}
+
+impl Seats {
+    pub(super) fn add(&mut self, player: PlayerId, account: &str) -> &mut Seat {
+        self.0.entry(player).or_insert_with(|| Seat {
+            account: account.into(),
+            token: None,
+            holder: Holder::Awaited(None),
+            was_used: false,
+            inputs: Inputs::default(),
+        })
+    }
+
+    /// The player whose seat can still be taken and passes a test.
+    pub(super) fn find(&self, is_wanted: impl Fn(&Seat) -> bool) -> Option<PlayerId> {
+        let mut open = self
+            .0
+            .iter()
+            .filter(|(_, seat)| seat.holder != Holder::Gone);
+        open.find(|(_, seat)| is_wanted(seat))
+            .map(|(&player, _)| player)
+    }
+
+    /// A player's seat, if this connection has it.
+    pub(super) fn held_by(
+        &mut self,
+        player: Option<PlayerId>,
+        id: ConnectionId,
+    ) -> Option<&mut Seat> {
+        (self.0.get_mut(&player?)).filter(|seat| seat.holder == Holder::Connection(id))
+    }
+
+    /// Makes the players leave who are gone, or were awaited for longer than `grace`.
+    pub(super) fn expire(&mut self, world: &mut Source<'_>, now: Time, grace: Duration) {
+        self.0.retain(|&player, seat| {
+            if let Holder::Awaited(since) = &mut seat.holder
+                && now >= *since.get_or_insert(now) + grace
+            {
+                seat.holder = Holder::Gone;
+            }
+            let has_left = seat.holder == Holder::Gone && seat.inputs.is_empty();
+            if has_left {
+                world.leave(player);
+            }
+            !has_left
+        });
+    }
+}

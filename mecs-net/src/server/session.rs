@@ -1,0 +1,236 @@
+//! One client of a match.
+
+use super::door::Inbox;
+use super::seats::{Holder, Seats};
+use crate::link::{Link, lock};
+use crate::protocol::{BATCH_BYTES_MAX, Bundle, Catalog, LEAVING, Listing, to_client, to_server};
+use crate::replication::{BitReader, Malformed, PAYLOAD_BYTES_MIN, Publisher, Subscription};
+use crate::transport::{
+    Claims, CloseReason, Connection, Datagram, Event, PAYLOAD_BYTES_MAX, Statistics, Time,
+};
+use mecs_runtime::primitives::PlayerId;
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::sync::Arc;
+
+const _: () = assert!(PAYLOAD_BYTES_MAX >= PAYLOAD_BYTES_MIN);
+
+/// A connected client, as its match sees it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClientInfo {
+    /// From its ticket or, on an open server, its own word.
+    pub account: String,
+    /// `None` for a spectator.
+    pub player: Option<PlayerId>,
+    /// Where it is.
+    pub address: SocketAddr,
+    /// Round trip, loss and bytes.
+    pub connection: Statistics,
+    /// Inputs that missed their tick, and were applied in a later one.
+    pub inputs_late: u64,
+    /// Inputs that were invalid, and reached no system.
+    pub inputs_refused: u64,
+}
+
+pub(super) struct Session {
+    pub(super) connection: Connection,
+    pub(super) inbox: Arc<Inbox>,
+    pub(super) claims: Claims,
+    pub(super) player: Option<PlayerId>,
+    pub(super) content: ClientContent,
+    /// From when the client has its content.
+    pub(super) subscription: Option<Subscription>,
+}
+
+pub(super) struct ClientContent {
+    /// Of the bundle that the client has, or was last sent.
+    pub(super) hash: u64,
+    pub(super) is_pinned: bool,
+    pub(super) is_loading: bool,
+}
+
+/// One tick's messages to clients, encoded once for all.
+#[derive(Default)]
+pub(super) struct Post {
+    pub(super) bytes: Vec<u8>,
+    pub(super) letters: Vec<Letter>,
+}
+
+pub(super) struct Letter {
+    pub(super) recipient: Option<PlayerId>,
+    pub(super) is_reliable: bool,
+    pub(super) bytes: Range<usize>,
+}
+
+impl Session {
+    /// Takes what has arrived. Returns false once the connection has ended.
+    pub(super) fn receive(
+        &mut self,
+        seats: &mut Seats,
+        catalog: &Catalog,
+        frame: u64,
+        arrivals: &mut Vec<(Time, Datagram)>,
+    ) -> bool {
+        std::mem::swap(&mut *lock(&self.inbox), arrivals);
+        for (time, datagram) in arrivals.iter() {
+            self.connection
+                .handle_datagram(*time, datagram, |_, _| false);
+        }
+        arrivals.clear();
+        while let Some(event) = self.connection.poll_event() {
+            let outcome = match event {
+                Event::Acknowledged(number) | Event::Lost(number) => {
+                    if let Some(subscription) = &mut self.subscription {
+                        subscription.answer(number.get(), matches!(event, Event::Acknowledged(_)));
+                    }
+                    Ok(())
+                }
+                Event::Reliable(message) => self.read(&message, true, seats, catalog, frame),
+                Event::Unreliable(message) => self.read(&message, false, seats, catalog, frame),
+                Event::Closed(reason) => {
+                    self.vacate(seats, &reason);
+                    return false;
+                }
+            };
+            if let Err(Malformed(cause)) = outcome {
+                self.connection
+                    .abort(&format!("the client broke the protocol: {cause}"));
+                if let Some(seat) = seats.held_by(self.player, self.connection.id()) {
+                    seat.revoke();
+                }
+            }
+        }
+        true
+    }
+
+    fn read(
+        &mut self,
+        message: &[u8],
+        is_reliable: bool,
+        seats: &mut Seats,
+        catalog: &Catalog,
+        frame: u64,
+    ) -> Result<(), Malformed> {
+        match message {
+            [to_server::LOADED] => self.content.is_loading = false,
+            [to_server::INPUTS, batch @ ..] if self.player.is_some() => {
+                if let Some(seat) = seats.held_by(self.player, self.connection.id()) {
+                    (seat.inputs).receive(
+                        catalog,
+                        &mut BitReader::new(batch),
+                        is_reliable,
+                        frame,
+                    )?;
+                }
+            }
+            _ => {
+                return Err(Malformed(
+                    "it sent an unknown message, or inputs without a seat",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn vacate(&self, seats: &mut Seats, reason: &CloseReason) {
+        if let Some(seat) = seats.held_by(self.player, self.connection.id()) {
+            seat.was_used |= self.connection.statistics().datagrams_received > 0;
+            let is_leaving = matches!(reason, CloseReason::Peer(reason) if reason == LEAVING);
+            seat.holder = match seat.was_used && !is_leaving {
+                true => Holder::Awaited(None),
+                false => Holder::Gone,
+            };
+        }
+    }
+
+    /// Tells the client what the match has in place of its schema or content, and closes.
+    pub(super) fn turn_away(&mut self, kind: u8, listing: &Listing, reason: &str) {
+        self.send_reliable(&[&[kind], listing.to_text().as_bytes()].concat());
+        self.connection.close(reason);
+    }
+
+    /// Sends the match's content if the client has other, one bundle at a time. State follows the
+    /// first.
+    pub(super) fn keep_up(&mut self, bundle: &Bundle, publisher: &Publisher) {
+        if self.content.is_loading || !self.connection.is_open() {
+            return;
+        }
+        if self.content.hash == bundle.hash {
+            self.subscription
+                .get_or_insert_with(|| Subscription::new(publisher));
+        } else if self.content.is_pinned {
+            let listing = Listing::of_assets(&bundle.assets);
+            self.turn_away(to_client::CONTENT_DIFFERS, &listing, "the content differs");
+        } else {
+            (self.content.hash, self.content.is_loading) = (bundle.hash, true);
+            self.send_reliable(&bundle.message);
+        }
+    }
+
+    pub(super) fn send_post(&mut self, post: &Post, batch: &mut Vec<u8>) {
+        for (is_reliable, bytes_max) in [(true, BATCH_BYTES_MAX), (false, PAYLOAD_BYTES_MAX)] {
+            let player = self.player;
+            let mut letters = (post.letters.iter())
+                .filter(|letter| letter.is_reliable == is_reliable)
+                .filter(|letter| letter.recipient.is_none() || letter.recipient == player)
+                .map(|letter| &post.bytes[letter.bytes.clone()])
+                .peekable();
+            while letters.peek().is_some() {
+                batch.clear();
+                batch.push(to_client::MESSAGES);
+                while let Some(letter) =
+                    letters.next_if(|next| batch.len() + next.len() <= bytes_max)
+                {
+                    batch.extend_from_slice(letter);
+                }
+                if is_reliable {
+                    self.send_reliable(batch);
+                } else {
+                    // It fits, so it fails only on a connection that is closing.
+                    let _ = self.connection.send_unreliable(batch);
+                }
+            }
+        }
+    }
+
+    /// A client that would miss a reliable message is dropped instead.
+    fn send_reliable(&mut self, message: &[u8]) {
+        if self.connection.is_open()
+            && let Err(error) = self.connection.send_reliable(message)
+        {
+            self.connection.abort(&error.to_string());
+        }
+    }
+
+    pub(super) fn flush(
+        &mut self,
+        now: Time,
+        link: &dyn Link,
+        publisher: &mut Publisher,
+        scratch: &mut Vec<u8>,
+    ) {
+        self.connection.flush(now, link, |number, payload| {
+            let is_written = self.subscription.as_mut().is_some_and(|subscription| {
+                subscription.write(publisher, scratch, payload.len(), number.get())
+            });
+            let length = if is_written { scratch.len() } else { 0 };
+            payload[..length].copy_from_slice(&scratch[..length]);
+            length
+        });
+    }
+
+    pub(super) fn info(&self, seats: &Seats) -> ClientInfo {
+        let inputs = self
+            .player
+            .and_then(|player| Some(&seats.0.get(&player)?.inputs));
+        ClientInfo {
+            account: self.claims.account().into(),
+            player: self.player,
+            address: self.connection.peer(),
+            connection: self.connection.statistics(),
+            inputs_late: inputs.map_or(0, |inputs| inputs.late),
+            inputs_refused: inputs.map_or(0, |inputs| inputs.refused),
+        }
+    }
+}

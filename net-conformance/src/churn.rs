@@ -1,0 +1,78 @@
+//! Seeded edits of every kind that replication has to follow.
+
+use crate::field::*;
+use fastrand::Rng;
+
+/// Spawns an entity that moves if `speed` is not zero.
+pub fn spawn_mover(world: &mut World, random: &mut Rng, speed: f32) -> Entity {
+    let mut vector = |size: f32| Vec3::new(random.f32(), 0.0, random.f32()) * size;
+    world.spawn(Mover {
+        position: Position::new(vector(1000.0)),
+        velocity: Velocity::new(vector(speed)),
+        health: Health::new(100, 100),
+    })
+}
+
+/// Two components of a kilobyte each, which no encoding makes smaller.
+pub fn make_large(world: &mut World, entity: Entity, random: &mut Rng) {
+    world.insert(entity, Atlas::new(std::array::from_fn(|_| random.u64(..))));
+    world.insert(entity, Tiles::new(std::array::from_fn(|_| random.u8(..))));
+}
+
+/// Makes one edit. Values come from small sets, so they often return to what they were.
+pub fn edit(world: &mut World, random: &mut Rng) {
+    let entity = world
+        .entities()
+        .nth(random.usize(..world.entity_count().max(1)));
+    let entity = entity.unwrap_or_default();
+    match random.u8(..40) {
+        0..=2 => _ = spawn_mover(world, random, 0.0),
+        3 => _ = spawn_mover(world, random, 5.0),
+        4..=5 => _ = world.spawn(()),
+        6..=9 => _ = world.despawn(entity),
+        10..=12 => {
+            world.despawn(entity);
+            spawn_mover(world, random, 0.0);
+        }
+        13..=17 => _ = world.insert(entity, Health::new(random.u16(..3), 100)),
+        18 => _ = world.remove::<Health>(entity),
+        19 => _ = world.disable::<Health>(entity),
+        20 => _ = world.enable::<Health>(entity),
+        21..=22 => _ = world.insert(entity, Marked),
+        23 => _ = world.remove::<Marked>(entity),
+        24 => _ = world.disable::<Marked>(entity),
+        25 => _ = world.remove::<Position>(entity),
+        26 => {
+            let odd = [0.0, -0.0, f32::NAN, f32::INFINITY, f32::MIN, 1e-40];
+            let value = Vec3::new(odd[random.usize(..6)], random.f32(), 1.0);
+            world.insert(entity, Position::new(value));
+        }
+        27..=29 => _ = world.insert(entity, label(entity, random)),
+        30 => _ = world.remove::<Label>(entity),
+        31 => _ = world.insert(entity, Secret::new(random.u64(..))),
+        32 if random.u8(..4) == 0 => make_large(world, entity, random),
+        33 => _ = world.remove::<Atlas>(entity),
+        34..=35 => {
+            if let Some((_, tiles)) = world.select_mut::<&mut Tiles>().into_iter().next() {
+                tiles.bytes[random.usize(..1024)] ^= 1;
+            }
+        }
+        _ => world.singleton_mut::<Score>().points = random.u32(..3),
+    }
+}
+
+fn label(friend: Entity, random: &mut Rng) -> Label {
+    let mut label = Label {
+        team: [Team::Red, Team::Blue][random.usize(..2)],
+        text: Str::new(["", "é", "thirteen byte"][random.usize(..3)]).expect("each fits"),
+        friend: random.bool().then_some(friend).into(),
+        seen: random.bool(),
+        time: f64::from_bits(random.u64(..)),
+        ..Label::default()
+    };
+    for _ in 0..random.u8(..=3) {
+        let slot = Slot::new(random.u8(..), random.u16(..));
+        label.slots.push(slot).expect("it holds three");
+    }
+    label
+}

@@ -1,0 +1,140 @@
+//! A publisher and a replica with nothing between them, so that a test decides each datagram's fate.
+
+use crate::{churn, field, state, viewer};
+use mecs_net::__private::{Publisher, Replica, StateError, Subscription};
+use mecs_net::transport::PAYLOAD_BYTES_MAX;
+use mecs_runtime::delta::{Follower, Reader, Source};
+
+/// What a replica here may take.
+pub const MEMORY_BYTES_MAX: usize = 32 << 20;
+
+/// A server's world and one client's.
+pub struct Direct {
+    /// The server's world.
+    pub world: field::World,
+    /// The client's world.
+    pub seen: viewer::World,
+    /// The client's end.
+    pub replica: Replica,
+    /// The server's end.
+    pub subscription: Subscription,
+    publisher: Publisher,
+    sent_count: u64,
+}
+
+/// A state datagram.
+#[derive(Clone)]
+pub struct Parcel {
+    /// What [`Subscription::answer`] knows it by.
+    pub tag: u64,
+    /// Its payload.
+    pub bytes: Vec<u8>,
+}
+
+impl Direct {
+    /// With a client that has nothing.
+    pub fn new(world: field::World) -> Self {
+        let (publisher, seen) = (
+            Publisher::new(world.info(), world.now().get()),
+            viewer::World::new(0),
+        );
+        Self {
+            replica: Replica::new(seen.info(), MEMORY_BYTES_MAX),
+            subscription: Subscription::new(&publisher),
+            publisher,
+            sent_count: 0,
+            world,
+            seen,
+        }
+    }
+
+    /// Runs a tick, and returns up to `count_max` of the datagrams that are then due.
+    pub fn tick_within(&mut self, count_max: usize) -> Vec<Parcel> {
+        self.world.tick();
+        let covered = self.subscription.covered();
+        (self.publisher).capture(&mut Source::new(&mut self.world), covered, |_, _, _| {});
+        self.subscription.advance(&self.publisher);
+        let parcels = std::iter::from_fn(|| {
+            self.sent_count += 1;
+            let (tag, mut bytes) = (self.sent_count, Vec::new());
+            let is_due =
+                (self.subscription).write(&mut self.publisher, &mut bytes, PAYLOAD_BYTES_MAX, tag);
+            assert!(bytes.len() <= PAYLOAD_BYTES_MAX);
+            is_due.then_some(Parcel { tag, bytes })
+        });
+        parcels.take(count_max).collect()
+    }
+
+    /// Runs a tick, and returns its datagrams.
+    pub fn tick(&mut self) -> Vec<Parcel> {
+        self.tick_within(usize::MAX)
+    }
+
+    /// Gives the client a payload, and returns whether it was kept.
+    ///
+    /// # Errors
+    /// If the client would disconnect.
+    pub fn receive(&mut self, bytes: &[u8]) -> Result<bool, StateError> {
+        self.replica
+            .receive(&mut Follower::new(&mut self.seen), bytes)
+    }
+
+    /// Delivers datagrams, and answers each at once.
+    pub fn deliver(&mut self, parcels: &[Parcel]) {
+        for parcel in parcels {
+            let is_kept = self.receive(&parcel.bytes).expect("the server is sound");
+            self.subscription.answer(parcel.tag, is_kept);
+        }
+    }
+
+    /// Runs a tick over a perfect network, and returns the bytes sent.
+    pub fn step(&mut self) -> usize {
+        let parcels = self.tick();
+        self.deliver(&parcels);
+        parcels.iter().map(|parcel| parcel.bytes.len()).sum()
+    }
+
+    /// Asserts that the client has exactly the server's replicated state, and knows it.
+    #[track_caller]
+    pub fn assert_converged(&self) {
+        assert_eq!(state::of_client(&self.seen), state::of_server(&self.world));
+        let check = self.replica.check_hash(Reader::new(&self.seen));
+        assert!(check.is_some_and(|check| check.matches()), "{check:?}");
+    }
+}
+
+/// Plays a match, with the datagrams changed as `script` says: its first byte is a seed, and each
+/// four after it pick a datagram's fate. Whatever arrives, the client's world stays valid.
+pub fn play_mutated(script: &[u8]) {
+    let Some((&seed, script)) = script.split_first() else {
+        return;
+    };
+    let random = &mut fastrand::Rng::with_seed(seed.into());
+    let (mut direct, mut view) = (Direct::new(field::World::new(0)), viewer::View::new());
+    let mut steps = script.as_chunks::<4>().0.iter().take(64);
+    while steps.len() > 0 {
+        (0..12).for_each(|_| churn::edit(&mut direct.world, random));
+        for (mut parcel, &[fate, low, high, value]) in direct.tick().into_iter().zip(&mut steps) {
+            let at = usize::from(u16::from_le_bytes([low, high])) % parcel.bytes.len();
+            match fate % 8 {
+                0 => parcel.bytes[at] ^= value,
+                1 => parcel.bytes.truncate(at),
+                2 => parcel.bytes.insert(at, value),
+                3 => drop(parcel.bytes.splice(at.., script.iter().copied().take(1000))),
+                _ => {}
+            }
+            // A client would stop at an error. Going on reaches more states.
+            let is_kept = direct.receive(&parcel.bytes).unwrap_or(false);
+            direct.subscription.answer(parcel.tag, is_kept);
+        }
+        view.update(&mut direct.seen);
+    }
+    direct.replica.check_hash(Reader::new(&direct.seen));
+    let types = direct.seen.info().types;
+    for (name, _, bytes) in state::of_client(&direct.seen).values().flatten() {
+        assert_eq!(
+            types.check(types.find(name).expect("it is declared"), bytes),
+            Ok(())
+        );
+    }
+}

@@ -94,6 +94,18 @@ impl Direct {
         parcels.iter().map(|parcel| parcel.bytes.len()).sum()
     }
 
+    /// Asserts that all of the client's world can be read, and holds only valid values.
+    pub fn assert_valid(&self) {
+        self.replica.check_hash(Reader::new(&self.seen));
+        let types = self.seen.info().types;
+        for (name, _, bytes) in state::of_client(&self.seen).values().flatten() {
+            assert_eq!(
+                types.check(types.find(name).expect("it is declared"), bytes),
+                Ok(())
+            );
+        }
+    }
+
     /// Asserts that the client has exactly the server's replicated state, and knows it.
     #[track_caller]
     pub fn assert_converged(&self) {
@@ -129,12 +141,5 @@ pub fn play_mutated(script: &[u8]) {
         }
         view.update(&mut direct.seen);
     }
-    direct.replica.check_hash(Reader::new(&direct.seen));
-    let types = direct.seen.info().types;
-    for (name, _, bytes) in state::of_client(&direct.seen).values().flatten() {
-        assert_eq!(
-            types.check(types.find(name).expect("it is declared"), bytes),
-            Ok(())
-        );
-    }
+    direct.assert_valid();
 }

@@ -1,8 +1,8 @@
 //! The client's idea of the server's time, in frames.
 //!
-//! It tracks which frame is arriving now. Interpolation plays a little behind that, and inputs aim
-//! a round trip ahead of it. The estimate never runs far past the last frame that did arrive, so a
-//! stalled server, a slow one and a skewed clock all leave both bounded.
+//! It tracks which frame is arriving now, and how fast frames come, which covers a slow server and
+//! a skewed clock. Interpolation plays a little behind that frame, and inputs aim a round trip ahead
+//! of it. Neither runs far past the last frame that did arrive, so a stall leaves both bounded.
 
 use std::time::Duration;
 
@@ -20,6 +20,8 @@ const DELAY_FRAMES_MIN: f64 = 2.0;
 /// Less than the frames that a replica keeps to spare.
 const DELAY_FRAMES_MAX: f64 = 24.0;
 const LEAD_SECONDS_MAX: f64 = 1.0;
+const SPEED_MIN: f64 = 0.1;
+const SPEED_MAX: f64 = 1.25;
 
 pub(super) struct Clock {
     rate: f64,
@@ -27,8 +29,10 @@ pub(super) struct Clock {
     origin: u64,
     newest: f64,
     now_seconds: f64,
-    /// The arriving frame, less the frames that the client's own time amounts to.
-    offset: f64,
+    /// The frame that should be arriving now.
+    estimate: f64,
+    /// How fast frames come by the client's clock, where 1 is the tick rate.
+    speed: f64,
     /// How far arrivals stray from the estimate, on average.
     jitter: f64,
     /// The usual time between updates, which is how long an input waits to be sent.
@@ -45,7 +49,8 @@ impl Clock {
             origin: frame,
             newest: 0.0,
             now_seconds,
-            offset: -now_seconds * rate,
+            estimate: 0.0,
+            speed: 1.0,
             jitter: 0.0,
             update_seconds: 0.0,
             playback: -DELAY_FRAMES_MIN,
@@ -57,20 +62,12 @@ impl Clock {
         let elapsed = (now.as_secs_f64() - self.now_seconds).max(0.0);
         self.now_seconds += elapsed;
         self.update_seconds += (elapsed.min(DRIFT_SECONDS_MAX) - self.update_seconds) * GAIN;
+        self.estimate += elapsed * self.rate * self.speed;
         let newest = newest.saturating_sub(self.origin) as f64;
         if newest > self.newest {
-            // A world at rest is heard of less often, so each arrival then counts for more.
-            let gain = (GAIN * (newest - self.newest)).min(0.5);
-            self.newest = newest;
-            let error = newest - self.now_seconds * self.rate - self.offset;
-            if error.abs() > self.drift_max() {
-                self.offset += error;
-            } else {
-                self.offset += error * gain;
-                self.jitter += (error.abs() - self.jitter) * gain;
-            }
+            self.observe(newest);
         }
-        let steady = self.playback + elapsed * self.rate;
+        let steady = self.playback + elapsed * self.rate * self.speed;
         let error = self.arriving() - self.delay_frames() - steady;
         let correction = match error > PLAYBACK_LAG_SECONDS_MAX * self.rate + 1.0 {
             true => error,
@@ -81,12 +78,27 @@ impl Clock {
             .max(self.playback);
     }
 
+    fn observe(&mut self, frame: f64) {
+        // A world at rest is heard of less often, so each arrival then counts for more.
+        let gap = frame - std::mem::replace(&mut self.newest, frame);
+        let (gain, error) = ((GAIN * gap).min(0.5), frame - self.estimate);
+        let bounded = error.clamp(-self.drift_max(), self.drift_max());
+        // A quarter of the gain's square settles soonest without overshooting.
+        self.speed = (self.speed + bounded * gain * gain / 4.0 / gap).clamp(SPEED_MIN, SPEED_MAX);
+        if error == bounded {
+            self.estimate += error * gain;
+            self.jitter += (error.abs() - self.jitter) * gain;
+        } else {
+            self.estimate = frame;
+        }
+    }
+
     fn drift_max(&self) -> f64 {
         DRIFT_SECONDS_MAX * self.rate + 1.0
     }
 
     fn arriving(&self) -> f64 {
-        (self.now_seconds * self.rate + self.offset).min(self.newest + self.drift_max())
+        self.estimate.min(self.newest + self.drift_max())
     }
 
     pub(super) fn delay_frames(&self) -> f64 {
@@ -102,7 +114,7 @@ impl Clock {
 
     /// The first frame whose tick an input of this moment is likely to be in time for.
     pub(super) fn input_frame(&self, round_trip: Duration) -> u64 {
-        let travel = (round_trip.as_secs_f64() + self.update_seconds) * self.rate;
+        let travel = (round_trip.as_secs_f64() + self.update_seconds) * self.rate * self.speed;
         let lead = (travel + 3.0 * self.jitter).min(LEAD_SECONDS_MAX * self.rate);
         (self.origin).saturating_add((self.arriving() + lead).ceil() as u64)
     }

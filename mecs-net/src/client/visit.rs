@@ -102,10 +102,10 @@ impl Visit {
             && let Err(error) = self.receive(world).and_then(|()| self.send_inputs())
         {
             if let Some(connection) = self.connection_mut() {
-                // A client that only lost its link may be back.
-                let may_return = matches!(error, ClientError::Connect(_));
+                // A client that lost its link, or needs other content, may be back.
+                let may_return = matches!(error, ClientError::Connect(_) | ClientError::ContentMismatch(_));
                 connection.abort(if may_return {
-                    "the link failed"
+                    "interrupted"
                 } else {
                     LEAVING
                 });

@@ -60,7 +60,7 @@ impl Listing {
             }
             _ => return,
         };
-        self.add(key, format!("{role} {{ {} }}", names.join(", ")));
+        self.add(key, format!("{role} {{{}}}", names.join(", ")));
     }
 
     fn add_inner_type(&mut self, info: &SchemaInfo<'_>, id: TypeId) {

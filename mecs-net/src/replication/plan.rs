@@ -167,7 +167,9 @@ impl Plans {
             |column, cell_count, bits| {
                 self.sections.push((column, bits));
                 let estimate = &mut self.cell_bits[column][usize::from(want.baseline.has_values)];
-                *estimate += (bits as f32 / cell_count as f32 - *estimate) / 4.0;
+                // However well large values compress, few at a time keep the buffers small.
+                let least = history.layout.columns[column].size as f32 / 16.0;
+                *estimate += ((bits as f32 / cell_count as f32).max(least) - *estimate) / 4.0;
             },
         );
         let node = &mut self.nodes[index];

@@ -1,4 +1,10 @@
 //! Servers and clients, in virtual time unless a test is about threads or sockets.
 
+mod hostile;
+mod hosting;
+mod joining;
+mod memory;
 mod network;
+mod playing;
 mod simulation;
+mod state;

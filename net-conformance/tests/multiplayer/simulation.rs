@@ -20,10 +20,18 @@ const BUSY_TICKS: u32 = 240;
 fn every_replica_ends_equal_and_every_reliable_message_arrives_once_in_order() {
     let seeds = std::env::var("MECS_SEEDS").unwrap_or("200".into());
     let (first, end) = seeds.split_once("..").unwrap_or(("0", &seeds));
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let outcome = std::panic::catch_unwind(|| Simulation::new(seed).play());
-        assert!(outcome.is_ok(), "seed {seed}");
-    }
+    let seeds = Mutex::new(first.parse::<u64>().unwrap()..end.parse().unwrap());
+    let play_all = || {
+        for seed in std::iter::from_fn(|| seeds.lock().unwrap().next()) {
+            let outcome = std::panic::catch_unwind(|| Simulation::new(seed).play());
+            assert!(outcome.is_ok(), "seed {seed}");
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(play_all);
+        }
+    });
 }
 
 /// A reliable message that the server sent: its recipient, speaker, number and tick.

@@ -119,6 +119,29 @@ pub fn clone_from(scene: Scene) -> Box<dyn Workload> {
     workload(movers(scene.reseeded().reseeded()), step, digest)
 }
 
+/// Saves two worlds in turn, each time into a new vector.
+pub fn save(scene: Scene) -> Box<dyn Workload> {
+    let mut sources = [scene, scene.reseeded()].map(movers);
+    let step = move |bytes: &mut Vec<u8>| {
+        sources.swap(0, 1);
+        *bytes = sources[0].save();
+    };
+    let first = movers(scene.reseeded().reseeded()).save();
+    workload(first, step, |bytes| {
+        digest(&mut World::load(bytes).unwrap())
+    })
+}
+
+/// Loads two saves in turn, each time into a new world.
+pub fn load(scene: Scene) -> Box<dyn Workload> {
+    let mut saves = [scene, scene.reseeded()].map(|scene| movers(scene).save());
+    let step = move |world: &mut World| {
+        saves.swap(0, 1);
+        *world = World::load(&saves[0]).unwrap();
+    };
+    workload(movers(scene.reseeded().reseeded()), step, digest)
+}
+
 fn movers(scene: Scene) -> World {
     let mut world = World::new(1);
     let movers = scene.bodies().map(|body| Mover {

@@ -4,6 +4,7 @@ mod access;
 mod cost;
 mod growth;
 mod movement;
+mod saves;
 mod simulation;
 
 use crate::cpu_level::CpuLevel;
@@ -20,6 +21,7 @@ pub fn all() -> Vec<Row> {
         movement::dense(CpuLevel::Baseline),
         movement::others(),
         access::rows(),
+        saves::rows(),
         simulation::rows(),
         cost::memory(),
         growth::rows(),

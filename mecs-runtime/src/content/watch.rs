@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 use std::{fmt, fs};
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_64;
 
 const INTERVAL_DEFAULT: Duration = Duration::from_millis(200);
 
@@ -129,7 +129,7 @@ impl Changes {
 }
 
 fn stamp(files: &Files<'_>) -> Option<u64> {
-    let (mut hasher, now) = (Xxh3Default::new(), SystemTime::now());
+    let (mut hasher, now) = (XxHash3_64::new(), SystemTime::now());
     for path in &files.paths {
         let metadata = fs::metadata(path).ok()?;
         let modified = metadata.modified().ok()?;
@@ -155,7 +155,7 @@ fn identity(metadata: &Metadata) -> impl Hash {
 }
 
 fn digest(sources: &Result<Vec<Source>, ContentErrors>) -> u64 {
-    let mut hasher = Xxh3Default::new();
+    let mut hasher = XxHash3_64::new();
     match sources {
         Ok(sources) => sources
             .iter()

@@ -8,7 +8,7 @@ use core::cmp::Ordering;
 use core::fmt;
 use core::iter::FusedIterator;
 
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use crate::primitives::{Entity, Random};
 
@@ -220,7 +220,7 @@ impl KeyIndex {
     }
 
     fn bucket(&self, key: &[u8]) -> usize {
-        xxh3_64(key) as usize & (self.roots.len() - 1)
+        XxHash3_64::oneshot(key) as usize & (self.roots.len() - 1)
     }
 
     fn key(&self, id: u32) -> &[u8] {

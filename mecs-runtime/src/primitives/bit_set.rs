@@ -90,6 +90,18 @@ impl BitSet {
         true
     }
 
+    /// Adds bits to `N` words from `first` on, which lie in one group.
+    #[inline]
+    pub(crate) fn insert_words<const N: usize>(&mut self, first: usize, bits: &[u64; N]) {
+        self.reserve_groups(first / WORD_BITS + 1);
+        let mut filled = 0;
+        for (position, (word, bits)) in self.words[first..][..N].iter_mut().zip(bits).enumerate() {
+            *word |= bits;
+            filled |= u64::from(*bits != 0) << position;
+        }
+        self.summaries[first / WORD_BITS] |= filled << (first % WORD_BITS);
+    }
+
     /// A word that has bits, to add more to.
     #[inline(always)]
     pub(crate) fn begun_word(&mut self, word: usize) -> Option<&mut u64> {

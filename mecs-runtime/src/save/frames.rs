@@ -5,7 +5,7 @@
 
 use super::LoadError;
 use super::cursor::Cursor;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 /// The format that this version writes, and the newest that it reads.
 pub(crate) const FORMAT: u32 = 1;
@@ -71,7 +71,7 @@ impl FrameWriter {
         bytes.clear();
         bytes.extend_from_slice(kind.magic());
         bytes.put_u32(FORMAT);
-        let checksum = xxh3_64(&bytes);
+        let checksum = XxHash3_64::oneshot(&bytes);
         bytes.put_u32(checksum as u32);
         Self { bytes, checksum }
     }
@@ -90,7 +90,7 @@ impl FrameWriter {
         let length = u32::try_from(frame.len() - PREFIX_BYTES).expect("writers split long data");
         frame[1..5].copy_from_slice(&length.to_le_bytes());
         frame[5..9].copy_from_slice(&(!length).to_le_bytes());
-        self.checksum = xxh3_64_with_seed(frame, self.checksum);
+        self.checksum = XxHash3_64::oneshot_with_seed(self.checksum, frame);
         self.bytes.put_u64(self.checksum);
     }
 
@@ -145,7 +145,7 @@ impl<'a> FrameReader<'a> {
         let header = file.get(..HEADER_BYTES).ok_or(LoadError::Cut)?;
         let mut fields = Cursor::new(&header[8..], 8);
         let (format, check) = (fields.u32()?, fields.u32()?);
-        let checksum = xxh3_64(&header[..12]);
+        let checksum = XxHash3_64::oneshot(&header[..12]);
         if check != checksum as u32 || format == 0 {
             return Err(LoadError::corrupt(8, "the header is damaged"));
         }
@@ -185,7 +185,8 @@ impl<'a> FrameReader<'a> {
         }
         let payload = rest.bytes(length as usize)?;
         let end = start + PREFIX_BYTES + payload.len();
-        let checksum = xxh3_64_with_seed(&self.file[start..end], self.checksum);
+        prefetch(&self.file[start..end]);
+        let checksum = XxHash3_64::oneshot_with_seed(self.checksum, &self.file[start..end]);
         if checksum != rest.u64()? {
             return Err(LoadError::corrupt(start, "a frame fails its checksum"));
         }
@@ -220,5 +221,22 @@ impl<'a> FrameReader<'a> {
             return Err(LoadError::corrupt(offset, "bytes follow the last frame"));
         }
         Ok(())
+    }
+}
+
+/// Asks for the start of a frame all at once. The checksum alone would wait for it line by line.
+#[inline]
+fn prefetch(frame: &[u8]) {
+    const LINE_BYTES: usize = 64;
+    const LINES_MAX: usize = 256;
+    for line in frame.iter().step_by(LINE_BYTES).take(LINES_MAX) {
+        #[cfg(target_arch = "x86_64")]
+        #[allow(unsafe_code)]
+        // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(line).cast());
+        }
+        let _ = line;
     }
 }

@@ -100,8 +100,12 @@ impl RawWorld {
                 }
                 if column.shape.size > 0 {
                     let start = out.len();
-                    for (word, bits) in (page * PAGE_WORDS..).zip(present) {
-                        column.for_each_run(word, bits, |values| out.extend_from_slice(values));
+                    if let Some(values) = column.full_page(page) {
+                        out.extend_from_slice(values);
+                    } else {
+                        for (word, bits) in (page * PAGE_WORDS..).zip(present) {
+                            column.for_each_run(word, bits, |values| out.extend_from_slice(values));
+                        }
                     }
                     self.info
                         .types

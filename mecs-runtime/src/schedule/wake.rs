@@ -89,7 +89,7 @@ impl Wiring {
             name_hashes: info
                 .systems
                 .iter()
-                .map(|system| xxhash_rust::xxh3::xxh3_64(system.name.as_bytes()))
+                .map(|system| twox_hash::XxHash3_64::oneshot(system.name.as_bytes()))
                 .collect(),
         };
         for schedule in info.schedules {

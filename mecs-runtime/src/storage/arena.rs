@@ -32,13 +32,28 @@ impl Arena {
     /// Zeroed memory that lives as long as the arena. Every call asks for the same size, a multiple
     /// of the values' alignment.
     pub(super) fn take(&mut self, page_bytes: usize) -> *mut u8 {
+        let page = self.take_uninitialised(page_bytes);
+        // SAFETY: the page has this size, and nothing else refers to it.
+        unsafe { page.write_bytes(0, page_bytes) };
+        page
+    }
+
+    /// Like `take`, for a page that starts as a copy.
+    pub(super) fn take_copy(&mut self, bytes: &[u8]) -> *mut u8 {
+        let page = self.take_uninitialised(bytes.len());
+        // SAFETY: as in `take`.
+        unsafe { page.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        page
+    }
+
+    fn take_uninitialised(&mut self, page_bytes: usize) -> *mut u8 {
         assert!(page_bytes > 0, "tags have no pages");
         if self.spare_bytes < page_bytes {
             let pages = ((self.total_bytes / 8).min(CHUNK_BYTES_MAX) / page_bytes).max(1);
             let layout = Layout::from_size_align(pages * page_bytes, CHUNK_ALIGN)
                 .expect("the schema caps the size of a page");
             // SAFETY: the size is not zero.
-            self.spare = unsafe { alloc::alloc_zeroed(layout) };
+            self.spare = unsafe { alloc::alloc(layout) };
             if self.spare.is_null() {
                 alloc::handle_alloc_error(layout);
             }
@@ -56,7 +71,7 @@ impl Arena {
 impl Drop for Arena {
     fn drop(&mut self) {
         for &(chunk, layout) in &self.chunks {
-            // SAFETY: `take` allocated the chunk with this layout.
+            // SAFETY: `take_uninitialised` allocated the chunk with this layout.
             unsafe { alloc::dealloc(chunk, layout) };
         }
     }

@@ -179,6 +179,31 @@ impl Column {
         }
     }
 
+    /// The values of a dense page in one piece, if all of its slots are present.
+    pub(crate) fn full_page(&self, page: usize) -> Option<&[u8]> {
+        let is_full = super::page_bits(&self.present, page) == [u64::MAX; super::PAGE_WORDS];
+        // SAFETY: a present slot's page is allocated, and as for `bytes`.
+        (is_full && self.shape.storage == Storage::Dense).then(|| unsafe {
+            std::slice::from_raw_parts(self.pages[page], self.shape.page_bytes())
+        })
+    }
+
+    /// Gives a dense page its memory and all of its values at once. Returns false, and does
+    /// nothing, if the page has memory or `values` are not a whole page.
+    ///
+    /// # Safety
+    /// The values are valid.
+    pub(super) unsafe fn adopt_page(&mut self, page: usize, values: &[u8]) -> bool {
+        let adopts = self.shape.storage == Storage::Dense
+            && values.len() == self.shape.page_bytes()
+            && self.pages.get(page).is_none_or(|page| page.is_null());
+        if adopts {
+            grow_gently(&mut self.pages, page + 1, ptr::null_mut());
+            self.pages[page] = self.arena.take_copy(values);
+        }
+        adopts
+    }
+
     /// Gives memory to the page of a dense column or singleton that holds `slot`.
     pub(super) fn reserve_page(&mut self, slot: u32) {
         if matches!(self.shape.storage, Storage::Dense | Storage::Singleton) {

@@ -25,22 +25,21 @@ impl Store {
         let entities = &mut self.entities;
         let start = entities.stamps.len();
         (entities.stamps).extend(stamps.iter().map(|&stamp| u32::from_le_bytes(stamp)));
-        let (mut free, mut is_valid) = ([0; PAGE_WORDS], true);
+        let (mut alive, mut free, mut is_valid) = ([u64::MAX; PAGE_WORDS], [0; PAGE_WORDS], true);
         let words = entities.stamps[start..].as_chunks::<WORD_BITS>().0;
-        for ((word, stamps), free) in (start / WORD_BITS..).zip(words).zip(&mut free) {
-            let mut alive = u64::MAX;
+        for ((stamps, alive), free) in words.iter().zip(&mut alive).zip(&mut free) {
             // The top bit is clear only if every slot is alive, and no generation is 0.
             let summary = (stamps.iter()).fold(0, |all, stamp| all | stamp | stamp.wrapping_sub(1));
             if summary >= DEAD {
                 for (bit, &stamp) in stamps.iter().enumerate() {
-                    alive ^= u64::from(stamp >= DEAD) << bit;
+                    *alive ^= u64::from(stamp >= DEAD) << bit;
                     // A slot that died at the last generation is retired.
                     *free |= u64::from((DEAD..u32::MAX).contains(&stamp)) << bit;
                     is_valid &= stamp != 0;
                 }
             }
-            entities.alive.insert_word(word, alive);
         }
+        entities.alive.insert_words(start / WORD_BITS, &alive);
         allocator.restore_page(archetype, free);
         is_valid
     }
@@ -61,15 +60,20 @@ impl Store {
             return;
         }
         let first_slot = slot_at(page * PAGE_WORDS, 0);
+        // SAFETY: the caller promises valid values.
+        let is_adopted = unsafe { self.columns[id.index()].adopt_page(page, values) };
         self.open_word(id, first_slot);
         let column = &mut self.columns[id.index()];
         let shape = column.shape;
-        for (word, (&present, &enabled)) in (page * PAGE_WORDS..).zip(present.iter().zip(enabled)) {
-            column.present.insert_word(word, present);
-            if shape.enableable {
-                column.enabled.insert_word(word, enabled);
-            }
-            for run in Runs(present).filter(|_| shape.size > 0) {
+        column.present.insert_words(page * PAGE_WORDS, present);
+        if shape.enableable {
+            column.enabled.insert_words(page * PAGE_WORDS, enabled);
+        }
+        if is_adopted || shape.size == 0 {
+            return;
+        }
+        for (word, &present) in (page * PAGE_WORDS..).zip(present) {
+            for run in Runs(present) {
                 let is_sparse = shape.storage == Storage::Sparse;
                 let step = if is_sparse { 1 } else { run.len() };
                 for slot in run.step_by(step).map(|bit| slot_at(word, bit)) {

@@ -9,14 +9,15 @@ use crate::mail::Queue;
 use crate::primitives::bytes_of_slice;
 use crate::reflect::{SchemaInfo, TypeId, Types};
 use crate::storage::{DEAD, PAGE_SLOTS};
-use xxhash_rust::xxh3::Xxh3Default;
+use std::hash::Hasher as _;
+use twox_hash::XxHash3_64;
 
 /// Values are gathered into pieces of about this size, where their NaNs are made alike.
 const PIECE_BYTES: usize = 16 * 1024;
 
 struct Stream<'a> {
     types: Types<'a>,
-    hasher: Xxh3Default,
+    hasher: XxHash3_64,
     piece: Vec<u8>,
 }
 
@@ -24,18 +25,18 @@ impl<'a> Stream<'a> {
     fn new(types: Types<'a>) -> Self {
         Self {
             types,
-            hasher: Xxh3Default::new(),
+            hasher: XxHash3_64::new(),
             piece: Vec::new(),
         }
     }
 
     fn number(&mut self, number: u64) {
-        self.hasher.update(&number.to_le_bytes());
+        self.hasher.write(&number.to_le_bytes());
     }
 
     fn text(&mut self, text: &str) {
         self.number(text.len() as u64);
-        self.hasher.update(text.as_bytes());
+        self.hasher.write(text.as_bytes());
     }
 
     /// Adds whole values of one type. `end_values` follows before anything else.
@@ -49,7 +50,7 @@ impl<'a> Stream<'a> {
     fn end_values(&mut self, ty: TypeId) {
         if !self.piece.is_empty() {
             self.types.canonicalize_nans(ty, &mut self.piece);
-            self.hasher.update(&self.piece);
+            self.hasher.write(&self.piece);
             self.piece.clear();
         }
     }
@@ -97,7 +98,7 @@ pub(crate) fn hash_content(info: &SchemaInfo<'_>, content: &Records) -> u64 {
         }
         stream.end_list();
     }
-    stream.hasher.digest()
+    stream.hasher.finish()
 }
 
 impl RawWorld {
@@ -121,7 +122,7 @@ impl RawWorld {
         self.hash_slots(&mut stream);
         self.hash_columns(&mut stream);
         self.hash_messages(&mut stream);
-        stream.hasher.digest()
+        stream.hasher.finish()
     }
 
     fn hash_players(&self, stream: &mut Stream<'_>) {
@@ -140,7 +141,7 @@ impl RawWorld {
         let pages = self.store.entities.stamps.as_chunks::<PAGE_SLOTS>().0;
         for (page, archetype) in self.allocator.archetypes.iter().enumerate() {
             stream.text(archetype.map_or("", |id| self.info[id].name));
-            stream.hasher.update(bytes_of_slice(
+            stream.hasher.write(bytes_of_slice(
                 pages.get(page).unwrap_or(&[DEAD; PAGE_SLOTS]),
             ));
         }
@@ -155,7 +156,7 @@ impl RawWorld {
             stream.text(component.name);
             stream.number(word_count as u64);
             for (word, present) in column.present.words() {
-                stream.hasher.update(bytes_of_slice(&[
+                stream.hasher.write(bytes_of_slice(&[
                     word as u64,
                     present,
                     column.active().word(word),

@@ -6,4 +6,9 @@ fn main() {
     Builder::new("../conformance/schemas/content")
         .types_only()
         .compile();
+    for name in ["ledger", "ledger_next"] {
+        Builder::new(format!("../conformance/schemas/{name}"))
+            .systems(&format!("crate::{name}::systems"))
+            .compile();
+    }
 }

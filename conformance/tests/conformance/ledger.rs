@@ -11,28 +11,34 @@ mecs_runtime::include_schema!("ledger");
 thread_local! {
     /// From this tick on, `hurt` takes one point more, as a changed build might.
     pub static PATCHED_FROM: Cell<Tick> = const { Cell::new(Tick::MAX) };
+    /// The amount of an order that makes `hurt` panic.
+    pub static FATAL_AMOUNT: Cell<Option<u8>> = const { Cell::new(None) };
+    /// While this is set, each `walk` turns it over and uses it, as a faulty system might a static.
+    pub static LEAK: Cell<Option<bool>> = const { Cell::new(None) };
 }
-
-/// An order that makes `hurt` panic.
-pub const FATAL_AMOUNT: u8 = 255;
 
 mod systems {
     use super::*;
 
     pub fn begin(cx: &mut BeginContext) {
         cx.spawn(Unit::default());
-        cx.singleton_mut::<Totals>().startups += 1;
+        let totals = cx.singleton_mut::<Totals>();
+        totals.startups = totals.startups.wrapping_add(1);
     }
 
     pub fn walk(row: WalkRow, cx: &mut WalkContext) {
         if row.control.buttons.contains(Buttons::JUMP) {
             row.position.value.y += cx.singleton::<Rules>().speed * cx.random().f32();
+            if let (Some(leak), true) = (LEAK.get(), cx.now() >= PATCHED_FROM.get()) {
+                LEAK.set(Some(!leak));
+                row.position.value.x += f32::from(leak);
+            }
         }
     }
 
     pub fn hurt(row: HurtRow, cx: &mut HurtContext) {
         for order in cx.received::<Order>() {
-            assert_ne!(order.amount, FATAL_AMOUNT, "a fatal order");
+            assert_ne!(Some(order.amount), FATAL_AMOUNT.get(), "a fatal order");
             let extra = u16::from(cx.now() >= PATCHED_FROM.get());
             row.health.current = row
                 .health
@@ -60,7 +66,9 @@ mod systems {
             cx.received::<PlayerLeft>().count(),
         );
         let totals = cx.singleton_mut::<Totals>();
-        totals.echoes = totals.echoes.wrapping_add(echoes + 1000 * whistles);
+        totals.echoes = totals
+            .echoes
+            .wrapping_add(echoes.wrapping_add(whistles.wrapping_mul(1000)));
         totals.players = totals
             .players
             .wrapping_add(joined as u32)

@@ -13,7 +13,10 @@ mod systems {
     }
 
     pub fn count(cx: &mut CountContext) {
-        let echoes = cx.received::<Echo>().map(|echo| echo.amount).sum::<u32>();
+        let echoes = cx
+            .received::<Echo>()
+            .map(|echo| echo.amount)
+            .fold(0, u32::wrapping_add);
         let totals = cx.singleton_mut::<Totals>();
         totals.echoes = totals.echoes.wrapping_add(echoes);
     }

@@ -80,11 +80,28 @@ fn the_good_build_can_record_a_replay_anew_with_values() {
 fn two_worlds_are_ticked_until_they_differ() {
     assert_eq!(first_divergence(&mut sample(), &mut sample(), 5), None);
     let [mut left, mut right] = [sample(), sample()];
-    right.singleton_mut::<Rules>().speed = 0.0;
-    let divergence = first_divergence(&mut left, &mut right, 5).unwrap();
-    assert_eq!((left.now().get(), divergence.differences.len()), (3, 1));
+    LEAK.set(Some(false));
+    PATCHED_FROM.set(Tick::new(5));
+    let divergence = first_divergence(&mut left, &mut right, 9).unwrap();
+    LEAK.set(None);
+    PATCHED_FROM.set(Tick::MAX);
+    let difference = &divergence.differences[0];
+    assert_eq!((divergence.tick.get(), left.now().get()), (5, 6));
+    assert_eq!(difference.entity.map(Entity::slot), Some(3));
+    assert_eq!(
+        [
+            &difference.subject,
+            &difference.field,
+            &difference.writers[0]
+        ],
+        ["Position", "value", "Walk"]
+    );
+    assert!(difference.left.starts_with("Vec2(4.0,") && difference.right.starts_with("Vec2(5.0,"));
+}
 
-    // Causes come first: `Hurt` runs before `Walk`, and no system writes `Bag`.
+#[test]
+fn differences_come_in_the_order_that_their_writers_run_in() {
+    // `Hurt` runs before `Walk`, and no system writes `Bag`.
     let [mut left, mut right] = [sample(), sample()];
     right.remove::<Bag>(HERO);
     right.remove::<Position>(HERO);

@@ -198,7 +198,8 @@ fn the_recording_of_a_crash_reproduces_it() {
     let (mut world, tape) = (sample(), Tape::default());
     world.record(tape.clone(), RecordOptions::new()).unwrap();
     world.tick();
-    world.input(PlayerId::new(1), Order::new(HERO, FATAL_AMOUNT));
+    FATAL_AMOUNT.set(Some(99));
+    world.input(PlayerId::new(1), Order::new(HERO, 99));
     catch_unwind(AssertUnwindSafe(|| world.tick())).unwrap_err();
     world.stop_recording().unwrap();
 
@@ -211,7 +212,8 @@ fn the_recording_of_a_crash_reproduces_it() {
             .unwrap()
             .contains("a fatal order")
     );
-    replay.seek(Tick::new(4)).unwrap();
+    FATAL_AMOUNT.set(None);
+    replay.seek(Tick::new(5)).unwrap();
 }
 
 #[test]

@@ -48,6 +48,43 @@ fn after_churn_and_a_load_spawns_get_the_handles_of_the_run_that_was_never_saved
 }
 
 #[test]
+fn full_pages_and_pages_with_holes_keep_their_values() {
+    let mut world = World::new(0);
+    for number in 0..1300 {
+        let health = Health::new(number, 0);
+        let unit = world.spawn(Unit {
+            health,
+            ..Default::default()
+        });
+        world.insert(
+            unit,
+            Bag {
+                marks: number.to_le_bytes(),
+                ..Default::default()
+            },
+        );
+        world.insert(unit, Elite);
+        if number == 700 {
+            world.remove::<Health>(unit);
+        }
+        if number % 7 == 0 {
+            world.disable::<Control>(unit);
+        }
+    }
+    let loaded = reloaded(&world);
+    assert!(
+        loaded
+            .select::<(&Health, &Bag, &Control)>()
+            .eq(world.select::<(&Health, &Bag, &Control)>())
+    );
+    let migrated = crate::ledger_next::World::load(&world.save()).unwrap();
+    let points = migrated
+        .select::<&crate::ledger_next::Health>()
+        .map(|row| row.1.points);
+    assert!(points.eq((0..1300).filter(|&number| number != 700)));
+}
+
+#[test]
 fn messages_in_flight_arrive_after_a_load() {
     let mut worlds = [sample(), reloaded(&sample())];
     tick_both(&mut worlds);
@@ -183,7 +220,9 @@ fn a_bundle_unpacks_to_the_same_content_and_bytes() {
 #[should_panic = "so it cannot be saved"]
 fn a_world_in_the_middle_of_a_tick_is_not_saved() {
     let mut world = sample();
-    world.input(PlayerId::new(1), Order::new(HERO, FATAL_AMOUNT));
+    FATAL_AMOUNT.set(Some(99));
+    world.input(PlayerId::new(1), Order::new(HERO, 99));
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.tick())).unwrap_err();
+    FATAL_AMOUNT.set(None);
     world.save();
 }

@@ -36,6 +36,17 @@ impl Action {
             Self::Say(say) => world.input(player, say),
         }
     }
+
+    /// One order for any number of units, in as many commands as that takes.
+    pub fn commands(units: &[Entity], order: Command) -> impl Iterator<Item = Self> {
+        units.chunks(MAX_SELECTION).map(move |squad| {
+            let mut command = Box::new(order);
+            for &unit in squad {
+                command.units.push(unit).expect("a chunk fits a selection");
+            }
+            Self::Command(command)
+        })
+    }
 }
 
 /// Joins a bot for each team of a new match.
@@ -193,17 +204,13 @@ impl<'w> Turn<'w> {
             None => None,
         };
         let Some(goal) = goal else { return };
-        for squad in front.idle.chunks(MAX_SELECTION) {
-            let mut command = Command {
-                stance: Stance::Attack,
-                goal,
-                ..Default::default()
-            };
-            for &(unit, _) in squad {
-                command.units.push(unit).expect("a chunk fits a selection");
-            }
-            self.actions.push(Action::Command(Box::new(command)));
-        }
+        let units: Vec<Entity> = front.idle.iter().map(|&(unit, _)| unit).collect();
+        let order = Command {
+            stance: Stance::Attack,
+            goal,
+            ..Default::default()
+        };
+        self.actions.extend(Action::commands(&units, order));
     }
 
     fn objective(&mut self, front: &Front) -> Option<Vec2> {

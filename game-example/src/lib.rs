@@ -1,15 +1,23 @@
 //! Skirmish, a small real-time strategy game: its simulation and its scripted players.
 //!
-//! Nothing here touches a clock, a file or a socket. A host makes a world with [`new_match`], lets
+//! The simulation touches no clock, file or socket. A host makes a world with [`new_match`], lets
 //! players [`join`](mecs_runtime::World::join), passes on their messages, and ticks.
+//!
+//! Features add the rest: `host` runs a match for clients, `play` is what every view shares, and
+//! `terminal` is one such view.
 #![forbid(unsafe_code)]
 
 pub mod bot;
 mod formation;
+#[cfg(feature = "net")]
+pub mod host;
+#[cfg(feature = "net")]
+pub mod play;
 mod setup;
 mod systems;
 mod teams;
 mod terrain;
+mod text;
 
 pub use setup::{MAX_UNITS, SetupError, new_match};
 

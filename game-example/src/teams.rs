@@ -33,3 +33,11 @@ impl Roster {
         taken.find_map(|(team, seat)| (seat.player == player).then_some(team))
     }
 }
+
+impl Rules {
+    /// The score with which a leader wins.
+    pub fn winning_score(&self, terrain: &Terrain, length: &Length) -> u32 {
+        let score = self.score_to_win.saturating_mul(terrain.sector_count());
+        score.saturating_mul(length.factor)
+    }
+}

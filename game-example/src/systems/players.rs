@@ -1,6 +1,7 @@
 //! Seats and chat.
 
 use crate::schema::*;
+use crate::text::printable;
 
 pub fn seating(cx: &mut SeatingContext) {
     for left in cx.received::<PlayerLeft>() {
@@ -15,7 +16,7 @@ pub fn seating(cx: &mut SeatingContext) {
     }
     for rename in cx.received::<Rename>() {
         if let Some(seat) = seat_of(cx, rename.player) {
-            seat.name = printable(&rename.name);
+            seat.name = Str::truncated(&printable(&rename.name));
         }
     }
 }
@@ -27,24 +28,13 @@ fn seat_of<'a>(cx: &'a mut SeatingContext, player: PlayerId) -> Option<&'a mut S
 
 pub fn chat(cx: &mut ChatContext) {
     for say in cx.received::<Say>() {
-        let text = printable(&say.text);
+        let text = Str::truncated(&printable(&say.text));
         match cx.singleton::<Roster>().team_of(say.player) {
             Some(_) if text.is_empty() => {}
             Some(team) => cx.send(Said::new(team, text)),
             None => cx.send_to(say.player, Refused::new(Refusal::NoSeat)),
         }
     }
-}
-
-/// Drops what could steer a terminal, break a line, or turn the text around it.
-fn printable<const N: usize>(text: &Str<N>) -> Str<N> {
-    let is_layout =
-        |character| matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let kept = text.replace(
-        |character: char| character.is_control() || is_layout(character),
-        "",
-    );
-    Str::truncated(&kept)
 }
 
 /// The team that a player may act for right now. Any system that reads these two can ask.

@@ -64,8 +64,9 @@ fn judge(cx: &mut RefereeContext) {
             tallies[team].score
         }
     });
-    let sectors = cx.singleton::<Terrain>().sector_count();
-    let enough = cx.singleton::<Rules>().score_to_win.saturating_mul(sectors);
+    let enough = cx
+        .singleton::<Rules>()
+        .winning_score(cx.singleton(), cx.singleton());
 
     let teams = cx.singleton::<Roster>().sides().map(|(team, _)| team);
     let mut survivors = teams.filter(|team| !defeated[team.index()]);

@@ -186,6 +186,13 @@ impl<S: Schema> Client<S> {
         }
     }
 
+    /// The moment that [`interpolate`](Self::interpolate) shows, as the world's `now()` with a
+    /// fraction. It places what is a function of time, such as a projectile on a fixed path.
+    pub fn interpolated_tick(&self) -> Option<f64> {
+        let (frame, fraction) = self.visit.clock.as_ref()?.playback();
+        Some(self.visit.replica.tick_of(frame).get() as f64 + f64::from(fraction))
+    }
+
     /// The tick through which the replica lacks nothing: every change up to it has arrived, or a
     /// later one in its place. `None` until the first whole state is in.
     pub fn complete_through(&self) -> Option<Tick> {

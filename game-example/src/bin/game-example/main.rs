@@ -1,9 +1,11 @@
 //! Skirmish's command line.
 
+mod connect;
 mod replay;
 mod report;
 mod simulate;
 mod start;
+mod view;
 
 use clap::{Parser, Subcommand};
 use mecs_runtime::content::ContentErrors;
@@ -15,20 +17,36 @@ use std::process::ExitCode;
 
 /// Skirmish, the example game of MECS. With no command, bots play a short match.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_conflicts_with_subcommands = true)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    new: start::NewMatch,
+    #[command(flatten)]
+    player: connect::Player,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Play on a server
+    Join {
+        /// The server's address, such as 127.0.0.1:7777
+        address: String,
+        #[command(flatten)]
+        player: connect::Player,
+    },
     /// Let bots play, then print the outcome, each system's cost and the world's hash
     Simulate(simulate::Options),
     /// Play a recording and check its hashes, then print the outcome and the last hash
     Replay {
         /// What `simulate --record` wrote
         file: PathBuf,
+        /// Show it instead, with pause and seek
+        #[arg(long)]
+        watch: bool,
+        #[command(flatten)]
+        view: view::View,
     },
 }
 
@@ -36,10 +54,20 @@ type Failure = Box<dyn Error>;
 
 fn main() -> ExitCode {
     let out = &mut io::stdout().lock();
-    let outcome = match Arguments::parse().command {
+    let Arguments {
+        command,
+        new,
+        player,
+    } = Arguments::parse();
+    let outcome = match command {
+        None if player.view.window => connect::local(&new, &player),
+        Some(Command::Join { address, player }) => connect::remote(&address, &player),
         None => simulate::demonstrate(out),
         Some(Command::Simulate(options)) => simulate::run(&options, out),
-        Some(Command::Replay { file }) => replay::run(&file, out),
+        Some(Command::Replay { file, watch, view }) if watch || view.window => {
+            replay::watch(&file, &view)
+        }
+        Some(Command::Replay { file, .. }) => replay::run(&file, out),
     };
     match outcome {
         Err(failure) if !is_closed_pipe(&failure) => {

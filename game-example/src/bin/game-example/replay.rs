@@ -1,6 +1,8 @@
 //! Checking a recording.
 
+use crate::view::View;
 use crate::{Failure, report, unreadable};
+use game_example::play::Session;
 use game_example::schema::Schema;
 use mecs_runtime::replay::Replay;
 use mecs_runtime::save::LoadOptions;
@@ -8,8 +10,7 @@ use std::io::Write;
 use std::path::Path;
 
 pub fn run(path: &Path, out: &mut impl Write) -> Result<(), Failure> {
-    let mut replay = Replay::<Schema>::open_file(path, &LoadOptions::new())
-        .map_err(|error| unreadable(path, error))?;
+    let mut replay = open(path)?;
     replay.play()?;
 
     report::outcome(replay.world(), out)?;
@@ -23,4 +24,12 @@ pub fn run(path: &Path, out: &mut impl Write) -> Result<(), Failure> {
         writeln!(out, "The recording was cut off there.")?;
     }
     Ok(report::hash(replay.world(), out)?)
+}
+
+pub fn watch(path: &Path, view: &View) -> Result<(), Failure> {
+    view.show(Session::replay(open(path)?))
+}
+
+fn open(path: &Path) -> Result<Replay<Schema>, Failure> {
+    Replay::open_file(path, &LoadOptions::new()).map_err(|error| unreadable(path, error))
 }

@@ -13,7 +13,7 @@ const UNITS_PER_PLAYER: u32 = 12;
 const DEFAULT_CONTENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/content");
 
 #[derive(Args, Default)]
-pub struct Start {
+pub struct NewMatch {
     /// Where all chance in the match comes from [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -26,9 +26,33 @@ pub struct Start {
     /// The folder with the map, the units and the rules [default: game-example/content, or what the save holds]
     #[arg(long, value_name = "DIR")]
     content: Option<PathBuf>,
+}
+
+#[derive(Args, Default)]
+pub struct Start {
+    #[command(flatten)]
+    new: NewMatch,
     /// Go on from this save
     #[arg(long, value_name = "FILE")]
     pub load: Option<PathBuf>,
+}
+
+impl NewMatch {
+    /// A world that nobody has joined.
+    pub fn world(&self) -> Result<World, Failure> {
+        let players = self.players.unwrap_or(DEFAULT_PLAYERS);
+        let units = self.units.unwrap_or(UNITS_PER_PLAYER * u32::from(players));
+        let content = Content::from_folder(self.folder())?;
+        Ok(new_match(
+            self.seed.unwrap_or(DEFAULT_SEED),
+            Setup::new(players, units),
+            content,
+        )?)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.content.as_deref().unwrap_or(DEFAULT_CONTENT.as_ref())
+    }
 }
 
 impl Start {
@@ -36,21 +60,12 @@ impl Start {
     pub fn world(&self) -> Result<World, Failure> {
         match &self.load {
             Some(path) => self.resume(path),
-            None => self.create(),
+            None => {
+                let mut world = self.new.world()?;
+                bot::join_all(&mut world);
+                Ok(world)
+            }
         }
-    }
-
-    fn create(&self) -> Result<World, Failure> {
-        let players = self.players.unwrap_or(DEFAULT_PLAYERS);
-        let setup = Setup::new(
-            players,
-            self.units.unwrap_or(UNITS_PER_PLAYER * u32::from(players)),
-        );
-        let content =
-            Content::from_folder(self.content.as_deref().unwrap_or(DEFAULT_CONTENT.as_ref()))?;
-        let mut world = new_match(self.seed.unwrap_or(DEFAULT_SEED), setup, content)?;
-        bot::join_all(&mut world);
-        Ok(world)
     }
 
     fn resume(&self, path: &Path) -> Result<World, Failure> {
@@ -58,9 +73,13 @@ impl Start {
             World::load_file(path, &LoadOptions::new()).map_err(|error| unreadable(path, error))?;
         let setup = world.singleton::<Setup>();
         for (flag, asked, saved) in [
-            ("--seed", self.seed, world.seed()),
-            ("--players", self.players.map(u64::from), setup.teams.into()),
-            ("--units", self.units.map(u64::from), setup.units.into()),
+            ("--seed", self.new.seed, world.seed()),
+            (
+                "--players",
+                self.new.players.map(u64::from),
+                setup.teams.into(),
+            ),
+            ("--units", self.new.units.map(u64::from), setup.units.into()),
         ] {
             if asked.is_some_and(|asked| asked != saved) {
                 return Err(
@@ -68,7 +87,7 @@ impl Start {
                 );
             }
         }
-        if let Some(folder) = &self.content {
+        if let Some(folder) = &self.new.content {
             world.set_content(Content::from_folder(folder)?);
         }
         Ok(world)

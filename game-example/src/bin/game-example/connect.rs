@@ -1,0 +1,69 @@
+//! Playing a match, in this process or on a server.
+
+use crate::Failure;
+use crate::start::NewMatch;
+use crate::view::View;
+use clap::{Args, value_parser};
+use game_example::host;
+use game_example::play::Session;
+use game_example::schema::Schema;
+use mecs_net::Join;
+use mecs_net::link::Conditions;
+use std::time::Duration;
+
+#[derive(Args)]
+pub struct Player {
+    /// What the others see you as [default: your side's colour]
+    #[arg(long, default_value = "", hide_default_value = true)]
+    name: String,
+    #[command(flatten)]
+    pub view: View,
+    #[command(flatten)]
+    pub network: Network,
+}
+
+#[derive(Args)]
+pub struct Network {
+    /// Delay every datagram by this many milliseconds, each way
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u64).range(0..=1000))]
+    latency: u64,
+    /// Delay each by up to this many more
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u64).range(0..=1000))]
+    jitter: u64,
+    /// Lose this many in a hundred, up to 50
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = loss)]
+    loss: f64,
+}
+
+impl Network {
+    pub fn conditions(&self) -> Conditions {
+        Conditions::default()
+            .latency(Duration::from_millis(self.latency))
+            .jitter(Duration::from_millis(self.jitter))
+            .loss(self.loss / 100.0)
+    }
+
+    pub fn join(&self) -> Join<Schema> {
+        Join::default().conditions(self.conditions())
+    }
+}
+
+fn loss(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim_end_matches('%').parse().ok();
+    percent
+        .filter(|percent| (0.0..=50.0).contains(percent))
+        .ok_or("expected a percentage from 0 to 50")
+}
+
+pub fn local(new: &NewMatch, player: &Player) -> Result<(), Failure> {
+    let game = host::open(new.world()?, new.folder());
+    player
+        .view
+        .show(Session::local(game, player.network.join(), &player.name)?)
+}
+
+pub fn remote(address: &str, player: &Player) -> Result<(), Failure> {
+    player
+        .view
+        .show(Session::join(address, player.network.join(), &player.name)?)
+}

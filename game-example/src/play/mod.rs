@@ -1,0 +1,18 @@
+//! What every view shares, with no drawing in it.
+//!
+//! A [`Session`] is where the world comes from, and [`Controls`] are the player's hands. Each frame,
+//! a view updates the two in that order, passes on its input, and draws. All text that they give is
+//! safe to print.
+
+mod controls;
+mod log;
+mod overlay;
+mod playback;
+mod session;
+mod summary;
+
+pub use controls::{Controls, Mark, MarkKind};
+pub use log::Line;
+pub use playback::Playback;
+pub use session::{Event, Session, SessionError};
+pub use summary::{Offer, Side};

@@ -79,7 +79,7 @@ mod systems {
         cx.singleton_mut::<Weather>().wind += cx.dt() * cx.random().f32();
         cx.send(News::new(1));
         cx.send_to(PlayerId::new(2), News::new(2));
-        cx.send(Whistle::default());
+        cx.send(Whistle);
     }
 }
 

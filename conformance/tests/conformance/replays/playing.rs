@@ -110,7 +110,6 @@ fn every_kind_of_host_edit_is_captured_as_a_keyframe() {
         |world| {
             world
                 .select_mut::<&mut Mana>()
-                .into_iter()
                 .for_each(|row| row.1.value += 1)
         },
         |world| world.clone_from(&World::new(1)),

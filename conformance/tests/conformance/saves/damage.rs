@@ -195,7 +195,7 @@ fn a_mutated_save_with_right_checksums_is_refused_or_makes_a_sound_world() {
         );
         assert_eq!(snapshot.differences(&snapshot, 1), []);
         _ = next::World::load(&file).map(|mut world| world.tick());
-        _ = lossy::World::load_with(&file, &*{ &lossy_options });
+        _ = lossy::World::load_with(&file, &lossy_options);
         if let Ok(mut world) = World::load(&file) {
             accepted.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             assert_eq!(World::load(&world.save()).unwrap().hash(), world.hash());

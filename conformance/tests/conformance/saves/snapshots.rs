@@ -64,7 +64,8 @@ fn a_bundle_reads_as_a_world_of_content() {
 
 #[test]
 fn every_part_of_state_is_compared() {
-    let cases: [(fn(&mut World), &str); 11] = [
+    type Edit = fn(&mut World);
+    let cases: [(Edit, &str); 11] = [
         (
             |world| world.get_mut::<Bag>(HERO).unwrap().slots[1].count = 9,
             "`Bag.slots[1].count` of 0v1 is 250 against 9",

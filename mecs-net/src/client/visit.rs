@@ -103,12 +103,11 @@ impl Visit {
         {
             if let Some(connection) = self.connection_mut() {
                 // A client that lost its link, or needs other content, may be back.
-                let may_return = matches!(error, ClientError::Connect(_) | ClientError::ContentMismatch(_));
-                connection.abort(if may_return {
-                    "interrupted"
-                } else {
-                    LEAVING
-                });
+                let may_return = matches!(
+                    error,
+                    ClientError::Connect(_) | ClientError::ContentMismatch(_)
+                );
+                connection.abort(if may_return { "interrupted" } else { LEAVING });
             }
             self.ending = Some(error);
         }

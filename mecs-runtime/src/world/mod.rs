@@ -21,7 +21,6 @@ use crate::primitives::{PlayerId, Tick};
 use crate::reflect::{ScheduleId, SchemaInfo};
 use crate::schedule::{Pass, SystemStatistics};
 use std::fmt;
-use std::marker::PhantomData;
 
 /// Entities, components, singletons and messages, and the systems that advance them.
 ///
@@ -33,14 +32,16 @@ use std::marker::PhantomData;
 pub struct World<S> {
     /// The columns of `raw`, by name and type. Only debuggers read through it.
     #[allow(dead_code)]
-    columns: TypedColumns<S>,
+    columns: *const S,
     pub(crate) raw: RawWorld,
 }
 
-struct TypedColumns<S>(
-    #[allow(dead_code)] std::sync::atomic::AtomicPtr<S>,
-    PhantomData<fn() -> S>,
-);
+#[allow(unsafe_code)]
+// SAFETY: the program never reads through `columns`, and the rest is `Send`.
+unsafe impl<S> Send for World<S> where RawWorld: Send {}
+#[allow(unsafe_code)]
+// SAFETY: the program never reads through `columns`, and the rest is `Sync`.
+unsafe impl<S> Sync for World<S> where RawWorld: Sync {}
 
 impl<S: Schema> World<S> {
     /// A world without entities, before its first tick. All of its randomness derives from `seed`.
@@ -48,12 +49,9 @@ impl<S: Schema> World<S> {
         Self::from_raw(RawWorld::new(S::info(), seed))
     }
 
-    pub(crate) fn from_raw(mut raw: RawWorld) -> Self {
+    pub(crate) fn from_raw(raw: RawWorld) -> Self {
         Self {
-            columns: TypedColumns(
-                raw.store.columns.as_mut_ptr().cast::<S>().into(),
-                PhantomData,
-            ),
+            columns: raw.store.columns.as_ptr().cast(),
             raw,
         }
     }

@@ -5,8 +5,8 @@ use crate::access::{
     Despawns, Lends, Mutates, Queries, Reads, Receives, Sees, Sends, Spawns, Writes,
 };
 use crate::declared::{
-    Archetype, AssetRecord, Bundle, Component, Enableable, Index, Message, Query, Singleton, Sink,
-    System, ToClients,
+    Archetype, AssetRecord, Component, Enableable, Index, Message, Query, Singleton, Sink, System,
+    ToClients,
 };
 use crate::driver::differs;
 use crate::index::IndexKind;
@@ -278,7 +278,7 @@ impl<S: System> Context<'_, S> {
 
     /// Makes an entity. Its handle is final at once, and later commands on it work.
     #[inline]
-    pub fn spawn<A: Bundle<S::Schema>>(&mut self, bundle: A) -> Entity
+    pub fn spawn<A: Archetype>(&mut self, bundle: A) -> Entity
     where
         S: Spawns<A>,
     {
@@ -300,10 +300,7 @@ impl<S: System> Context<'_, S> {
     /// Makes an entity from a prefab, as [`spawn`](Self::spawn) does from a bundle. Returns `None`
     /// if the content has no such prefab of this archetype; the system is woken when it gets one.
     #[inline]
-    pub fn spawn_prefab<A: Archetype<Schema = S::Schema>>(
-        &mut self,
-        id: Prefab<A>,
-    ) -> Option<Entity>
+    pub fn spawn_prefab<A: Archetype>(&mut self, id: Prefab<A>) -> Option<Entity>
     where
         S: Spawns<A>,
     {
@@ -313,7 +310,7 @@ impl<S: System> Context<'_, S> {
     /// Like [`spawn_prefab`](Self::spawn_prefab), and first lets `adjust` change the archetype's
     /// components, which start as the prefab has them. That is no write of those components.
     #[inline]
-    pub fn spawn_prefab_with<A: Archetype<Schema = S::Schema>>(
+    pub fn spawn_prefab_with<A: Archetype>(
         &mut self,
         id: Prefab<A>,
         adjust: impl FnOnce(&mut A),

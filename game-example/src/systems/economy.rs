@@ -108,7 +108,7 @@ pub fn training(base: TrainingRow, cx: &mut TrainingContext) {
 /// Spawns a unit, for any system that may.
 pub(super) fn enlist<S>(cx: &mut Context<S>, id: Asset<UnitKind>, owner: Owner, place: Vec2)
 where
-    S: Spawns<Unit> + Reads<UnitKind> + mecs_runtime::System<Schema = Schema>,
+    S: Spawns<Unit> + Reads<UnitKind>,
 {
     let Some(kind) = cx.asset(id) else { return };
     cx.spawn_prefab_with(kind.prefab, |unit| {

@@ -4,7 +4,7 @@
 //! players [`join`](mecs_runtime::World::join), passes on their messages, and ticks.
 //!
 //! Features add the rest: `host` runs a match for clients, `play` is what every view shares, and
-//! `terminal` is one such view.
+//! `terminal` and `window` are two such views.
 #![forbid(unsafe_code)]
 
 pub mod bot;
@@ -18,6 +18,8 @@ mod systems;
 mod teams;
 mod terrain;
 mod text;
+#[cfg(feature = "window")]
+pub mod window;
 
 pub use setup::{MAX_UNITS, SetupError, new_match};
 

@@ -3,6 +3,8 @@
 use crate::Failure;
 use clap::Args;
 use game_example::play::Session;
+#[cfg(feature = "window")]
+use game_example::window::run as in_window;
 
 #[derive(Args)]
 pub struct View {
@@ -21,6 +23,7 @@ impl View {
     }
 }
 
+#[cfg(not(feature = "window"))]
 fn in_window(_: Session) -> Result<(), Failure> {
     Err("this build has no window: add `--features window` to the cargo command".into())
 }

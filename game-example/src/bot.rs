@@ -1,7 +1,7 @@
 //! Scripted players.
 //!
 //! A bot reads only replicated state, so it can play from a client's replica as well as from the
-//! server's world. It remembers nothing, so a loaded match goes on exactly as the saved one would.
+//! server's world. [`decide`] remembers nothing, so a loaded match goes on exactly as the saved one would.
 
 use crate::schema::*;
 use std::collections::BTreeMap;
@@ -72,33 +72,79 @@ pub fn decide(world: &World, player: PlayerId, seed: u64) -> Vec<Action> {
         return Vec::new();
     };
     // Each team has its own ticks, which spreads the work and gives each its own random numbers.
-    let now = world.now().get();
-    if now % TURN_TICKS != team.index() as u64 * TURN_TICKS / MAX_TEAMS as u64 {
+    if world.now().get() % TURN_TICKS != team.index() as u64 * TURN_TICKS / MAX_TEAMS as u64 {
         return Vec::new();
     }
-    let random = Random::new(Random::new(seed).u64() ^ now);
-    let mut turn = Turn {
-        world,
-        owner: Owner::new(team),
-        random,
-        actions: Vec::new(),
-    };
-    let standing = world.singleton::<Standing>();
-    match standing.phase {
-        Phase::Playing => turn.play(),
-        Phase::Over if world.now().since(standing.since) <= TURN_TICKS => {
-            turn.actions
-                .push(Action::Say(Say::new(Str::truncated("Good game."))));
+    Bot::keen(seed).take_turn(world, team)
+}
+
+/// A bot for a world that it does not see at every tick, such as a replica.
+#[derive(Clone, Debug)]
+pub struct Bot {
+    seed: u64,
+    turn_ticks: u64,
+    /// How long into a round it leaves bases alone.
+    truce_ticks: u64,
+    last_turn: Tick,
+}
+
+impl Bot {
+    /// One that plays as well as it can.
+    pub fn keen(seed: u64) -> Self {
+        Self {
+            seed,
+            turn_ticks: TURN_TICKS,
+            truce_ticks: 0,
+            last_turn: Tick::new(0),
         }
-        Phase::Waiting | Phase::Over => {}
     }
-    turn.actions
+
+    /// An opponent for a person: it is slow to act, and spares bases for two minutes.
+    pub fn gentle(seed: u64) -> Self {
+        Self {
+            turn_ticks: 6 * TURN_TICKS,
+            truce_ticks: 7200,
+            ..Self::keen(seed)
+        }
+    }
+
+    /// What it does for a side now, which is nothing until its next turn is due.
+    pub fn act(&mut self, world: &World, team: Team) -> Vec<Action> {
+        // A new round turns the clock back.
+        if world.now().get().abs_diff(self.last_turn.get()) < self.turn_ticks {
+            return Vec::new();
+        }
+        self.last_turn = world.now();
+        self.take_turn(world, team)
+    }
+
+    fn take_turn(&self, world: &World, team: Team) -> Vec<Action> {
+        let standing = world.singleton::<Standing>();
+        let age = world.now().since(standing.since);
+        let mut turn = Turn {
+            world,
+            owner: Owner::new(team),
+            random: Random::new(Random::new(self.seed).u64() ^ world.now().get()),
+            spares_bases: age < self.truce_ticks,
+            actions: Vec::new(),
+        };
+        match standing.phase {
+            Phase::Playing => turn.play(),
+            Phase::Over if age <= self.turn_ticks => {
+                turn.actions
+                    .push(Action::Say(Say::new(Str::truncated("Good game."))));
+            }
+            Phase::Waiting | Phase::Over => {}
+        }
+        turn.actions
+    }
 }
 
 struct Turn<'w> {
     world: &'w World,
     owner: Owner,
     random: Random,
+    spares_bases: bool,
     actions: Vec<Action>,
 }
 
@@ -215,7 +261,8 @@ impl<'w> Turn<'w> {
 
     fn objective(&mut self, front: &Front) -> Option<Vec2> {
         let centre = front.idle.iter().map(|&(_, at)| at).sum::<Vec2>() / front.idle.len() as f32;
-        let may_besiege = front.idle.len() >= SIEGE_SQUAD || front.prizes.is_empty();
+        let may_besiege =
+            !self.spares_bases && (front.idle.len() >= SIEGE_SQUAD || front.prizes.is_empty());
         let bases = front.enemy_bases.iter().copied().filter(|_| may_besiege);
         let goals = front.prizes.iter().map(|&(prize, _)| prize).chain(bases);
         goals.min_by_key(|goal| (goal.distance(centre) * self.random.range(1.0..2.0)) as u32)

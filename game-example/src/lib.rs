@@ -16,6 +16,8 @@ pub mod play;
 mod setup;
 mod systems;
 mod teams;
+#[cfg(feature = "terminal")]
+pub mod terminal;
 mod terrain;
 mod text;
 #[cfg(feature = "window")]

@@ -1,34 +1,53 @@
 //! Running a match for clients.
 
-use crate::bot;
+mod rehearsal;
+mod rounds;
+
+pub use rehearsal::Rehearsal;
+
 use crate::schema::*;
 use mecs_net::Match;
 use mecs_runtime::content::Watcher;
+use rounds::Rounds;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
-/// A match in which bots play the sides that no client does, and which follows edits of the content
-/// in `folder`. The receiver gets lines of news for whoever runs it.
-pub fn open(world: World, folder: &Path) -> (Match<Schema>, Receiver<String>) {
-    let (news, receiver) = channel();
-    let mut watcher = Watcher::new(folder);
-    let mut bots = Vec::new();
-    let game = Match::from(world).after_tick(move |game| {
-        let has_guests = game.seats().next().is_some();
-        let world = game.world_mut();
-        match watcher.poll() {
-            Some(Ok(content)) => world.set_content(content),
-            Some(Err(errors)) => drop(news.send(errors.to_string())),
-            None => {}
-        }
-        if has_guests && bots.is_empty() {
-            bots.extend((1..world.singleton::<Setup>().teams).map(|_| world.join()));
-        }
-        for &player in &bots {
-            for action in bot::decide(world, player, world.seed()) {
-                action.input(world, player);
+/// People play to this many times the score that bots do, which takes about five minutes.
+const LENGTH_FACTOR: u32 = 7;
+
+/// Round after round, beginning with a world from [`new_match`](crate::new_match). Bots play the
+/// sides that no client does, and edits of the content in `folder` apply at once. The receiver gets
+/// news for whoever runs it.
+pub fn open(mut world: World, folder: &Path) -> (Match<Schema>, Receiver<String>) {
+    world.singleton_mut::<Length>().factor = LENGTH_FACTOR;
+    let (sender, receiver) = channel();
+    // Nobody has to listen.
+    let tell = move |news: String| drop(sender.send(news));
+    let mut watcher = Watcher::<Schema>::new(folder);
+    let mut rounds = Rounds::default();
+    let mut was_refused = false;
+    // A bot takes over at once from a player who is cut off.
+    let game = Match::from(world)
+        .reconnect_grace(Duration::ZERO)
+        .after_tick(move |game| {
+            let guests: Vec<PlayerId> = game.seats().map(|(player, _)| player).collect();
+            let world = game.world_mut();
+            match watcher.poll() {
+                Some(Ok(content)) if was_refused || content.hash() != world.content().hash() => {
+                    was_refused = false;
+                    world.set_content(content);
+                    tell("The content was reloaded.".into());
+                }
+                Some(Err(errors)) => {
+                    was_refused = true;
+                    tell(errors.to_string());
+                }
+                _ => {}
             }
-        }
-    });
+            if let Err(error) = rounds.after_tick(world, &guests) {
+                tell(format!("No new round can begin: {error}."));
+            }
+        });
     (game, receiver)
 }

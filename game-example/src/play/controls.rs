@@ -20,6 +20,7 @@ pub struct Controls {
     marks: Vec<Mark>,
     /// How the match stood at the last update.
     standing: Standing,
+    team_in_play: Option<Team>,
     /// Whether the debug overlay is shown.
     pub shows_overlay: bool,
 }
@@ -67,6 +68,18 @@ impl Controls {
             }
         }
         let standing = *session.world().singleton::<Standing>();
+        if standing.phase == Phase::Playing && session.team() != self.team_in_play {
+            self.team_in_play = session.team();
+            if let Some(team) = self.team_in_play {
+                let goal = session.winning_score();
+                self.log.add(
+                    Some(team),
+                    &format!("You are {}. The first to {goal} wins.", team.name()),
+                );
+            }
+        } else if standing.phase != Phase::Playing {
+            self.team_in_play = None;
+        }
         for team in session.world().singleton::<Setup>().sides() {
             if standing.defeated[team.index()] && !self.standing.defeated[team.index()] {
                 self.log.add(

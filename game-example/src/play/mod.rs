@@ -4,6 +4,7 @@
 //! a view updates the two in that order, passes on its input, and draws. All text that they give is
 //! safe to print.
 
+mod autopilot;
 mod controls;
 mod log;
 mod overlay;
@@ -11,6 +12,7 @@ mod playback;
 mod session;
 mod summary;
 
+pub use autopilot::Autopilot;
 pub use controls::{Controls, Mark, MarkKind};
 pub use log::Line;
 pub use playback::Playback;

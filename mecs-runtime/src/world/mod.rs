@@ -100,6 +100,16 @@ impl<S: Schema> World<S> {
         self.raw.mail.players.leave(player)
     }
 
+    /// Replaces this world's players with another's, under the same ids, so that a new round can
+    /// keep its clients. Systems hear only of the arrivals and departures that `previous` had yet
+    /// to announce.
+    pub fn inherit_players(&mut self, previous: &Self) {
+        self.raw.mail.players.clone_from(&previous.raw.mail.players);
+        if let Some(recorder) = &mut self.raw.recorder {
+            recorder.edited = true;
+        }
+    }
+
     /// The players who have joined and not left, by id.
     pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
         self.raw.mail.players.present.iter().copied()

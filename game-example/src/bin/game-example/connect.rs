@@ -1,7 +1,7 @@
 //! Playing a match, in this process or on a server.
 
 use crate::Failure;
-use crate::start::NewMatch;
+use crate::start::{DEFAULT_PLAYERS, NewMatch};
 use crate::view::View;
 use clap::{Args, value_parser};
 use game_example::host;
@@ -56,7 +56,7 @@ fn loss(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn local(new: &NewMatch, player: &Player) -> Result<(), Failure> {
-    let game = host::open(new.world()?, new.folder());
+    let game = host::open(new.world(DEFAULT_PLAYERS)?, new.folder());
     player
         .view
         .show(Session::local(game, player.network.join(), &player.name)?)

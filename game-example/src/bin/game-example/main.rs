@@ -1,10 +1,13 @@
 //! Skirmish's command line.
 
+mod bots;
 mod connect;
 mod replay;
 mod report;
+mod server;
 mod simulate;
 mod start;
+mod stop;
 mod view;
 
 use clap::{Parser, Subcommand};
@@ -15,7 +18,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-/// Skirmish, the example game of MECS. With no command, bots play a short match.
+/// Skirmish, the example game of MECS. With no command, you play against bots; with no terminal
+/// either, bots play a short match.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
 struct Arguments {
@@ -29,6 +33,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Host rounds for people and bots, until Ctrl-C
+    Server(server::Options),
     /// Play on a server
     Join {
         /// The server's address, such as 127.0.0.1:7777
@@ -36,6 +42,8 @@ enum Command {
         #[command(flatten)]
         player: connect::Player,
     },
+    /// Send bots to a server, and check their replicas against its hash
+    Bots(bots::Options),
     /// Let bots play, then print the outcome, each system's cost and the world's hash
     Simulate(simulate::Options),
     /// Play a recording and check its hashes, then print the outcome and the last hash
@@ -53,16 +61,18 @@ enum Command {
 type Failure = Box<dyn Error>;
 
 fn main() -> ExitCode {
-    let out = &mut io::stdout().lock();
+    let out = &mut io::stdout();
     let Arguments {
         command,
         new,
         player,
     } = Arguments::parse();
     let outcome = match command {
-        None if player.view.window => connect::local(&new, &player),
+        None if player.view.is_available() => connect::local(&new, &player),
+        None => bots::demonstrate(&new, &player.network, out),
+        Some(Command::Server(options)) => server::run(&options, out),
+        Some(Command::Bots(options)) => bots::run(&options, out),
         Some(Command::Join { address, player }) => connect::remote(&address, &player),
-        None => simulate::demonstrate(out),
         Some(Command::Simulate(options)) => simulate::run(&options, out),
         Some(Command::Replay { file, watch, view }) if watch || view.window => {
             replay::watch(&file, &view)

@@ -4,13 +4,9 @@ use crate::start::Start;
 use crate::{Failure, report};
 use clap::{Args, value_parser};
 use game_example::bot;
-use game_example::schema::{Phase, Standing};
 use mecs_runtime::replay::RecordOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-
-/// Edited rules may make a match that never ends.
-const DEMONSTRATION_TICKS_MAX: u64 = 36_000;
 
 #[derive(Args)]
 pub struct Options {
@@ -70,22 +66,6 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Failure> {
     report::outcome(&world, out)?;
     report::costs(&world, options.ticks, elapsed, out)?;
     Ok(report::hash(&world, out)?)
-}
-
-/// Plays a match with the default options, until it is over.
-pub fn demonstrate(out: &mut impl Write) -> Result<(), Failure> {
-    let mut world = Start::default().world()?;
-    while world.singleton::<Standing>().phase != Phase::Over
-        && world.now().get() < DEMONSTRATION_TICKS_MAX
-    {
-        bot::play_all(&mut world);
-        world.tick();
-    }
-    report::outcome(&world, out)?;
-    Ok(writeln!(
-        out,
-        "For more, run `cargo run --release -- simulate --help`."
-    )?)
 }
 
 /// Either file may not exist yet.

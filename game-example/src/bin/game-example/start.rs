@@ -8,16 +8,16 @@ use mecs_runtime::save::LoadOptions;
 use std::path::{Path, PathBuf};
 
 const DEFAULT_SEED: u64 = 1;
-const DEFAULT_PLAYERS: u8 = 4;
+pub const DEFAULT_PLAYERS: u8 = 4;
 const UNITS_PER_PLAYER: u32 = 12;
 const DEFAULT_CONTENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/content");
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct NewMatch {
     /// Where all chance in the match comes from [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// How many sides play, from 2 to 8 [default: 4]
+    /// How many sides play, from 2 to 8 [default: 4, or 8 on a server]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(2..=MAX_TEAMS as i64))]
     players: Option<u8>,
     /// The starting armies together; the battlefield grows with them [default: 12 a player]
@@ -28,7 +28,7 @@ pub struct NewMatch {
     content: Option<PathBuf>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct Start {
     #[command(flatten)]
     new: NewMatch,
@@ -39,8 +39,8 @@ pub struct Start {
 
 impl NewMatch {
     /// A world that nobody has joined.
-    pub fn world(&self) -> Result<World, Failure> {
-        let players = self.players.unwrap_or(DEFAULT_PLAYERS);
+    pub fn world(&self, default_players: u8) -> Result<World, Failure> {
+        let players = self.players.unwrap_or(default_players);
         let units = self.units.unwrap_or(UNITS_PER_PLAYER * u32::from(players));
         let content = Content::from_folder(self.folder())?;
         Ok(new_match(
@@ -61,7 +61,7 @@ impl Start {
         match &self.load {
             Some(path) => self.resume(path),
             None => {
-                let mut world = self.new.world()?;
+                let mut world = self.new.world(DEFAULT_PLAYERS)?;
                 bot::join_all(&mut world);
                 Ok(world)
             }

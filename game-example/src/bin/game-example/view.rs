@@ -3,8 +3,10 @@
 use crate::Failure;
 use clap::Args;
 use game_example::play::Session;
+use game_example::terminal;
 #[cfg(feature = "window")]
 use game_example::window::run as in_window;
+use std::io::{self, IsTerminal};
 
 #[derive(Args)]
 pub struct View {
@@ -19,7 +21,17 @@ impl View {
         if self.window {
             return in_window(session);
         }
-        Err("this build has no terminal client".into())
+        if !self.is_available() {
+            return Err(
+                "there is no terminal to play in: run this in one, or with `--window`".into(),
+            );
+        }
+        terminal::run(session, crate::stop::on_signal()?)
+    }
+
+    /// Whether anybody could see it.
+    pub fn is_available(&self) -> bool {
+        self.window || (io::stdin().is_terminal() && io::stdout().is_terminal())
     }
 }
 

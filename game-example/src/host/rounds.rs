@@ -1,0 +1,146 @@
+//! Who plays which side, and when a new round begins.
+//!
+//! Clients are *guests*. The host's own bots fill the other seats, and give them up to newcomers.
+
+use crate::bot::Bot;
+use crate::schema::*;
+use crate::{SetupError, new_match};
+use std::collections::BTreeMap;
+
+/// The bots wait this long for a guest to make the first move.
+const HEAD_START_TICKS: u64 = 1800;
+/// How long the outcome is shown.
+const INTERVAL_TICKS: u64 = 720;
+
+#[derive(Default)]
+pub(super) struct Rounds {
+    bots: BTreeMap<PlayerId, Bot>,
+    has_guests: bool,
+    has_guest_moved: bool,
+    /// For how long no guest has had anything to play.
+    idle_ticks: u64,
+}
+
+impl Rounds {
+    pub fn after_tick(&mut self, world: &mut World, guests: &[PlayerId]) -> Result<(), SetupError> {
+        let had_guests = std::mem::replace(&mut self.has_guests, !guests.is_empty());
+        if guests.is_empty() {
+            return if had_guests {
+                self.close(world)
+            } else {
+                Ok(())
+            };
+        }
+        self.seat(world, guests);
+        self.idle_ticks = if is_on(world, guests) {
+            0
+        } else {
+            self.idle_ticks + 1
+        };
+        if self.idle_ticks >= INTERVAL_TICKS {
+            return self.restart(world);
+        }
+        self.play(world, guests);
+        Ok(())
+    }
+
+    fn seat(&mut self, world: &mut World, guests: &[PlayerId]) {
+        for &guest in guests {
+            if world.singleton::<Roster>().team_of(guest).is_none()
+                && let Some(team) = self.best_side_of_a_bot(world)
+            {
+                let seat = &mut world.singleton_mut::<Roster>().seats[team.index()];
+                let bot = std::mem::replace(seat, Seat::new(guest, Str::default())).player;
+                self.bots.remove(&bot);
+                world.leave(bot);
+            }
+        }
+        let roster = *world.singleton::<Roster>();
+        // A guest may have been quicker to a free seat than the bot that came for it.
+        self.bots
+            .retain(|&bot, _| roster.team_of(bot).is_some() || !world.leave(bot));
+        for (team, _) in roster.sides().filter(|(_, seat)| seat.player.is_none()) {
+            let bot = world.join();
+            self.bots
+                .insert(bot, Bot::gentle(world.seed() ^ u64::from(bot.get())));
+            let name = Str::truncated(&format!("{} bot", team.name()));
+            world.input(bot, Rename::new(name));
+        }
+    }
+
+    /// A latecomer gets the side that is doing best.
+    fn best_side_of_a_bot(&self, world: &World) -> Option<Team> {
+        let (standing, scores) = (
+            world.singleton::<Standing>(),
+            world.singleton::<Scoreboard>(),
+        );
+        let sides = world.singleton::<Roster>().sides();
+        let sides = sides.filter(|(_, seat)| self.bots.contains_key(&seat.player));
+        sides.map(|(team, _)| team).min_by_key(|team| {
+            let score = scores.tallies[team.index()].score;
+            (standing.defeated[team.index()], std::cmp::Reverse(score))
+        })
+    }
+
+    fn play(&mut self, world: &mut World, guests: &[PlayerId]) {
+        let roster = *world.singleton::<Roster>();
+        self.has_guest_moved = self.has_guest_moved
+            || guests
+                .iter()
+                .filter_map(|&guest| roster.team_of(guest))
+                .any(|team| is_marching(world, team));
+        let standing = world.singleton::<Standing>();
+        let is_early = standing.phase == Phase::Playing
+            && world.now().since(standing.since) < HEAD_START_TICKS;
+        if is_early && !self.has_guest_moved {
+            return;
+        }
+        for (team, seat) in roster.sides() {
+            if let Some(bot) = self.bots.get_mut(&seat.player) {
+                for action in bot.act(world, team) {
+                    action.input(world, seat.player);
+                }
+            }
+        }
+    }
+
+    /// Sends the bots away, and sets up a round for whoever comes next.
+    fn close(&mut self, world: &mut World) -> Result<(), SetupError> {
+        for bot in std::mem::take(&mut self.bots).into_keys() {
+            world.leave(bot);
+        }
+        world.singleton_mut::<Roster>().seats.fill(Seat::default());
+        self.restart(world)
+    }
+
+    /// Replaces the world with a new one, in which everybody keeps their seat.
+    fn restart(&mut self, world: &mut World) -> Result<(), SetupError> {
+        self.idle_ticks = 0;
+        let mut next = new_match(
+            world.seed().wrapping_add(1),
+            *world.singleton(),
+            world.content(),
+        )?;
+        *next.singleton_mut::<Length>() = *world.singleton();
+        // The first tick lays out the battlefield and the seats.
+        next.tick();
+        *next.singleton_mut::<Roster>() = *world.singleton();
+        next.inherit_players(world);
+        *world = next;
+        self.has_guest_moved = false;
+        Ok(())
+    }
+}
+
+/// Whether some guest still has a side in the fight.
+fn is_on(world: &World, guests: &[PlayerId]) -> bool {
+    let (standing, roster) = (world.singleton::<Standing>(), world.singleton::<Roster>());
+    let mut teams = guests.iter().filter_map(|&guest| roster.team_of(guest));
+    standing.phase != Phase::Over && teams.any(|team| !standing.defeated[team.index()])
+}
+
+fn is_marching(world: &World, team: Team) -> bool {
+    let army = world.index::<Armies>().get(team);
+    army.filter_map(|unit| world.get::<Order>(unit))
+        .any(|order| order.stance != Stance::Guard)
+}

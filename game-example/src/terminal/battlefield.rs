@@ -1,0 +1,174 @@
+//! Drawing the map and what stands on it.
+
+use super::{Screen, palette};
+use crate::play::MarkKind;
+use crate::schema::*;
+use ratatui::buffer::Buffer;
+use ratatui::style::{Color, Modifier, Style};
+
+impl Screen {
+    pub(super) fn draw_battlefield(&self, buffer: &mut Buffer) {
+        self.draw_ground(buffer);
+        for (flight, place) in self.session.projectiles() {
+            self.put(
+                buffer,
+                place,
+                '·',
+                Style::new().fg(palette::bright(Some(flight.attacker))),
+            );
+        }
+        for mark in self.controls.marks() {
+            let (symbol, team) = match mark.kind {
+                MarkKind::Death(team) => ('†', Some(team)),
+                MarkKind::Order(_) => ('×', None),
+            };
+            self.put(
+                buffer,
+                mark.at,
+                symbol,
+                Style::new().fg(palette::bright(team)),
+            );
+        }
+        self.draw_units(buffer);
+        self.draw_landmarks(buffer);
+        self.draw_cursor(buffer);
+    }
+
+    /// Half blocks give the ground two square dots a cell.
+    fn draw_ground(&self, buffer: &mut Buffer) {
+        let world = self.session.world();
+        let terrain = world.singleton::<Terrain>();
+        let points = world.query::<CapturePoints>();
+        let zones: Vec<_> = points
+            .map(|point| {
+                (
+                    point.position.value,
+                    point.control.radius,
+                    point.owner.map(|owner| owner.team),
+                )
+            })
+            .collect();
+        let colour_at = |place: Vec2| {
+            if !terrain.is_open_tile(Terrain::tile_at(place)) {
+                return palette::WALL;
+            }
+            if self
+                .anchor
+                .is_some_and(|anchor| self.is_in_box(anchor, place))
+            {
+                return palette::dark(self.session.team());
+            }
+            let zone = zones
+                .iter()
+                .find(|(centre, radius, _)| centre.distance_squared(place) <= radius * radius);
+            zone.map_or(palette::GROUND, |&(_, _, team)| palette::dark(team))
+        };
+        let quarter = Vec2::new(0.0, self.camera.cell_size().y / 4.0);
+        for cell in self.camera.area.positions() {
+            let place = self.camera.place_of(cell);
+            match (colour_at(place - quarter), colour_at(place + quarter)) {
+                (upper, lower) if upper == lower => buffer[cell].set_bg(lower),
+                // What is drawn over the cell keeps the background, which a wall must not be.
+                (upper, palette::WALL) => buffer[cell]
+                    .set_char('▄')
+                    .set_fg(palette::WALL)
+                    .set_bg(upper),
+                (upper, lower) => buffer[cell].set_char('▀').set_fg(upper).set_bg(lower),
+            };
+        }
+    }
+
+    fn is_in_box(&self, anchor: Vec2, place: Vec2) -> bool {
+        let (from, to) = self.box_from(anchor);
+        place.clamp(from, to) == place
+    }
+
+    fn draw_units(&self, buffer: &mut Buffer) {
+        let (world, offers) = (self.session.world(), self.session.offers());
+        let mut teams: Vec<Team> = world.singleton::<Setup>().sides().collect();
+        // Where units share a cell, the player's own show.
+        teams.sort_by_key(|&team| Some(team) == self.session.team());
+        for team in teams {
+            for unit in world.index::<Armies>().get(team) {
+                let Some(place) = self.session.position(unit) else {
+                    continue;
+                };
+                let offer = offers
+                    .iter()
+                    .find(|offer| world.get(unit) == Some(&Kind::new(offer.kind)));
+                let initial =
+                    offer.and_then(|offer| offer.name.chars().find(char::is_ascii_alphanumeric));
+                let (mut symbol, colour) = (
+                    initial.unwrap_or('?').to_ascii_uppercase(),
+                    palette::bright(Some(team)),
+                );
+                if world
+                    .get::<Health>(unit)
+                    .is_some_and(|health| health.current <= health.max / 2)
+                {
+                    symbol.make_ascii_lowercase();
+                }
+                let mut style = match self.controls.is_selected(unit) {
+                    true => Style::new().fg(palette::BACKDROP).bg(colour),
+                    false => Style::new().fg(colour).add_modifier(Modifier::BOLD),
+                };
+                if world.has::<Slowed>(unit) {
+                    style = style.add_modifier(Modifier::UNDERLINED);
+                }
+                self.put(buffer, place, symbol, style);
+            }
+        }
+    }
+
+    fn draw_landmarks(&self, buffer: &mut Buffer) {
+        let world = self.session.world();
+        for point in world.query::<CapturePoints>() {
+            let (symbol, team) = match point.control.claimant.get() {
+                Some(claimant) => ('◇', Some(claimant)),
+                None => ('◆', point.owner.map(|owner| owner.team)),
+            };
+            self.put(
+                buffer,
+                point.position.value,
+                symbol,
+                Style::new().fg(palette::bright(team)),
+            );
+        }
+        let step = Vec2::new(self.camera.cell_size().x, 0.0);
+        for base in world.query::<Bases>() {
+            let health = world
+                .get::<Health>(base.entity)
+                .copied()
+                .unwrap_or_default();
+            let ninths = (u32::from(health.current) * 9).div_ceil(u32::from(health.max).max(1));
+            let digit = char::from_digit(ninths.min(9), 10).unwrap_or('?');
+            let style = filled(palette::bright(Some(base.owner.team)));
+            for (offset, symbol) in [(-1.0, '['), (0.0, digit), (1.0, ']')] {
+                self.put(buffer, base.position.value + step * offset, symbol, style);
+            }
+        }
+    }
+
+    fn draw_cursor(&self, buffer: &mut Buffer) {
+        if let Some(cell) = self.camera.cell_of(self.cursor) {
+            let cell = &mut buffer[cell];
+            if matches!(cell.symbol(), " " | "▀" | "▄") {
+                cell.set_char('+');
+            }
+            cell.set_style(filled(palette::BRIGHT));
+        }
+    }
+
+    fn put(&self, buffer: &mut Buffer, place: Vec2, symbol: char, style: Style) {
+        if let Some(cell) = self.camera.cell_of(place) {
+            buffer[cell].set_char(symbol).set_style(style);
+        }
+    }
+}
+
+fn filled(colour: Color) -> Style {
+    Style::new()
+        .fg(palette::BACKDROP)
+        .bg(colour)
+        .add_modifier(Modifier::BOLD)
+}

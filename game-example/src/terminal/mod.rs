@@ -1,0 +1,114 @@
+//! The terminal client.
+//!
+//! [`Screen`] is the whole client, and draws to any ratatui backend. [`run`] gives it a real
+//! terminal.
+
+mod battlefield;
+mod camera;
+mod input;
+mod layout;
+mod palette;
+mod panel;
+mod tty;
+
+pub use tty::run;
+
+use crate::play::{Controls, Session, SessionError};
+use crate::schema::*;
+use camera::Camera;
+use ratatui::layout::Rect;
+use std::time::Duration;
+
+/// A session, as a terminal shows it and steers it.
+pub struct Screen {
+    session: Session,
+    controls: Controls,
+    camera: Camera,
+    /// The place that keys act on, in paces.
+    cursor: Vec2,
+    /// Where a box selection began.
+    anchor: Option<Vec2>,
+    page: Page,
+    scroll: u16,
+    shows_help: bool,
+    /// The next of the stops that Tab goes round, and of the kinds that `k` does.
+    next_landmark: usize,
+    next_kind: usize,
+    /// The side that the player has in a round that is on.
+    team_in_play: Option<Team>,
+    has_ordered: bool,
+    /// Where the last frame had the things that a click acts on.
+    offers_area: Rect,
+    progress_area: Rect,
+    has_quit: bool,
+}
+
+/// What the side panel shows.
+#[derive(Clone, Copy, PartialEq)]
+enum Page {
+    Game,
+    Entity,
+    Systems,
+}
+
+impl Screen {
+    /// A screen that has drawn nothing yet.
+    pub fn new(session: Session) -> Self {
+        Self {
+            session,
+            controls: Controls::default(),
+            camera: Camera::default(),
+            cursor: Vec2::ZERO,
+            anchor: None,
+            page: Page::Game,
+            scroll: 0,
+            shows_help: false,
+            next_landmark: 0,
+            next_kind: 0,
+            team_in_play: None,
+            has_ordered: false,
+            offers_area: Rect::ZERO,
+            progress_area: Rect::ZERO,
+            has_quit: false,
+        }
+    }
+
+    /// Brings the match up to now. `elapsed` is the time since the last call.
+    ///
+    /// # Errors
+    /// If the session has ended.
+    pub fn update(&mut self, elapsed: Duration) -> Result<(), SessionError> {
+        self.session.update(elapsed)?;
+        self.controls.update(&self.session, elapsed);
+        let is_on = self.session.world().singleton::<Standing>().phase == Phase::Playing;
+        let team = self.session.team().filter(|_| is_on);
+        if team.is_some() && team != self.team_in_play {
+            // A round begins one key away from a good first move.
+            self.controls.select_all(&self.session);
+            self.next_landmark = 0;
+            self.visit_landmark(1);
+        }
+        self.team_in_play = team;
+        Ok(())
+    }
+
+    /// Whether the player has asked to leave.
+    pub fn has_quit(&self) -> bool {
+        self.has_quit
+    }
+
+    /// The match that it shows.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// The player's selection and log.
+    pub fn controls(&self) -> &Controls {
+        &self.controls
+    }
+
+    /// The column and row in which the last frame showed a place, if it did.
+    pub fn cell_of(&self, place: Vec2) -> Option<(u16, u16)> {
+        self.camera.cell_of(place).map(Into::into)
+    }
+}

@@ -13,7 +13,7 @@ const GRASS_LIGHT: Color = Color::from_hex(0x2a3f34);
 const STONE: Color = Color::from_hex(0x5b6673);
 const STONE_SIDE: Color = Color::from_hex(0x39424d);
 /// At fewer pixels a pace than this, details would be noise.
-const DETAIL_SCALE: f32 = 4.0;
+const DETAIL_SCALE: f32 = 6.0;
 
 pub struct Field<'a> {
     pub session: &'a Session,

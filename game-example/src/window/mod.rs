@@ -35,11 +35,12 @@ const HOME_SCALE: f32 = 17.0;
 const NO_WINDOW: &str = "cannot open a window: it needs a display with OpenGL (on Linux, the X server \
     that DISPLAY names). Leave out `--window` to use the terminal";
 
-/// Shows a session until the player closes the window. Call it once, on the main thread.
+/// Shows a session until the player closes the window, or `is_stopped`. Call it once, on the main
+/// thread.
 ///
 /// # Errors
 /// If no window can be opened, or the session ended by itself.
-pub fn run(session: Session) -> Result<(), SessionError> {
+pub fn run(session: Session, is_stopped: impl Fn() -> bool + 'static) -> Result<(), SessionError> {
     // macroquad's only way to say that there is no display is to panic.
     let has_opened = Arc::new(AtomicBool::new(false));
     let (report, is_ours) = (panic::take_hook(), Arc::clone(&has_opened));
@@ -55,7 +56,7 @@ pub fn run(session: Session) -> Result<(), SessionError> {
         let (has_opened, failure) = (Arc::clone(&has_opened), Rc::clone(&failure));
         async move {
             has_opened.store(true, Ordering::Relaxed);
-            failure.set(show(session).await);
+            failure.set(show(session, is_stopped).await);
         }
     };
     let settings = Conf {
@@ -76,14 +77,14 @@ pub fn run(session: Session) -> Result<(), SessionError> {
 }
 
 /// Returns why the session ended, if it did so before the window closed.
-async fn show(session: Session) -> Option<SessionError> {
+async fn show(session: Session, is_stopped: impl Fn() -> bool) -> Option<SessionError> {
     // Closing must end this function, so that the session is dropped and says goodbye.
     input::prevent_quit();
     macroquad::text::get_default_font().set_filter(macroquad::texture::FilterMode::Nearest);
     let events = utils::register_input_subscriber();
     let mut game = Game::new(session, window_size());
     let mut last_frame = Instant::now();
-    while !input::is_quit_requested() && !game.hands.wants_to_quit {
+    while !input::is_quit_requested() && !game.hands.wants_to_quit && !is_stopped() {
         std::thread::sleep(FRAME_TIME_MIN.saturating_sub(last_frame.elapsed()));
         let elapsed = last_frame.elapsed();
         last_frame += elapsed;
@@ -143,6 +144,7 @@ impl Game {
     }
 
     fn advance(&mut self, elapsed: Duration, window: Vec2) {
+        let was_over = self.is_over();
         if self.failure.is_none() {
             self.failure = self.session.update(elapsed).err();
             self.controls.update(&self.session, elapsed);
@@ -153,10 +155,14 @@ impl Game {
         let field = self.session.world().singleton::<Terrain>().size();
         self.camera
             .fit(field, self.layout.field.corner, self.layout.field.size);
-        if self.homed_on != self.session.team() {
+        if self.homed_on != self.session.team() || (was_over && !self.is_over()) {
             self.homed_on = self.session.team();
             self.go_home();
         }
+    }
+
+    fn is_over(&self) -> bool {
+        self.session.world().singleton::<Standing>().phase == Phase::Over
     }
 
     fn go_home(&mut self) {

@@ -19,7 +19,7 @@ impl View {
     /// Shows a session until the player leaves it.
     pub fn show(&self, session: Session) -> Result<(), Failure> {
         if self.window {
-            return in_window(session);
+            return in_window(session, crate::stop::on_signal()?);
         }
         if !self.is_available() {
             return Err(
@@ -36,6 +36,6 @@ impl View {
 }
 
 #[cfg(not(feature = "window"))]
-fn in_window(_: Session) -> Result<(), Failure> {
+fn in_window(_: Session, _: impl Fn() -> bool) -> Result<(), Failure> {
     Err("this build has no window: add `--features window` to the cargo command".into())
 }

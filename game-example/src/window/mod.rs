@@ -64,7 +64,6 @@ pub fn run(session: Session, is_stopped: impl Fn() -> bool + 'static) -> Result<
         window_width: 1280,
         window_height: 800,
         high_dpi: true,
-        sample_count: 4,
         ..Conf::default()
     };
     let open = AssertUnwindSafe(|| macroquad::Window::from_config(settings, frames));

@@ -273,6 +273,21 @@ fn a_players_join_and_leave_never_share_a_tick_and_ids_are_not_reused() {
 }
 
 #[test]
+fn inherited_players_keep_their_ids_and_are_announced_once() {
+    let mut previous = World::new(0);
+    let known = previous.join();
+    previous.tick();
+    let unannounced = previous.join();
+
+    let mut next = World::new(1);
+    next.inherit_players(&previous);
+    next.tick();
+    assert!(next.players().eq([known, unannounced]));
+    assert_eq!(next.singleton::<Lobby>().joined.as_slice(), [unannounced]);
+    assert_eq!(next.join(), PlayerId::new(3));
+}
+
+#[test]
 fn what_goes_to_clients_lasts_one_tick_and_reaches_systems_too() {
     let (mut worlds, player) = with_a_player();
     worlds.edit(|world| world.input(player, Say::new(4)));

@@ -2,14 +2,14 @@
 
 use std::process::{Command, Stdio};
 
-fn program(arguments: &[&str]) -> Command {
+pub fn program(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_game-example"));
     command.args(arguments);
     command
 }
 
 #[track_caller]
-fn printed(arguments: &[&str]) -> String {
+pub fn printed(arguments: &[&str]) -> String {
     let output = program(arguments).output().unwrap();
     assert!(
         output.status.success(),
@@ -28,7 +28,7 @@ fn hash(arguments: &[&str]) -> u64 {
 }
 
 #[track_caller]
-fn assert_refused(arguments: &[&str], cause: &str) {
+pub fn assert_refused(arguments: &[&str], cause: &str) {
     let output = program(arguments).output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
     assert!(matches!(output.status.code(), Some(1 | 2)), "{message}");

@@ -6,7 +6,13 @@ mod command_line;
 mod determinism;
 mod economy;
 mod field;
+#[cfg(feature = "net")]
+mod link;
+#[cfg(feature = "cli")]
+mod loopback;
 mod orders;
 mod players;
 mod schema;
+#[cfg(feature = "terminal")]
+mod terminal;
 mod victory;

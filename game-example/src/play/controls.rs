@@ -20,7 +20,6 @@ pub struct Controls {
     marks: Vec<Mark>,
     /// How the match stood at the last update.
     standing: Standing,
-    team_in_play: Option<Team>,
     /// Whether the debug overlay is shown.
     pub shows_overlay: bool,
 }
@@ -58,28 +57,29 @@ impl Controls {
         self.selection.retain(|&unit| is_own_unit(session, unit));
         for event in session.events() {
             match event {
+                Event::Began(team) => {
+                    let line = format!(
+                        "You are {}. First to {} wins.",
+                        team.name(),
+                        session.winning_score()
+                    );
+                    self.log.add(Some(*team), &line);
+                    self.select_all(session);
+                }
                 Event::Said(said) => {
                     let line = format!("{}: {}", session.name_of(said.team), said.text);
                     self.log.add(Some(said.team), &line);
                 }
                 Event::Killed(killed) => self.mark(killed.at, MarkKind::Death(killed.team)),
                 Event::Refused(reason) => self.log.add(None, explain(*reason)),
-                Event::News(text) => text.lines().for_each(|line| self.log.add(None, line)),
+                // A content error begins with what is wrong, and where.
+                Event::News(text) => text
+                    .lines()
+                    .take(2)
+                    .for_each(|line| self.log.add(None, line)),
             }
         }
         let standing = *session.world().singleton::<Standing>();
-        if standing.phase == Phase::Playing && session.team() != self.team_in_play {
-            self.team_in_play = session.team();
-            if let Some(team) = self.team_in_play {
-                let goal = session.winning_score();
-                self.log.add(
-                    Some(team),
-                    &format!("You are {}. The first to {goal} wins.", team.name()),
-                );
-            }
-        } else if standing.phase != Phase::Playing {
-            self.team_in_play = None;
-        }
         for team in session.world().singleton::<Setup>().sides() {
             if standing.defeated[team.index()] && !self.standing.defeated[team.index()] {
                 self.log.add(

@@ -21,6 +21,7 @@ pub struct Session {
     /// It is dropped after the client, which has then said goodbye.
     local: Option<Local>,
     events: Vec<Event>,
+    team_in_play: Option<Team>,
 }
 
 enum Source {
@@ -42,6 +43,8 @@ struct Local {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
+    /// This player has a side to play: a round has begun, or they have joined one.
+    Began(Team),
     /// A line of chat, as the server sent it.
     Said(Said),
     /// A unit or a base has fallen.
@@ -109,6 +112,7 @@ impl Session {
             source,
             local: None,
             events: Vec::new(),
+            team_in_play: None,
         }
     }
 }
@@ -124,7 +128,7 @@ impl Session {
         if let Some(local) = &self.local {
             self.events.extend(local.news.try_iter().map(Event::News));
         }
-        let team = self.team();
+        let (team, before) = (self.team(), self.world().now());
         match &mut self.source {
             Source::Live {
                 client,
@@ -142,6 +146,13 @@ impl Session {
             }
             Source::Recorded(playback) => collect(playback.advance(elapsed)?, &mut self.events),
         }
+        let is_on = self.world().singleton::<Standing>().phase == Phase::Playing;
+        let team = self.team().filter(|_| is_on);
+        // A new round turns the clock back.
+        if team != self.team_in_play || self.world().now() < before {
+            self.events.extend(team.map(Event::Began));
+        }
+        self.team_in_play = team;
         Ok(())
     }
 

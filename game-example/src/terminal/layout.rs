@@ -81,7 +81,13 @@ impl Screen {
                 HELP.lines().map(Line::from).collect(),
             );
         } else if let Some(banner) = self.session.banner() {
-            float(frame, room, "", self.outcome(banner));
+            // While the others fight on, it keeps out of the way.
+            let height = if self.phase() == Phase::Over {
+                room.height
+            } else {
+                3
+            };
+            float(frame, Rect { height, ..room }, "", self.outcome(banner));
         }
     }
 
@@ -159,7 +165,7 @@ impl Screen {
             .offers()
             .iter()
             .any(|offer| offer.cost.saturating_mul(5) <= side.gold);
-        if self.team_in_play.is_none() || side.is_defeated {
+        if self.phase() != Phase::Playing || side.is_defeated {
             "Press t to chat, or q to quit."
         } else if self.is_base_threatened(side.team) {
             "Enemies are at your base!"
@@ -172,6 +178,10 @@ impl Screen {
         } else {
             "Hold ◆ to score. Tab picks the next one, and Enter attacks it."
         }
+    }
+
+    fn phase(&self) -> Phase {
+        self.session.world().singleton::<Standing>().phase
     }
 
     fn is_base_threatened(&self, team: Team) -> bool {

@@ -13,7 +13,7 @@ mod tty;
 
 pub use tty::run;
 
-use crate::play::{Controls, Session, SessionError};
+use crate::play::{Controls, Event, Session, SessionError};
 use crate::schema::*;
 use camera::Camera;
 use ratatui::layout::Rect;
@@ -34,8 +34,6 @@ pub struct Screen {
     /// The next of the stops that Tab goes round, and of the kinds that `k` does.
     next_landmark: usize,
     next_kind: usize,
-    /// The side that the player has in a round that is on.
-    team_in_play: Option<Team>,
     has_ordered: bool,
     /// Where the last frame had the things that a click acts on.
     offers_area: Rect,
@@ -65,7 +63,6 @@ impl Screen {
             shows_help: false,
             next_landmark: 0,
             next_kind: 0,
-            team_in_play: None,
             has_ordered: false,
             offers_area: Rect::ZERO,
             progress_area: Rect::ZERO,
@@ -80,15 +77,16 @@ impl Screen {
     pub fn update(&mut self, elapsed: Duration) -> Result<(), SessionError> {
         self.session.update(elapsed)?;
         self.controls.update(&self.session, elapsed);
-        let is_on = self.session.world().singleton::<Standing>().phase == Phase::Playing;
-        let team = self.session.team().filter(|_| is_on);
-        if team.is_some() && team != self.team_in_play {
+        if self
+            .session
+            .events()
+            .iter()
+            .any(|event| matches!(event, Event::Began(_)))
+        {
             // A round begins one key away from a good first move.
-            self.controls.select_all(&self.session);
             self.next_landmark = 0;
             self.visit_landmark(1);
         }
-        self.team_in_play = team;
         Ok(())
     }
 

@@ -38,6 +38,12 @@ fn guest(server: &mut Rehearsal, name: &str) -> Session {
     server.connect(Conditions::default(), name).unwrap()
 }
 
+fn march(player: &mut Session) {
+    let mut controls = Controls::default();
+    controls.select_all(player);
+    controls.order(player, Stance::Move, Vec2::new(31.0, 17.0), 0.0);
+}
+
 fn standing(session: &Session) -> Standing {
     *session.world().singleton()
 }
@@ -107,9 +113,7 @@ fn the_hosts_bots_wait_for_the_first_move() {
     assert_eq!(standing(&player).phase, Phase::Playing);
     assert!(!is_blue_moving(&server));
 
-    let mut controls = Controls::default();
-    controls.select_all(&player);
-    controls.order(&mut player, Stance::Move, Vec2::new(31.0, 17.0), 0.0);
+    march(&mut player);
     run(&mut server, &mut [&mut player], 30);
     assert!(is_blue_moving(&server));
 }
@@ -207,7 +211,10 @@ fn whoever_comes_to_an_empty_server_gets_a_fresh_round() {
 fn the_moment_that_is_drawn_trails_the_replica_by_the_interpolation_delay() {
     let mut server = hosted(2);
     let mut player = guest(&mut server, "");
-    run(&mut server, &mut [&mut player], 120);
+    run(&mut server, &mut [&mut player], 30);
+    // A world at rest is not sent at every tick.
+    march(&mut player);
+    run(&mut server, &mut [&mut player], 90);
     let moment = player.client().unwrap().interpolated_tick().unwrap();
     let behind = player.world().now().get() as f64 - moment;
     let delay = f64::from(player.network().unwrap().interpolation_delay_ticks);

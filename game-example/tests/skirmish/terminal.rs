@@ -233,6 +233,19 @@ fn no_escape_sequence_gets_through_a_name_or_chat_even_if_the_server_lets_it() {
 }
 
 #[test]
+fn a_player_whose_base_falls_soon_gets_a_new_round_with_the_army_selected() {
+    let mut server = hosted(3);
+    let session = server.connect(Conditions::default(), "").unwrap();
+    let mut desk = Desk::showing(server, session);
+    let base = desk.server.world().base_of(Team::Red);
+    desk.server.world_mut().despawn(base);
+    desk.run(10);
+    desk.assert_shows(&["Your base has fallen", "0 of 0 selected"]);
+    desk.run(730);
+    desk.assert_shows(&["0:00", "6 of 6 selected"]);
+}
+
+#[test]
 fn the_overlay_shows_fields_by_name_and_the_network() {
     let mut desk = Desk::new();
     desk.keys("d");

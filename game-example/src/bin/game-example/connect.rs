@@ -9,6 +9,7 @@ use game_example::play::Session;
 use game_example::schema::Schema;
 use mecs_net::Join;
 use mecs_net::link::Conditions;
+use std::io::Write;
 use std::time::Duration;
 
 #[derive(Args)]
@@ -59,11 +60,12 @@ pub fn local(new: &NewMatch, player: &Player) -> Result<(), Failure> {
     let game = host::open(new.world(DEFAULT_PLAYERS)?, new.folder());
     player
         .view
-        .show(Session::local(game, player.network.join(), &player.name)?)
+        .show(|| Session::local(game, player.network.join(), &player.name))
 }
 
-pub fn remote(address: &str, player: &Player) -> Result<(), Failure> {
-    player
-        .view
-        .show(Session::join(address, player.network.join(), &player.name)?)
+pub fn remote(address: &str, player: &Player, out: &mut impl Write) -> Result<(), Failure> {
+    player.view.show(|| {
+        writeln!(out, "Joining {address:?}...")?;
+        Session::join(address, player.network.join(), &player.name)
+    })
 }

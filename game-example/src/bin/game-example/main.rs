@@ -72,7 +72,7 @@ fn main() -> ExitCode {
         None => bots::demonstrate(&new, &player.network, out),
         Some(Command::Server(options)) => server::run(&options, out),
         Some(Command::Bots(options)) => bots::run(&options, out),
-        Some(Command::Join { address, player }) => connect::remote(&address, &player),
+        Some(Command::Join { address, player }) => connect::remote(&address, &player, out),
         Some(Command::Simulate(options)) => simulate::run(&options, out),
         Some(Command::Replay { file, watch, view }) if watch || view.window => {
             replay::watch(&file, &view)

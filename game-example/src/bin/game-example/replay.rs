@@ -27,7 +27,8 @@ pub fn run(path: &Path, out: &mut impl Write) -> Result<(), Failure> {
 }
 
 pub fn watch(path: &Path, view: &View) -> Result<(), Failure> {
-    view.show(Session::replay(open(path)?))
+    let replay = open(path)?;
+    view.show(|| Ok(Session::replay(replay)))
 }
 
 fn open(path: &Path) -> Result<Replay<Schema>, Failure> {

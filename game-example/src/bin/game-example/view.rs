@@ -16,17 +16,17 @@ pub struct View {
 }
 
 impl View {
-    /// Shows a session until the player leaves it.
-    pub fn show(&self, session: Session) -> Result<(), Failure> {
+    /// Opens a session, if it can be shown, and shows it until the player leaves.
+    pub fn show(&self, open: impl FnOnce() -> Result<Session, Failure>) -> Result<(), Failure> {
         if self.window {
-            return in_window(session, crate::stop::on_signal()?);
+            return in_window(open()?, crate::stop::on_signal()?);
         }
         if !self.is_available() {
             return Err(
                 "there is no terminal to play in: run this in one, or with `--window`".into(),
             );
         }
-        terminal::run(session, crate::stop::on_signal()?)
+        terminal::run(open()?, crate::stop::on_signal()?)
     }
 
     /// Whether anybody could see it.

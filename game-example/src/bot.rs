@@ -8,8 +8,6 @@ use std::collections::BTreeMap;
 
 /// The time between two of a bot's decisions.
 const TURN_TICKS: u64 = 32;
-/// Fewer idle units than this wait for more.
-const LEAST_SQUAD: usize = 4;
 /// A squad of this size goes for bases as well as for capture points.
 const SIEGE_SQUAD: usize = 12;
 /// An enemy this near to a base calls its idle units home.
@@ -83,6 +81,8 @@ pub fn decide(world: &World, player: PlayerId, seed: u64) -> Vec<Action> {
 pub struct Bot {
     seed: u64,
     turn_ticks: u64,
+    /// Fewer idle units than this wait for more.
+    least_squad: usize,
     /// How long into a round it leaves bases alone.
     truce_ticks: u64,
     last_turn: Tick,
@@ -94,15 +94,17 @@ impl Bot {
         Self {
             seed,
             turn_ticks: TURN_TICKS,
+            least_squad: 4,
             truce_ticks: 0,
             last_turn: Tick::new(0),
         }
     }
 
-    /// An opponent for a person: it is slow to act, and spares bases for two minutes.
+    /// An opponent for a person: it is slow to act, attacks in waves, and spares bases for two minutes.
     pub fn gentle(seed: u64) -> Self {
         Self {
-            turn_ticks: 6 * TURN_TICKS,
+            turn_ticks: 3 * TURN_TICKS,
+            least_squad: 9,
             truce_ticks: 7200,
             ..Self::keen(seed)
         }
@@ -125,6 +127,7 @@ impl Bot {
             world,
             owner: Owner::new(team),
             random: Random::new(Random::new(self.seed).u64() ^ world.now().get()),
+            least_squad: self.least_squad,
             spares_bases: age < self.truce_ticks,
             actions: Vec::new(),
         };
@@ -144,6 +147,7 @@ struct Turn<'w> {
     world: &'w World,
     owner: Owner,
     random: Random,
+    least_squad: usize,
     spares_bases: bool,
     actions: Vec<Action>,
 }
@@ -246,7 +250,7 @@ impl<'w> Turn<'w> {
         front.idle.retain(|&(_, at)| !is_capturing(at));
         let goal = match threat.and_then(|enemy| self.world.get::<Position>(enemy)) {
             Some(position) => Some(position.value),
-            None if front.idle.len() >= LEAST_SQUAD => self.objective(&front),
+            None if front.idle.len() >= self.least_squad => self.objective(&front),
             None => None,
         };
         let Some(goal) = goal else { return };

@@ -14,7 +14,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 /// People play to this many times the score that bots do, which takes about five minutes.
-const LENGTH_FACTOR: u32 = 7;
+const LENGTH_FACTOR: u32 = 5;
 
 /// Round after round, beginning with a world from [`new_match`](crate::new_match). Bots play the
 /// sides that no client does, and edits of the content in `folder` apply at once. The receiver gets

@@ -107,7 +107,7 @@ fn the_first_frame_at_80_by_24_has_the_map_the_scores_and_the_keys() {
         "You are Red",
         ">Ada",
         "Blue bot",
-        "First to 1400",
+        "First to 1000",
         "3 Rider",
         "Enter attack",
         "q quit",

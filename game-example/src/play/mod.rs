@@ -4,6 +4,9 @@
 //! a view updates the two in that order, passes on its input, and draws. All text that they give is
 //! safe to print.
 
+// Nothing here reaches the simulation but as an input, so it may use the platform's mathematics.
+#![allow(clippy::disallowed_methods)]
+
 mod autopilot;
 mod controls;
 mod log;

@@ -3,6 +3,9 @@
 //! [`Screen`] is the whole client, and draws to any ratatui backend. [`run`] gives it a real
 //! terminal.
 
+// A view is no part of the simulation, so it may read clocks and use the platform's mathematics.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
+
 mod battlefield;
 mod camera;
 mod input;

@@ -2,23 +2,20 @@
 
 use super::Screen;
 use crate::play::{Session, SessionError};
-use ratatui::crossterm::event::{self, DisableMouseCapture, EnableMouseCapture};
+use ratatui::crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, Event};
 use ratatui::crossterm::{cursor, execute};
-use std::io::stdout;
-use std::time::Duration;
+use std::io::{self, stdout};
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::time::{Duration, Instant};
 
 const FRAME: Duration = Duration::from_millis(33);
+const EVENTS_WAITING_MAX: usize = 1024;
 
 /// Plays a session in the terminal until the player quits, or `is_stopped`. The terminal is
 /// restored afterwards, and before a panic's message.
 ///
 /// # Errors
 /// If the terminal fails, or the session ends.
-#[allow(
-    clippy::disallowed_methods,
-    clippy::disallowed_types,
-    reason = "no system sees this clock"
-)]
 pub fn run(session: Session, is_stopped: impl Fn() -> bool) -> Result<(), SessionError> {
     let mut screen = Screen::new(session);
     let report_panic = std::panic::take_hook();
@@ -30,19 +27,29 @@ pub fn run(session: Session, is_stopped: impl Fn() -> bool) -> Result<(), Sessio
     // This adds a hook of its own, for the screen and the keyboard.
     let mut terminal = ratatui::try_init()?;
     execute!(stdout(), EnableMouseCapture)?;
+    let input = read_input()?;
 
-    let mut last_frame = std::time::Instant::now();
+    let mut last_frame = Instant::now();
     while !screen.has_quit() && !is_stopped() {
-        let now = std::time::Instant::now();
+        let now = Instant::now();
         screen.update(now - last_frame)?;
         last_frame = now;
         terminal.draw(|frame| screen.draw(frame))?;
         // A slow frame still takes the input that has piled up.
-        while event::poll(FRAME.saturating_sub(now.elapsed()))? {
-            screen.handle(&event::read()?);
+        while let Ok(event) = input.recv_timeout(FRAME.saturating_sub(now.elapsed())) {
+            screen.handle(&event?);
         }
     }
     Ok(())
+}
+
+/// Reads on a thread of its own, because crossterm's read never returns once the terminal has hung
+/// up, and the program must still end then.
+fn read_input() -> io::Result<Receiver<io::Result<Event>>> {
+    let (sender, receiver) = sync_channel(EVENTS_WAITING_MAX);
+    let thread = std::thread::Builder::new().name("input".into());
+    thread.spawn(move || while sender.send(event::read()).is_ok() {})?;
+    Ok(receiver)
 }
 
 struct Restorer;

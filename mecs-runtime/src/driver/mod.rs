@@ -8,6 +8,7 @@
 #![allow(unsafe_code)]
 
 mod compare;
+mod scout;
 mod track;
 
 #[cfg(target_arch = "x86_64")]
@@ -22,6 +23,7 @@ use crate::query::Fetch;
 use crate::schedule::{Lane, Run, Share, Words};
 use crate::storage::Allocator;
 use compare::{BLOCK_ROWS, Compare, Portable};
+use scout::{SCOUTED_GROUPS_MIN, Scout};
 
 /// A system without `each`.
 pub trait CallOnce: System {
@@ -152,7 +154,13 @@ unsafe fn call_rows<S: CallEach, C: Compare>(
         loud: 0,
     };
     let mut calls = 0;
+    let mut scout = Scout::new(share.groups());
+    let scouting = share.summaries.len() >= SCOUTED_GROUPS_MIN;
     for (group, words) in share.groups() {
+        if scouting {
+            // SAFETY: the share has only matching rows.
+            unsafe { scout.advance::<S::Fetch>(pass.cursor, &share, words) };
+        }
         let (mut changed_words, mut loud_words) = (S::Fetch::UNCHANGED, 0);
         for position in Bits(words) {
             let word = group * WORD_BITS + position;

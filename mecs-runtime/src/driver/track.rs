@@ -126,6 +126,11 @@ unsafe impl<F: Fetch> Fetch for Staged<F> {
         unsafe { F::item(cursor, bit) }
     }
 
+    #[inline(always)]
+    fn prefetch(cursor: F::Cursor, bit: usize) {
+        F::prefetch(cursor, bit);
+    }
+
     fn for_each_mutable(visit: &mut impl FnMut(ComponentId)) {
         F::for_each_mutable(visit);
     }

@@ -33,6 +33,9 @@ pub unsafe trait Fetch {
     /// mutable ones.
     unsafe fn item<'a>(cursor: Self::Cursor, bit: usize) -> Self::Item<'a>;
 
+    /// Asks the processor to load a row of the cursor's word, which need not match.
+    fn prefetch(cursor: Self::Cursor, bit: usize);
+
     /// Names the components that it lends mutably.
     #[inline(always)]
     fn for_each_mutable(_visit: &mut impl FnMut(ComponentId)) {}
@@ -133,6 +136,16 @@ impl<T: Component> Cursor<T> {
     }
 }
 
+#[inline(always)]
+fn prefetch(address: *const i8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, and it faults on no address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address)
+    };
+    let _ = address;
+}
+
 macro_rules! fetch_component {
     ($fetch:ty => $item:ty, optional: $optional:literal, mutable: $mutable:literal, |$cursor:ident, $bit:ident| $value:expr) => {
         // SAFETY: the component is named where it is mutable.
@@ -155,6 +168,13 @@ macro_rules! fetch_component {
             unsafe fn item<'a>($cursor: Cursor<T>, $bit: usize) -> Self::Item<'a> {
                 // SAFETY: the slot is present, and the caller excludes conflicting access.
                 unsafe { $value }
+            }
+
+            #[inline(always)]
+            fn prefetch(cursor: Cursor<T>, bit: usize) {
+                if matches!(T::STORAGE, Storage::Dense) {
+                    prefetch(cursor.first.wrapping_add(bit).cast());
+                }
             }
 
             #[inline(always)]
@@ -210,6 +230,11 @@ macro_rules! fetch_tuple {
             unsafe fn item<'a>(cursor: Self::Cursor, bit: usize) -> Self::Item<'a> {
                 // SAFETY: the caller's promise covers every item.
                 unsafe { ($($name::item(cursor.$position, bit),)*) }
+            }
+
+            #[inline(always)]
+            fn prefetch(cursor: Self::Cursor, bit: usize) {
+                $($name::prefetch(cursor.$position, bit);)*
             }
 
             #[inline(always)]

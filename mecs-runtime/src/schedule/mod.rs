@@ -53,9 +53,9 @@ struct Job {
     calls: u64,
     style: Style,
     lanes: Vec<Lane>,
-    /// What a call cost last time, which decides whether threads are worth waking.
-    #[cfg(feature = "threads")]
-    call_time_nanos: f32,
+    /// How long those `calls` took, which decides whether threads are worth waking.
+    #[cfg_attr(not(feature = "threads"), allow(dead_code))]
+    time: Duration,
 }
 
 /// One run of a schedule.
@@ -113,7 +113,7 @@ impl Scheduler {
             in_place: None,
             running: false,
             #[cfg(feature = "threads")]
-            threads: threads::Threads::default(),
+            threads: threads::Threads::new(info.schedules.len()),
         }
     }
 
@@ -400,9 +400,10 @@ impl RawWorld {
         statistics.runs += 1;
         statistics.calls += job.calls;
         statistics.time += time;
+        job.time = time;
         job.style.observe(job.calls, time);
         #[cfg(feature = "threads")]
-        self.scheduler.threads.observe(job, time);
+        self.scheduler.threads.observe(self.info[id].schedule, time);
     }
 
     pub(crate) fn end_run(&mut self, pass: Pass) {

@@ -25,15 +25,11 @@ const LANE_WORK_MIN_NANOS: f32 = 20_000.0;
 /// More lanes than threads, so that a slow lane does not leave the others idle.
 const LANES_PER_THREAD: usize = 8;
 
-#[derive(Default)]
 pub(crate) struct Threads {
     pool: Option<Arc<ThreadPool>>,
     /// Splits all work however small, so that tests reach this code.
     pub(crate) eager: bool,
-    /// The schedule that is running or ran last, and its systems' time so far.
-    latest: Option<ScheduleId>,
-    latest_time: Duration,
-    /// By schedule id: its systems' time in its last run.
+    /// By schedule id: its systems' time in its last run, or so far in this one.
     times: Vec<Duration>,
     /// The stage's jobs, taken out of the scheduler while they run.
     tasks: Vec<Task>,
@@ -48,6 +44,20 @@ struct Task {
 }
 
 impl Threads {
+    pub(super) fn new(schedule_count: usize) -> Self {
+        Self {
+            pool: None,
+            eager: false,
+            times: vec![Duration::ZERO; schedule_count],
+            tasks: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn observe(&mut self, schedule: ScheduleId, time: Duration) {
+        self.times[schedule.index()] += time;
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.pool
             .as_ref()
@@ -72,22 +82,13 @@ impl Threads {
         self.eager = source.eager;
     }
 
-    pub(super) fn observe(&mut self, job: &mut Job, time: Duration) {
-        if self.pool.is_some() {
-            job.call_time_nanos = time.as_nanos() as f32 / job.calls as f32;
-            self.latest_time += time;
-        }
-    }
-
-    /// Starts timing a run, and returns the pool if the schedule's last run was long enough.
-    fn pool_for(&mut self, schedule: ScheduleId) -> Option<Arc<ThreadPool>> {
-        let pool = self.pool.as_ref()?;
-        self.times
-            .resize(self.times.len().max(schedule.index() + 1), Duration::ZERO);
-        if let Some(latest) = self.latest.replace(schedule) {
-            self.times[latest.index()] = std::mem::take(&mut self.latest_time);
-        }
-        (self.eager || self.times[schedule.index()] >= POOL_WORK_MIN).then(|| Arc::clone(pool))
+    /// The pool, if the schedule's last run was long enough for it.
+    #[inline]
+    fn pool_for(&self, last_time: Duration) -> Option<Arc<ThreadPool>> {
+        self.pool
+            .as_ref()
+            .filter(|_| self.eager || last_time >= POOL_WORK_MIN)
+            .cloned()
     }
 
     /// Into how many pieces work of this size is worth splitting.
@@ -103,8 +104,10 @@ impl Threads {
 
 impl RawWorld {
     /// Runs the schedule's systems on the pool, unless that would not pay. Returns whether it did.
+    #[inline]
     pub(super) fn run_on_threads(&mut self, pass: Pass) -> bool {
-        let Some(pool) = self.scheduler.threads.pool_for(pass.schedule) else {
+        let last_time = std::mem::take(&mut self.scheduler.threads.times[pass.schedule.index()]);
+        let Some(pool) = self.scheduler.threads.pool_for(last_time) else {
             return false;
         };
         let stages = self.info[pass.schedule].stages;
@@ -126,7 +129,8 @@ impl RawWorld {
             };
             let mut job = std::mem::take(&mut self.scheduler.jobs[id.index()]);
             let word_count = job.rows.words().count();
-            let nanos = job.call_time_nanos * job.rows.count() as f32;
+            let nanos =
+                job.time.as_nanos() as f32 / job.calls.max(1) as f32 * job.rows.count() as f32;
             stage_nanos += nanos;
             // Slots are reserved in row order, so a system that spawns keeps to one lane.
             let spawns = !self.info[id].spawns.is_empty();

@@ -107,11 +107,11 @@ impl Store {
 
     /// Returns whether the entity is alive.
     #[inline(always)]
-    pub(crate) fn insert<T: Component>(&mut self, entity: Entity, value: &T) -> bool {
+    pub(crate) fn insert<T: Component>(&mut self, entity: Entity, value: T) -> bool {
         let alive = self.entities.is_alive(entity);
         if alive {
-            // SAFETY: the shape and the bytes are `T`'s, and the slot is alive.
-            unsafe { self.write(T::ID, Shape::of::<T>(), entity.slot(), bytes_of(value)) };
+            // SAFETY: the slot is alive.
+            unsafe { self.put(entity.slot(), value) };
         }
         alive
     }
@@ -122,27 +122,54 @@ impl Store {
     /// `shape` is the column's, `bytes` is a valid value of it, and the slot is alive.
     #[inline(always)]
     pub(crate) unsafe fn write(&mut self, id: ComponentId, shape: Shape, slot: u32, bytes: &[u8]) {
+        // SAFETY: the caller's promise covers both calls, and a slot that was just added has memory.
+        unsafe {
+            match self.try_add(id, shape, slot) {
+                Some(value) => value.copy_from_nonoverlapping(bytes.as_ptr(), shape.size),
+                None => self.write_anywhere(id, slot, bytes),
+            }
+        }
+    }
+
+    /// Like `write`, for a value that can stay in registers.
+    ///
+    /// # Safety
+    /// The slot is alive.
+    #[inline(always)]
+    pub(crate) unsafe fn put<T: Component>(&mut self, slot: u32, value: T) {
+        // SAFETY: the shape and the bytes are `T`'s, and a slot that was just added has memory.
+        unsafe {
+            match self.try_add(T::ID, Shape::of::<T>(), slot) {
+                Some(place) => place.cast::<T>().write(value),
+                // Lending `value` itself would put it on the stack in the other arm too.
+                None => self.write_anywhere(T::ID, slot, bytes_of(&{ value })),
+            }
+        }
+    }
+
+    /// The usual case of a write: a new value beside others, in a word that is touched already.
+    /// Marks the slot as present and touched, and returns where its value is to go.
+    ///
+    /// # Safety
+    /// `shape` is the column's, and the slot is alive.
+    #[inline(always)]
+    unsafe fn try_add(&mut self, id: ComponentId, shape: Shape, slot: u32) -> Option<*mut u8> {
         let (word, bit) = word_and_bit(slot);
         // SAFETY: the caller knows the column's shape, so the column exists.
         let column = unsafe { self.columns.get_unchecked_mut(id.index()) };
-        // The usual case: a new value beside others, in a word that has been touched already.
-        if let (Some(present), Some(touched)) = (
-            column.present.begun_word(word),
-            column.touched.begun_word(word),
-        ) && *present & bit == 0
-            && shape.storage != Storage::Sparse
-        {
-            (*present, *touched) = (*present | bit, *touched | bit);
-            if shape.enableable {
-                column.enabled.insert_word(word, bit);
-            }
-            // SAFETY: the slot is present, and `&mut self` excludes every other reference to it.
-            unsafe { std::slice::from_raw_parts_mut(column.value(shape, slot), shape.size) }
-                .copy_from_slice(bytes);
-        } else {
-            // SAFETY: the caller's promise is the same.
-            unsafe { self.write_anywhere(id, slot, bytes) };
+        let (present, touched) = (
+            column.present.begun_word(word)?,
+            column.touched.begun_word(word)?,
+        );
+        if *present & bit != 0 || shape.storage == Storage::Sparse {
+            return None;
         }
+        (*present, *touched) = (*present | bit, *touched | bit);
+        if shape.enableable {
+            column.enabled.insert_word(word, bit);
+        }
+        // SAFETY: the slot is now present.
+        Some(unsafe { column.value(shape, slot) })
     }
 
     /// # Safety
@@ -251,7 +278,7 @@ impl Store {
     }
 
     /// Returns whether the entity was alive.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn despawn(&mut self, entity: Entity, allocator: &mut Allocator) -> bool {
         if !self.entities.is_alive(entity) {
             return false;

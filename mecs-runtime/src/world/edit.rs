@@ -4,12 +4,12 @@ use super::World;
 use crate::declared::{Bundle, Component, Enableable, Schema, Singleton, Sink};
 use crate::primitives::Entity;
 use crate::query::{Select, Selection};
-use crate::storage::{Shape, Store};
+use crate::storage::Store;
 
 /// Editing. Each edit applies at once, and wakes the systems that can see it.
 impl<S: Schema> World<S> {
     /// Makes an entity from an archetype, or a bare one from `()`.
-    #[inline]
+    #[inline(always)]
     pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Entity {
         self.raw.begin_edit();
         let store = &mut self.raw.store;
@@ -33,7 +33,7 @@ impl<S: Schema> World<S> {
     #[inline]
     pub fn insert<T: Component<Schema = S>>(&mut self, entity: Entity, value: T) -> bool {
         self.raw.begin_edit();
-        self.raw.store.insert(entity, &value)
+        self.raw.store.insert(entity, value)
     }
 
     /// Takes a component from an entity.
@@ -95,14 +95,9 @@ impl Sink for AtOnce<'_> {
     #[inline(always)]
     fn put<T: Component>(&mut self, value: T) {
         #[allow(unsafe_code)]
-        // SAFETY: the shape and the bytes are `T`'s, and the entity has just been spawned.
+        // SAFETY: the entity has just been spawned.
         unsafe {
-            self.store.write(
-                T::ID,
-                Shape::of::<T>(),
-                self.entity.slot(),
-                crate::primitives::bytes_of(&value),
-            )
+            self.store.put(self.entity.slot(), value)
         };
     }
 }

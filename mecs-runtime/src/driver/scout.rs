@@ -1,0 +1,60 @@
+//! Runs ahead of the driver and prefetches scattered rows, which the processor cannot foresee.
+//! Otherwise each would wait for memory in turn.
+
+use super::WHOLE_WORD_ROWS_MIN;
+use crate::primitives::{Bits, WORD_BITS};
+use crate::query::Fetch;
+use crate::schedule::Share;
+
+/// A world of fewer groups than this is likely to be in cache.
+pub(super) const SCOUTED_GROUPS_MIN: usize = 32;
+
+/// How far ahead to keep: about as many loads as a core can wait for at once.
+const LEAD_WORDS: u32 = 16;
+
+pub(super) struct Scout<Groups> {
+    groups: Groups,
+    lead_words: u32,
+}
+
+impl<Groups: Iterator<Item = (usize, u64)>> Scout<Groups> {
+    #[inline(always)]
+    pub(super) fn new(groups: Groups) -> Self {
+        Self {
+            groups,
+            lead_words: 0,
+        }
+    }
+
+    /// Gets far enough ahead of the group with these `words`, which the driver is about to begin.
+    ///
+    /// # Safety
+    /// The groups are the share's, and its rows have what `F` requires.
+    #[inline(always)]
+    pub(super) unsafe fn advance<F: Fetch>(
+        &mut self,
+        mut cursor: F::Cursor,
+        share: &Share<'_>,
+        words: u64,
+    ) {
+        while self.lead_words < words.count_ones() + LEAD_WORDS {
+            let Some((group, words)) = self.groups.next() else {
+                return;
+            };
+            self.lead_words += words.count_ones();
+            for word in Bits(words).map(|position| group * WORD_BITS + position) {
+                let rows = share.words[word - share.first_word];
+                if rows.count_ones() >= WHOLE_WORD_ROWS_MIN {
+                    break;
+                }
+                if rows != 0 {
+                    // SAFETY: the word has a matching row.
+                    unsafe { F::seek(&mut cursor, word) };
+                    F::prefetch(cursor, rows.trailing_zeros() as usize);
+                    F::prefetch(cursor, rows.ilog2() as usize);
+                }
+            }
+        }
+        self.lead_words -= words.count_ones();
+    }
+}

@@ -59,7 +59,7 @@ impl Screen {
             session,
             controls: Controls::default(),
             camera: Camera::default(),
-            cursor: Vec2::ZERO,
+            cursor: Terrain::centre_of(IVec2::ZERO, IVec2::splat(MAP_TILES as i32 / 2)),
             anchor: None,
             page: Page::Game,
             scroll: 0,

@@ -4,6 +4,7 @@ mod access;
 mod cost;
 mod growth;
 mod movement;
+mod network;
 mod saves;
 mod simulation;
 
@@ -25,6 +26,7 @@ pub fn all() -> Vec<Row> {
         simulation::rows(),
         cost::memory(),
         growth::rows(),
+        network::rows(),
         movement::dense(CpuLevel::V3),
         cost::build_times(),
     ];

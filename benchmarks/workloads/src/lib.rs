@@ -5,6 +5,7 @@
 pub mod battle;
 pub mod changes;
 pub mod creatures;
+pub mod crowd;
 mod digest;
 pub mod heavy;
 pub mod motion;

@@ -1,0 +1,5 @@
+//! Compiles the schema of the replicated crowd.
+
+fn main() {
+    mecs_build::compile("schema");
+}

@@ -1,0 +1,122 @@
+//! Replication beside bevy_replicon. The `network` and `replicon` crates take the measures.
+
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::project::{BENCHMARKS_FOLDER, cargo};
+use crate::report::Reading;
+use crate::row::Baseline::{Absolute, FastestPeer};
+use crate::row::Role::{Mecs, Peer};
+use crate::row::{Bound, MECS, Method, Role, Row, Target};
+
+/// A sixtieth of a second, shared by a hundred matches.
+const MATCH_MICROSECONDS_MAX: f64 = 1e6 / 60.0 / 100.0;
+
+/// A contender's name, role and package.
+type Program = (&'static str, Role, &'static str);
+const BOTH: &[Program] = &[
+    (MECS, Mecs, "bench-network"),
+    ("bevy_replicon", Peer, "bench-replicon"),
+];
+
+pub fn rows() -> Vec<Row> {
+    let mut rows = vec![
+        Row::new(
+            "net-first",
+            "The first full state of 10k entities",
+            measured("B", "first".into(), BOTH),
+        )
+        .at_most(0.5, FastestPeer),
+    ];
+    let measures = [
+        (
+            "bytes",
+            "B",
+            "Payload a client and tick",
+            [(1, 0.40), (10, 0.33), (100, 0.33)],
+        ),
+        (
+            "time",
+            "ms",
+            "Server time a tick, 64 clients",
+            [(0, 0.01), (10, 0.05), (100, 0.1)],
+        ),
+    ];
+    for (measure, unit, title, targets) in measures {
+        for (percent, limit) in targets {
+            for motion in ["steady", "rolled"]
+                .into_iter()
+                .take(if percent == 0 { 1 } else { 2 })
+            {
+                let row = Row::new(
+                    format!("net-{measure}-{percent}-{motion}"),
+                    format!("{title}: {percent}% of 10k entities move, with {motion} velocities"),
+                    measured(unit, format!("{measure} {percent} {motion}"), BOTH),
+                );
+                rows.push(row.at_most(limit, FastestPeer));
+            }
+        }
+    }
+    rows.extend([
+        Row::new(
+            "net-skirmish",
+            "A tick of a hosted Skirmish match, 8 players and 500 units; a core holds 16,667 µs",
+            measured("µs", "skirmish-time".into(), &BOTH[..1]),
+        )
+        .at_most(MATCH_MICROSECONDS_MAX, Absolute),
+        Row::new(
+            "net-skirmish-memory",
+            "The heap of that match",
+            measured("MiB", "skirmish-memory".into(), &BOTH[..1]),
+        )
+        .target(Target {
+            subject: MECS,
+            bound: Bound::None,
+            baseline: Absolute,
+        }),
+    ]);
+    rows
+}
+
+fn measured(unit: &'static str, arguments: String, programs: &'static [Program]) -> Method {
+    Method::measured(unit, move || {
+        programs
+            .iter()
+            .map(|&program| run(program, &arguments))
+            .collect()
+    })
+}
+
+/// Reads the mean of a program's samples, since some work falls on few ticks.
+fn run((name, role, package): Program, arguments: &str) -> Result<Reading> {
+    let folder = Path::new(BENCHMARKS_FOLDER);
+    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(folder.join("target"), Into::into);
+    let output = cargo(folder, &target)
+        .args([
+            "run",
+            "--quiet",
+            "--profile",
+            "network",
+            "-p",
+            package,
+            "--",
+        ])
+        .args(arguments.split(' '))
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot run cargo")?;
+    ensure!(
+        output.status.success(),
+        "`{package}` failed ({})",
+        output.status
+    );
+    let samples = String::from_utf8(output.stdout)?;
+    let samples = samples.lines().map(str::parse).collect::<Result<_, _>>()?;
+    let reading = Reading::sampled(name, role, samples);
+    Ok(Reading {
+        value: reading.mean,
+        ..reading
+    })
+}

@@ -53,7 +53,7 @@ pub fn edit(world: &mut World, random: &mut Rng) {
         32 if random.u8(..4) == 0 => make_large(world, entity, random),
         33 => _ = world.remove::<Atlas>(entity),
         34..=35 => {
-            if let Some((_, tiles)) = world.select_mut::<&mut Tiles>().into_iter().next() {
+            if let Some((_, tiles)) = world.select_mut::<&mut Tiles>().next() {
                 tiles.bytes[random.usize(..1024)] ^= 1;
             }
         }

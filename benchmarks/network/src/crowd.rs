@@ -36,7 +36,7 @@ fn walk(crowd: &mut Crowd, world: &mut World, walkers: &[Entity]) {
 }
 
 fn assert_arrived(crowd: &Crowd, replica: &World) {
-    let seen = replica.select::<&Position>().into_iter();
+    let seen = replica.select::<&Position>();
     let seen = seen.map(|(_, position)| <[f32; 3]>::from(position.value));
     assert!(seen.eq(crowd.positions.iter().copied()));
 }

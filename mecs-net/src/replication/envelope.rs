@@ -17,7 +17,7 @@ pub(super) struct Envelope {
     pub(super) number: u64,
     /// The world's `now()` in that frame.
     pub(super) tick: u64,
-    /// The client has acknowledged all changes up to this frame, so no later baseline is older.
+    /// The client has acknowledged all changes up to this frame, so later baselines are near it or after.
     pub(super) covered: u64,
 }
 

@@ -10,6 +10,9 @@ use mecs_runtime::primitives::PlayerId;
 use mecs_runtime::reflect::{MessageId, SchemaInfo};
 use std::collections::VecDeque;
 
+/// Every so many frames is a *key*, which is preferred as a baseline.
+pub(super) const KEY_INTERVAL: u64 = 4;
+
 /// Records a world's replicated state frame by frame, and encodes it.
 pub struct Publisher {
     pub(super) history: History,
@@ -59,8 +62,8 @@ impl Publisher {
         self.frame
     }
 
-    /// Records the next frame, and passes on the messages sent since the last. No subscription has
-    /// a baseline before `covered`.
+    /// Records the next frame, and passes on the messages sent since the last. Every client has
+    /// acknowledged all changes up to `covered`.
     pub fn capture(
         &mut self,
         world: &mut Source<'_>,
@@ -68,7 +71,8 @@ impl Publisher {
         mut send: impl FnMut(MessageId, Option<PlayerId>, &[u8]),
     ) {
         let oldest = (self.frame + 1).saturating_sub(self.history.layout.baseline_age_max);
-        self.history.raise_floor(covered.clamp(oldest, self.frame));
+        let wanted = covered.saturating_sub(KEY_INTERVAL - 1);
+        self.history.raise_floor(wanted.clamp(oldest, self.frame));
         self.frame += 1;
         self.has_captured = true;
         self.tick = world.reader().now();
@@ -157,6 +161,18 @@ impl Publisher {
         Baseline {
             frame,
             has_values: acknowledged > 0 && frame >= self.history.floor(),
+        }
+    }
+
+    /// Like `baseline`, but from the acknowledged `key` if that is nearly as recent. It costs a few
+    /// bits, and clients with different round trips then share their chunks.
+    pub(super) fn shared_baseline(&self, page: usize, acknowledged: u64, key: u64) -> Baseline {
+        let own = self.baseline(page, acknowledged);
+        let is_near = key > 0 && key >= self.history.floor() && own.frame - key < KEY_INTERVAL;
+        if is_near {
+            self.baseline(page, key)
+        } else {
+            own
         }
     }
 

@@ -8,7 +8,7 @@
 
 use super::envelope::{Envelope, SEAL_BYTES_MAX, Seal};
 use super::plan::Want;
-use super::publisher::Publisher;
+use super::publisher::{KEY_INTERVAL, Publisher};
 use super::spans::Spans;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -46,8 +46,19 @@ struct Progress {
     acknowledged: Spans,
     /// What has been sent and is not known to be lost.
     sent: Spans,
+    /// The latest key frame that was acknowledged for all of the page, or 0.
+    key: u64,
     is_queued: bool,
     is_unsettled: bool,
+}
+
+impl Progress {
+    fn note_key(&mut self) {
+        let (oldest, newest) = self.acknowledged.extremes();
+        if oldest == newest && newest % KEY_INTERVAL == 0 {
+            self.key = newest;
+        }
+    }
 }
 
 struct Flight {
@@ -100,6 +111,7 @@ impl Subscription {
                 });
                 oldest = progress.acknowledged.extremes().0;
             }
+            progress.note_key();
             progress.is_unsettled = oldest < publisher.changed_at(page);
             if oldest == 0 && self.covered == 0 {
                 // Until the first state is in, nothing is covered, not even an empty past.
@@ -123,6 +135,7 @@ impl Subscription {
             let progress = Progress {
                 acknowledged: nothing.clone(),
                 sent: nothing,
+                key: 0,
                 is_queued: false,
                 is_unsettled: false,
             };
@@ -217,7 +230,7 @@ impl Subscription {
             };
             let want = Want {
                 page,
-                baseline: publisher.baseline(page, acknowledged),
+                baseline: publisher.shared_baseline(page, acknowledged, progress.key),
                 frame: publisher.frame,
                 cells,
                 sent: &progress.sent,
@@ -252,6 +265,7 @@ impl Subscription {
             let progress = &mut self.pages[page];
             if is_kept {
                 progress.acknowledged.update(cells, |_, old| old.max(frame));
+                progress.note_key();
             } else if progress
                 .sent
                 .within(cells.clone())

@@ -90,6 +90,8 @@ impl Simulation {
         for (_, velocity) in self.network.world().select_mut::<&mut field::Velocity>() {
             *velocity = field::Velocity::default();
         }
+        // Churn may have left nothing to compare.
+        churn::spawn_mover(self.network.world(), &mut self.random, 0.0);
         self.settle();
     }
 

@@ -23,6 +23,14 @@ pub(super) fn low_bits(number: u64, count: u32) -> u64 {
     number & !u64::MAX.unbounded_shl(count)
 }
 
+/// The number in the 8 bytes from `at`.
+#[inline(always)]
+pub(super) fn load(bytes: &[u8], at: usize) -> u64 {
+    let mut word = [0; 8];
+    word.copy_from_slice(&bytes[at..at + 8]);
+    u64::from_le_bytes(word)
+}
+
 /// How many bits [`BitWriter::code`] takes for a number of `length` bits.
 #[inline(always)]
 pub(super) fn code_bits(length: u32, order: u32) -> u32 {

@@ -100,16 +100,17 @@ impl Section {
         self.slots.clear();
         self.rows.start(size);
         for (first, frames) in strip.blocks_after(slots, since) {
-            for (slot, _) in (first..).zip(frames).filter(|&(_, &frame)| frame > since) {
-                let Some(track) = strip.track(slot) else {
-                    continue;
-                };
-                let held = track.latest(size).and_then(|version| version.held);
-                self.slots.push((slot, held.map(|held| held.enabled)));
-                if let Some(held) = held {
-                    let base = base.and_then(|frame| track.as_of(frame, size)?.held);
-                    self.rows.push(held.bytes, base.map(|base| base.bytes));
-                }
+            let changed = (first..).zip(frames).filter(|&(_, &frame)| frame > since);
+            self.slots.extend(changed.map(|(slot, _)| (slot, None)));
+        }
+        strip.warm(self.slots.iter().map(|&(slot, _)| slot), since, size);
+        for (slot, state) in &mut self.slots {
+            if let Some(track) = strip.track(*slot)
+                && let Some(held) = track.latest(size).and_then(|version| version.held)
+            {
+                *state = Some(held.enabled);
+                let base = base.and_then(|frame| track.as_of(frame, size)?.held);
+                self.rows.push(held.bytes, base.map(|base| base.bytes));
             }
         }
     }
@@ -164,6 +165,9 @@ impl Section {
         }
         self.rows.start(column.size);
         let base = header.base.filter(|_| self.column != ENTITY_COLUMN);
+        if let Some((strip, base)) = history.strip(header.page, self.column).zip(base) {
+            strip.warm(self.slots.iter().map(|&(slot, _)| slot), base, column.size);
+        }
         for &(slot, _) in self.slots.iter().filter(|(_, state)| state.is_some()) {
             let cell = Cell {
                 page: header.page,

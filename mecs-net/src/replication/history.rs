@@ -160,6 +160,17 @@ impl Strip {
         Some(&self.blocks[slot / BLOCK_SLOTS].as_ref()?.tracks[slot % BLOCK_SLOTS])
     }
 
+    /// Brings into the cache what reading some slots' latest versions and bases will need.
+    #[inline]
+    pub(super) fn warm(&self, slots: impl Iterator<Item = usize>, base: u64, size: usize) {
+        let bytes = slots.filter_map(|slot| {
+            let block = self.blocks[slot / BLOCK_SLOTS].as_ref()?;
+            let age = block.frames[slot % BLOCK_SLOTS].saturating_sub(base);
+            Some(block.tracks[slot % BLOCK_SLOTS].warm(age as u8 as usize, size))
+        });
+        std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
+    }
+
     /// Stretches of `slots` that may have a version after `frame`: the first slot of each, and the
     /// frames of its latest versions.
     #[inline]

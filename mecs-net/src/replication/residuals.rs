@@ -3,7 +3,7 @@
 //! A value is predicted by its base, the cell's value in the baseline. One without a base is
 //! predicted by the value before it. Floats are subtracted as integers, which loses nothing.
 
-use super::bits::{BitReader, BitWriter, Malformed, bit_length, code_bits, low_bits};
+use super::bits::{BitReader, BitWriter, Malformed, bit_length, code_bits, load, low_bits};
 use super::layout::Column;
 use std::ops::Range;
 
@@ -147,12 +147,6 @@ impl Rows {
         }
         Ok(())
     }
-}
-
-#[inline(always)]
-fn load(bytes: &[u8], at: usize) -> u64 {
-    let bytes = &bytes[at..at + 8];
-    u64::from_le_bytes(std::array::from_fn(|index| bytes[index]))
 }
 
 /// Maps the signed number in the low `width` bits to 0, -1, 1, -2… → 0, 1, 2, 3…

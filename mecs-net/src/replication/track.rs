@@ -3,6 +3,7 @@
 //! They lie end to end in one buffer. Each is a stamp of 8 bytes (frame, ramp, state), a generation
 //! of 4, and the value, whose size the caller knows.
 
+use super::bits::load;
 use mecs_runtime::delta::Held;
 
 const HEADER_BYTES: usize = 12;
@@ -31,10 +32,7 @@ impl Track {
 
     #[inline(always)]
     fn stamp_at(&self, offset: usize) -> u64 {
-        u64::from_le_bytes(std::array::from_fn({
-            let stamp = &self.0[offset..offset + 8];
-            |index| stamp[index]
-        }))
+        load(&self.0, offset)
     }
 
     #[inline(always)]
@@ -74,6 +72,17 @@ impl Track {
     pub(super) fn latest(&self, size: usize) -> Option<Version<'_>> {
         let offset = self.0.len().checked_sub(HEADER_BYTES + size)?;
         Some(self.version_at(offset, size))
+    }
+
+    /// Reads from the latest version and from the one `age` before it. Doing so for many tracks in
+    /// a short loop lets their cache misses overlap.
+    #[inline(always)]
+    pub(super) fn warm(&self, age: usize, size: usize) -> u8 {
+        let byte = |back: usize| {
+            let offset = self.0.len().saturating_sub(back * (HEADER_BYTES + size));
+            self.0.get(offset).copied().unwrap_or(0)
+        };
+        byte(1) ^ byte(age + 1)
     }
 
     /// The last version up to `frame`.

@@ -26,7 +26,7 @@ impl Bundle {
         }
         Self {
             assets,
-            hash: xxhash_rust::xxh3::xxh3_64(&message),
+            hash: twox_hash::XxHash3_64::oneshot(&message),
             message,
         }
     }

@@ -77,7 +77,7 @@ impl Listing {
         let mut listing = Self::default();
         for (id, name, bytes) in assets.records() {
             let (asset, name) = (assets.info()[id].name, name.escape_debug());
-            let hash = xxhash_rust::xxh3::xxh3_64(bytes);
+            let hash = twox_hash::XxHash3_64::oneshot(bytes);
             listing.add(format!("{asset} `{name}`"), format!("value {hash:016x}"));
         }
         listing

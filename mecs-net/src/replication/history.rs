@@ -191,11 +191,11 @@ impl Strip {
 /// A cell's term in the hash of replicated state, which is the wrapping sum of all terms.
 #[inline]
 pub(super) fn hash_term(cell: Cell, held: Option<Held<'_>>) -> u64 {
-    use xxhash_rust::xxh3::xxh3_64;
+    use twox_hash::XxHash3_64;
     held.map_or(0, |held| {
         let place = (cell.column as u64) << 32 | u64::from(cell.world_slot());
         let state = u64::from(held.enabled) << 32 | u64::from(held.generation);
-        let words = [place, state, xxh3_64(held.bytes)].map(u64::to_le_bytes);
-        xxh3_64(words.as_flattened())
+        let words = [place, state, XxHash3_64::oneshot(held.bytes)].map(u64::to_le_bytes);
+        XxHash3_64::oneshot(words.as_flattened())
     })
 }

@@ -3,6 +3,7 @@
 //! They share a target folder, so only the first run ever builds their dependencies.
 
 mod lints;
+mod manual;
 mod names;
 mod rebuilds;
 mod refusals;

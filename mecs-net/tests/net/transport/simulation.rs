@@ -1,6 +1,6 @@
 //! A server and its clients on seeded bad networks.
 //!
-//! `MECS_SEEDS=10000` runs more seeds, and `MECS_SEED=7` runs one.
+//! `MECS_SEEDS=10000` runs more seeds, and `MECS_SEEDS=17..18` a range of them.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -16,15 +16,9 @@ const FRAME: Duration = Duration::from_millis(16);
 
 #[test]
 fn reliable_messages_arrive_once_and_in_order_on_any_network() {
-    let setting = |name| {
-        std::env::var(name)
-            .ok()
-            .map(|value| value.parse::<u64>().unwrap())
-    };
-    let seeds = setting("MECS_SEED").map_or(0..setting("MECS_SEEDS").unwrap_or(50), |seed| {
-        seed..seed + 1
-    });
-    for seed in seeds {
+    let seeds = std::env::var("MECS_SEEDS").unwrap_or("50".into());
+    let (first, end) = seeds.split_once("..").unwrap_or(("0", &seeds));
+    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
         let outcome = std::panic::catch_unwind(|| simulate(seed));
         assert!(outcome.is_ok(), "seed {seed} failed");
     }

@@ -17,6 +17,12 @@ pub fn hosted(teams: u8) -> Rehearsal {
     Rehearsal::new(host::open(world(teams), "content".as_ref()).0)
 }
 
+/// The same with the armies of a real match, which the host's bots think large enough to march.
+fn hosted_at_full_strength(teams: u8) -> Rehearsal {
+    let world = new_match(1, Setup::new(teams, 12 * u32::from(teams)), content()).unwrap();
+    Rehearsal::new(host::open(world, "content".as_ref()).0)
+}
+
 fn bad_network(seed: u64) -> Conditions {
     let delayed = Conditions::default().latency(Duration::from_millis(60));
     delayed
@@ -103,7 +109,7 @@ fn a_bot_beats_an_idle_player_from_its_replica() {
 
 #[test]
 fn the_hosts_bots_wait_for_the_first_move() {
-    let mut server = hosted(2);
+    let mut server = hosted_at_full_strength(2);
     let mut player = guest(&mut server, "");
     let is_blue_moving = |server: &Rehearsal| {
         let mut orders = server.world().select::<(&Owner, &Order)>();
@@ -120,13 +126,7 @@ fn the_hosts_bots_wait_for_the_first_move() {
 
 #[test]
 fn a_person_who_does_nothing_still_has_a_base_after_two_minutes() {
-    let mut server = Rehearsal::new(
-        host::open(
-            new_match(1, Setup::new(4, 48), content()).unwrap(),
-            "content".as_ref(),
-        )
-        .0,
-    );
+    let mut server = hosted_at_full_strength(4);
     let mut player = guest(&mut server, "");
     run(&mut server, &mut [&mut player], 7200);
     assert!(player.world().now().get() > 7100);

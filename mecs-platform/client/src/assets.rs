@@ -1,0 +1,123 @@
+//! Fetching a game's files, checking them and keeping them.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::Error;
+use crate::http::{Call, Caller};
+use crate::protocol::limits::FILE_BYTES_MAX;
+use crate::protocol::{FileInfo, Release};
+
+/// A folder of files that are named by their hashes. Processes may share it, and it is safe to
+/// delete when none is using it.
+#[derive(Clone, Debug)]
+pub struct AssetCache(PathBuf);
+
+impl AssetCache {
+    /// A cache in this folder, which is made when it is first needed.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self(folder.into())
+    }
+
+    pub(crate) fn fetch(
+        &self,
+        caller: &impl Caller,
+        game: &str,
+        version: Option<u32>,
+    ) -> Result<Assets, Error> {
+        let version = version.map_or("latest".to_owned(), |version| version.to_string());
+        let release: Release = caller
+            .send(Call::get(&["games", game, "assets", &version]))?
+            .json()?;
+        let mut assets = Assets {
+            version: release.version,
+            files: BTreeMap::new(),
+            downloaded_bytes: 0,
+        };
+        for (name, file) in release.files {
+            // The hash becomes a file's name, so it must be nothing else.
+            if file.sha256.len() != 64 || !file.sha256.bytes().all(|byte| byte.is_ascii_hexdigit())
+            {
+                return Err(Error::BadAnswer(format!("`{name}` has no SHA-256")));
+            }
+            let path = self.0.join(&file.sha256);
+            if describe(&path).ok().as_ref() != Some(&file) {
+                let answer = caller.send(Call::download(&["files", &file.sha256]))?;
+                let bytes = answer.bytes(file.bytes.min(FILE_BYTES_MAX as u64))?;
+                if FileInfo::of(&bytes) != file {
+                    return Err(Error::BadAnswer(format!(
+                        "`{name}` does not match its hash"
+                    )));
+                }
+                self.keep(&path, &bytes)
+                    .map_err(|error| at(&self.0, &error))?;
+                assets.downloaded_bytes += file.bytes;
+            }
+            assets.files.insert(name, path);
+        }
+        Ok(assets)
+    }
+
+    fn keep(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        fs::create_dir_all(&self.0)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    }
+}
+
+/// One version of a game's files, each checked against its hash when it was fetched.
+#[derive(Clone, Debug)]
+pub struct Assets {
+    version: u32,
+    files: BTreeMap<String, PathBuf>,
+    downloaded_bytes: u64,
+}
+
+impl Assets {
+    /// The version.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// Each file's name, in order, and where it lies in the cache.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = (&str, &Path)> {
+        (self.files.iter()).map(|(name, path)| (name.as_str(), path.as_path()))
+    }
+
+    /// A file's bytes.
+    pub fn read(&self, name: &str) -> io::Result<Vec<u8>> {
+        let path = self.files.get(name).ok_or_else(|| {
+            let message = format!("version {} of the assets has no `{name}`", self.version);
+            io::Error::new(io::ErrorKind::NotFound, message)
+        })?;
+        fs::read(path).map_err(|error| at(path, &error))
+    }
+
+    /// How much the cache did not have.
+    pub fn downloaded_bytes(&self) -> u64 {
+        self.downloaded_bytes
+    }
+}
+
+fn describe(path: &Path) -> io::Result<FileInfo> {
+    let (mut file, mut digest, mut bytes) = (File::open(path)?, Sha256::new(), 0);
+    let mut buffer = vec![0; 64 << 10];
+    loop {
+        let count = file.read(&mut buffer)?;
+        if count == 0 {
+            return Ok(FileInfo::from_digest(digest, bytes));
+        }
+        digest.update(&buffer[..count]);
+        bytes += count as u64;
+    }
+}
+
+fn at(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}

@@ -1,0 +1,244 @@
+//! Requests and answers.
+
+use std::fmt::Write;
+use std::io::Read;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ureq::http::{Method, Request, Response, Uri};
+
+use crate::Error;
+use crate::protocol::{Problem, Secret};
+
+/// Longer than the platform holds a join back.
+const TIMEOUT_DEFAULT: Duration = Duration::from_secs(60);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(1800);
+const JSON_BYTES_MAX: u64 = 64 << 20;
+
+/// A platform's address, with a pool of connections that its clones share.
+#[derive(Clone, Debug)]
+pub struct Platform {
+    agent: ureq::Agent,
+    url: String,
+    timeout: Duration,
+}
+
+impl Platform {
+    /// The platform at an `http://` or `https://` address. This sends nothing.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        let url = url.trim().trim_end_matches('/');
+        let bad = |cause| Error::Setup(format!("`{url}` is not a platform's address: {cause}"));
+        let example = "write one like `http://127.0.0.1:7700`";
+        let uri: Uri = url.parse().map_err(|_| bad(example))?;
+        match uri.scheme_str() {
+            Some("https") if cfg!(not(feature = "tls")) => {
+                return Err(bad("this build lacks the `tls` feature"));
+            }
+            Some("http" | "https") if uri.query().is_none() => {}
+            _ => return Err(bad(example)),
+        }
+        let mut config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_connect(Some(CONNECT_TIMEOUT));
+        if matches!(uri.host(), Some("127.0.0.1" | "[::1]" | "localhost")) {
+            config = config.proxy(None);
+        }
+        #[cfg(feature = "tls")]
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds far sooner"
+        )]
+        let config = config.tls_config(
+            ureq::tls::TlsConfig::builder()
+                .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
+                .build(),
+        );
+        Ok(Self {
+            agent: config.build().into(),
+            url: url.to_owned(),
+            timeout: TIMEOUT_DEFAULT,
+        })
+    }
+
+    /// Gives up on a call after this long, not after 60 seconds. A download has half an hour more.
+    #[must_use]
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+
+    /// The address, with no `/` at its end.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Succeeds if the platform can reach its stores.
+    pub fn ready(&self) -> Result<(), Error> {
+        self.send(None, &Call::get(&[]).at("/readyz"))?.done()
+    }
+
+    pub(crate) fn send(&self, token: Option<&Secret>, call: &Call) -> Result<Answer, Error> {
+        let mut request = Request::builder()
+            .method(call.method.clone())
+            .uri(format!("{}{}", self.url, call.target));
+        if let Some(token) = token {
+            request = request.header("authorization", format!("Bearer {}", token.reveal()));
+        }
+        let malformed = |error| Error::Setup(format!("the request cannot be written: {error}"));
+        let response = if call.method == Method::GET {
+            self.run(request.body(()).map_err(malformed)?, call)
+        } else {
+            let request = request.header("content-type", call.content_type);
+            self.run(request.body(&call.body[..]).map_err(malformed)?, call)
+        }?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(Answer(response));
+        }
+        let body = Answer(response).bytes(JSON_BYTES_MAX)?;
+        Err(match serde_json::from_slice::<Problem>(&body) {
+            Ok(problem) => Error::Refused(problem),
+            // A proxy answers for a platform that is away.
+            Err(_) if status.is_server_error() => Error::Unreachable(format!("HTTP {status}")),
+            Err(_) => Error::BadAnswer(format!("HTTP {status} from {}", self.url)),
+        })
+    }
+
+    fn run(
+        &self,
+        request: Request<impl ureq::AsSendBody>,
+        call: &Call,
+    ) -> Result<Response<ureq::Body>, Error> {
+        let more = if call.is_download {
+            DOWNLOAD_TIMEOUT
+        } else {
+            Duration::ZERO
+        };
+        let request = (self.agent.configure_request(request))
+            .timeout_global(Some(self.timeout.saturating_add(more)))
+            .build();
+        (self.agent.run(request))
+            .map_err(|error| Error::Unreachable(format!("{}: {error}", self.url)))
+    }
+}
+
+/// A request that can be sent more than once.
+pub(crate) struct Call {
+    method: Method,
+    target: String,
+    content_type: &'static str,
+    body: Vec<u8>,
+    is_download: bool,
+}
+
+impl Call {
+    pub fn get(path: &[&str]) -> Self {
+        Self::new(Method::GET, path)
+    }
+
+    pub fn post(path: &[&str]) -> Self {
+        Self::new(Method::POST, path)
+    }
+
+    pub fn put(path: &[&str]) -> Self {
+        Self::new(Method::PUT, path)
+    }
+
+    pub fn download(path: &[&str]) -> Self {
+        Self {
+            is_download: true,
+            ..Self::get(path)
+        }
+    }
+
+    pub fn json(mut self, body: &impl Serialize) -> Self {
+        self.body = serde_json::to_vec(body).expect("messages have only text for keys");
+        self
+    }
+
+    pub fn bytes(mut self, body: &[u8]) -> Self {
+        self.content_type = "application/octet-stream";
+        self.body = body.to_vec();
+        self
+    }
+
+    pub fn query(mut self, query: &impl Serialize) -> Self {
+        let query = serde_json::to_value(query).expect("messages have only text for keys");
+        let fields = query.as_object().into_iter().flatten();
+        for (index, (name, value)) in fields.filter(|field| !field.1.is_null()).enumerate() {
+            self.target
+                .extend([if index == 0 { "?" } else { "&" }, name, "="]);
+            self.push_escaped(
+                &value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned),
+            );
+        }
+        self
+    }
+
+    fn new(method: Method, path: &[&str]) -> Self {
+        let mut call = Self {
+            method,
+            target: "/v1".to_owned(),
+            content_type: "application/json",
+            body: Vec::new(),
+            is_download: false,
+        };
+        for part in path {
+            call.target.push('/');
+            call.push_escaped(part);
+        }
+        call
+    }
+
+    fn at(mut self, target: &str) -> Self {
+        target.clone_into(&mut self.target);
+        self
+    }
+
+    fn push_escaped(&mut self, text: &str) {
+        for byte in text.bytes() {
+            if byte.is_ascii_alphanumeric() || b"-_".contains(&byte) {
+                self.target.push(byte.into());
+            } else {
+                write!(self.target, "%{byte:02X}").expect("a string takes any text");
+            }
+        }
+    }
+}
+
+/// A successful answer whose body is yet to be read.
+pub(crate) struct Answer(Response<ureq::Body>);
+
+impl Answer {
+    pub fn json<T: DeserializeOwned>(self) -> Result<T, Error> {
+        serde_json::from_slice(&self.bytes(JSON_BYTES_MAX)?)
+            .map_err(|error| Error::BadAnswer(error.to_string()))
+    }
+
+    pub fn done(self) -> Result<(), Error> {
+        self.bytes(JSON_BYTES_MAX).map(drop)
+    }
+
+    pub fn bytes(self, bytes_max: u64) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        let reader = self.0.into_body().into_reader();
+        (reader.take(bytes_max + 1).read_to_end(&mut bytes))
+            .map_err(|error| Error::Unreachable(error.to_string()))?;
+        if bytes.len() as u64 > bytes_max {
+            return Err(Error::BadAnswer(format!(
+                "it is longer than {bytes_max} bytes"
+            )));
+        }
+        Ok(bytes)
+    }
+}
+
+/// Whoever can send a call with a credential.
+pub(crate) trait Caller {
+    fn send(&self, call: Call) -> Result<Answer, Error>;
+}

@@ -1,0 +1,246 @@
+//! What a player may do.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::http::{Answer, Call, Caller};
+use crate::protocol::{
+    Account, AccountId, Code, Credentials, JoinMatch, Login, Logout, MatchFilter, MatchId,
+    MatchInfo, NewGuest, NewMatch, Page, Paging, PasswordChange, PlayerData, QuickJoin, Refresh,
+    Seat, Standing,
+};
+use crate::{AssetCache, Assets, Error, Platform};
+
+/// Logging in.
+impl Platform {
+    /// Makes an account with no password, and logs in to it.
+    pub fn guest(&self, name: &str) -> Result<Player, Error> {
+        self.enter(&Call::post(&["guests"]).json(&NewGuest {
+            name: name.to_owned(),
+        }))
+    }
+
+    /// Makes an account with a password, and logs in to it.
+    pub fn sign_up(&self, username: &str, password: &str) -> Result<Player, Error> {
+        self.enter(&Call::post(&["accounts"]).json(&credentials(username, password)))
+    }
+
+    /// Logs in with a password.
+    pub fn log_in(&self, username: &str, password: &str) -> Result<Player, Error> {
+        self.enter(&Call::post(&["logins"]).json(&credentials(username, password)))
+    }
+
+    /// Carries on with what [`Player::login`] gave. This sends nothing.
+    pub fn resume(&self, login: Login) -> Player {
+        Player {
+            platform: self.clone(),
+            login: Arc::new(Mutex::new(login)),
+            keeper: None,
+        }
+    }
+
+    fn enter(&self, call: &Call) -> Result<Player, Error> {
+        Ok(self.resume(self.send(None, call)?.json()?))
+    }
+}
+
+type Keeper = Arc<dyn Fn(&Login) + Send + Sync>;
+
+/// A logged-in player. It refreshes its tokens when it must, and its clones share them.
+#[derive(Clone)]
+pub struct Player {
+    platform: Platform,
+    login: Arc<Mutex<Login>>,
+    keeper: Option<Keeper>,
+}
+
+impl Player {
+    /// The account.
+    pub fn account(&self) -> Account {
+        self.lock().account.clone()
+    }
+
+    /// The present tokens, for [`Platform::resume`]. Any call may replace them.
+    pub fn login(&self) -> Login {
+        self.lock().clone()
+    }
+
+    /// Calls `keep` now and whenever the login changes, so that it can be saved. `keep` must not
+    /// use this player.
+    #[must_use]
+    pub fn keep_login(mut self, keep: impl Fn(&Login) + Send + Sync + 'static) -> Self {
+        keep(&self.lock());
+        self.keeper = Some(Arc::new(keep));
+        self
+    }
+
+    /// Replaces the tokens now.
+    pub fn refresh(&self) -> Result<(), Error> {
+        self.renew(&mut self.lock())
+    }
+
+    /// The account as the platform has it, which also shows that the login holds.
+    pub fn me(&self) -> Result<Account, Error> {
+        self.send(Call::get(&["me"]))?.json()
+    }
+
+    /// Anyone's account.
+    pub fn profile(&self, account: &AccountId) -> Result<Account, Error> {
+        self.send(Call::get(&["accounts", account.as_str()]))?
+            .json()
+    }
+
+    /// Gives a guest a username and a password. It keeps its id, its data and its login.
+    pub fn upgrade(&self, username: &str, password: &str) -> Result<Account, Error> {
+        let call = Call::post(&["me", "upgrade"]).json(&credentials(username, password));
+        let account: Account = self.send(call)?.json()?;
+        let mut login = self.lock();
+        login.account = account.clone();
+        self.keep(&login);
+        Ok(account)
+    }
+
+    /// Replaces the password, and ends the account's other logins.
+    pub fn change_password(&self, old: &str, new: &str) -> Result<(), Error> {
+        let change = PasswordChange {
+            old: old.into(),
+            new: new.into(),
+        };
+        self.send(Call::post(&["me", "password"]).json(&change))?
+            .done()
+    }
+
+    /// Ends this login, or all of the account's.
+    pub fn log_out(&self, everywhere: bool) -> Result<(), Error> {
+        self.send(Call::post(&["me", "logout"]).json(&Logout { everywhere }))?
+            .done()
+    }
+
+    /// A game's running, public matches.
+    pub fn matches(&self, game: &str, filter: &MatchFilter) -> Result<Page<MatchInfo>, Error> {
+        self.send(Call::get(&["games", game, "matches"]).query(filter))?
+            .json()
+    }
+
+    /// One match, in any state.
+    pub fn match_info(&self, id: &MatchId) -> Result<MatchInfo, Error> {
+        self.send(Call::get(&["matches", id.as_str()]))?.json()
+    }
+
+    /// Makes a match, with a seat reserved for this player. [`join`](Self::join) it next.
+    pub fn create_match(&self, game: &str, new: &NewMatch) -> Result<MatchInfo, Error> {
+        self.send(Call::post(&["games", game, "matches"]).json(new))?
+            .json()
+    }
+
+    /// Takes a seat in any match. It waits as [`join`](Self::join) does.
+    pub fn quick_join(&self, game: &str, wish: &QuickJoin) -> Result<Seat, Error> {
+        self.send(Call::post(&["games", game, "quick-join"]).json(wish))?
+            .json()
+    }
+
+    /// Takes a seat in one match, or takes it back. If the match has no server, this waits some
+    /// seconds for one and then fails with [`Code::NotReady`].
+    ///
+    /// After a lost connection, call this and connect until that works or the match has ended. A
+    /// dead server's address is given out until the platform notices the death.
+    pub fn join(&self, id: &MatchId, how: &JoinMatch) -> Result<Seat, Error> {
+        self.send(Call::post(&["matches", id.as_str(), "join"]).json(how))?
+            .json()
+    }
+
+    /// A version of a game's files, or the latest. It downloads what the cache lacks or has damaged.
+    pub fn fetch_assets(
+        &self,
+        cache: &AssetCache,
+        game: &str,
+        version: Option<u32>,
+    ) -> Result<Assets, Error> {
+        cache.fetch(self, game, version)
+    }
+
+    /// What a game keeps for this player. Only its servers write that.
+    pub fn data(&self, game: &str) -> Result<PlayerData, Error> {
+        let account = self.account().id;
+        self.send(Call::get(&["games", game, "players", account.as_str()]))?
+            .json()
+    }
+
+    /// A leaderboard, best first.
+    pub fn leaderboard(
+        &self,
+        game: &str,
+        board: &str,
+        paging: &Paging,
+    ) -> Result<Page<Standing>, Error> {
+        self.send(Call::get(&["games", game, "leaderboards", board]).query(paging))?
+            .json()
+    }
+
+    /// An account's place on a leaderboard, if it has one.
+    pub fn standing(
+        &self,
+        game: &str,
+        board: &str,
+        account: &AccountId,
+    ) -> Result<Option<Standing>, Error> {
+        self.send(Call::get(&[
+            "games",
+            game,
+            "leaderboards",
+            board,
+            account.as_str(),
+        ]))?
+        .json()
+    }
+
+    fn renew(&self, login: &mut Login) -> Result<(), Error> {
+        let refresh = Refresh {
+            refresh_token: login.refresh_token.clone(),
+        };
+        let call = Call::post(&["logins", "refresh"]).json(&refresh);
+        *login = self.platform.send(None, &call)?.json()?;
+        self.keep(login);
+        Ok(())
+    }
+
+    fn keep(&self, login: &Login) {
+        if let Some(keep) = &self.keeper {
+            keep(login);
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Login> {
+        self.login.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Caller for Player {
+    fn send(&self, call: Call) -> Result<Answer, Error> {
+        let token = self.lock().access_token.clone();
+        match self.platform.send(Some(&token), &call) {
+            Err(error) if error.code() == Some(Code::Unauthenticated) => {}
+            answer => return answer,
+        }
+        let mut login = self.lock();
+        // Another thread may have refreshed meanwhile.
+        if login.access_token == token {
+            self.renew(&mut login)?;
+        }
+        let token = login.access_token.clone();
+        drop(login);
+        self.platform.send(Some(&token), &call)
+    }
+}
+
+impl std::fmt::Debug for Player {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Player").field(&self.account()).finish()
+    }
+}
+
+fn credentials(username: &str, password: &str) -> Credentials {
+    Credentials {
+        username: username.to_owned(),
+        password: password.into(),
+    }
+}

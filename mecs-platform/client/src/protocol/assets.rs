@@ -1,0 +1,42 @@
+//! Versions of a game's files.
+
+use std::collections::BTreeMap;
+
+use sha2::{Digest, Sha256};
+
+messages! {
+    /// A file, by its content.
+    pub struct FileInfo {
+        /// 64 lowercase hexadecimal digits.
+        pub sha256: String,
+        /// Its size.
+        pub bytes: u64,
+    }
+
+    /// Makes uploaded files the next version, unless they are the same as the latest.
+    pub struct NewRelease {
+        /// By relative path, with `/` between folders.
+        pub files: BTreeMap<String, FileInfo>,
+    }
+
+    /// One version of a game's assets. It never changes.
+    pub struct Release {
+        /// From 1.
+        pub version: u32,
+        /// By relative path, with `/` between folders.
+        pub files: BTreeMap<String, FileInfo>,
+    }
+}
+
+impl FileInfo {
+    /// Describes a file with these bytes.
+    pub fn of(bytes: &[u8]) -> Self {
+        Self::from_digest(Sha256::new_with_prefix(bytes), bytes.len() as u64)
+    }
+
+    pub(crate) fn from_digest(digest: Sha256, bytes: u64) -> Self {
+        let digest = digest.finalize();
+        let sha256 = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        Self { sha256, bytes }
+    }
+}

@@ -1,0 +1,87 @@
+//! What outlives a game server.
+
+use super::{AccountId, Bytes};
+
+messages! {
+    /// What a match resumes from. Only the newest is kept, and only until the match ends.
+    pub struct Checkpoint {
+        /// Grows within an epoch, and is below 2^53. One that is not the newest is ignored.
+        pub sequence: u64,
+        /// Who plays whom.
+        pub seats: Vec<SavedSeat>,
+        /// The world's save. The platform does not look inside.
+        pub save: Bytes,
+    }
+
+    /// A seat in a checkpoint.
+    pub struct SavedSeat {
+        /// The number of its `PlayerId`.
+        pub player: u32,
+        /// Whose it is.
+        pub account: AccountId,
+    }
+
+    /// The recording of one epoch of a match.
+    pub struct ReplayInfo {
+        /// The epoch.
+        pub epoch: u32,
+        /// Its size so far.
+        pub bytes: u64,
+    }
+
+    /// What a game keeps for a player.
+    pub struct PlayerData {
+        /// How many times it has been written. At 0 there are no bytes.
+        pub version: u64,
+        /// In the format of saves, whose type table lets the game migrate it. The platform does not
+        /// look inside.
+        pub bytes: Bytes,
+    }
+
+    /// Replaces a player's data, if no one else has since it was read.
+    pub struct PlayerWrite {
+        /// Whose.
+        pub account: AccountId,
+        /// The version that was read. The new one is 1 more.
+        pub replaces: u64,
+        /// The new data.
+        pub bytes: Bytes,
+    }
+
+    /// Ends a match. All of it is applied together, and once: after that, a result for the same
+    /// tenure is acknowledged and ignored.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct MatchResult {
+        /// For people: who won, or what went wrong. Up to 256 characters.
+        pub outcome: String,
+        /// Changes to leaderboards.
+        pub scores: Vec<Score>,
+        /// Changes to players' data.
+        pub players: Vec<PlayerWrite>,
+    }
+
+    /// A change to a leaderboard, which exists from its first score.
+    pub struct Score {
+        /// Up to 64 ASCII letters, digits, `-` and `_`.
+        pub board: String,
+        /// An account that exists.
+        pub account: AccountId,
+        /// Higher is better. It must be less than 2^53 from zero.
+        pub value: i64,
+        /// How it meets the account's score so far.
+        pub rule: ScoreRule,
+    }
+
+    /// How a new score meets an old one.
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ScoreRule {
+        /// Their sum.
+        Add,
+        /// The higher.
+        Best,
+        /// The new one.
+        Replace,
+    }
+}

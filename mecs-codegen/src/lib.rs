@@ -1,4 +1,4 @@
-//! Checks a MECS schema and generates its Rust code.
+//! Checks a MECS schema and generates its Rust and C# code.
 //!
 //! [`check`] runs the stages parse, resolve, layout and schedule. Each reports what it finds and
 //! carries on with what is sound, so one run shows all independent errors. The result is a
@@ -16,6 +16,7 @@
 //! assert_eq!(schema[health.record].fields[1].offset, 4);
 //! ```
 
+pub mod csharp;
 mod fingerprint;
 mod folder;
 mod graph;

@@ -1,5 +1,6 @@
 //! The compiler from the outside: schema text in, a model or diagnostics out.
 
+mod csharp;
 mod determinism;
 mod diagnostics;
 mod folders;

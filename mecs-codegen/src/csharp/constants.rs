@@ -1,0 +1,52 @@
+//! `struct Schema`: the fingerprint, the tick rate and the constants.
+
+use super::code::Code;
+use super::docs::summary;
+use super::names::{Scope, scalar};
+use crate::model::{Constant, Schema, Value};
+
+pub(super) fn emit(schema: &Schema, code: &mut Code) {
+    code.lines(&summary(&schema.doc));
+    code.block("public readonly struct Schema : Mecs::ISchema", |code| {
+        code.lines(&format!(
+            "/// <summary>Equal for schemas whose servers and clients can talk.</summary>\n\
+             public const ulong Fingerprint = {:#018x};\n\
+             /// <summary>Ticks a second.</summary>\n\
+             public const int TickRate = {};",
+            schema.fingerprint, schema.tick_rate
+        ));
+        let written = schema.constants.values().map(|c| c.name.text.as_str());
+        let names = Scope::of_struct("Schema", &["Fingerprint", "TickRate"]).claim_all(written);
+        for (constant, name) in schema.constants.values().zip(names) {
+            code.lines(&summary(&constant.doc));
+            code.lines(&declaration(constant, &name));
+        }
+        code.gap();
+        code.lines("ulong Mecs::ISchema.Fingerprint => Fingerprint;");
+    });
+}
+
+fn declaration(constant: &Constant, name: &str) -> String {
+    let ty = match (constant.ty, &constant.value) {
+        (Some(ty), _) => scalar(ty),
+        (None, &Value::Int(length)) if length > i32::MAX.into() => "uint".into(),
+        (None, _) => "int".into(),
+    };
+    let infinity = |is_negative| match is_negative {
+        true => format!("{ty}.NegativeInfinity"),
+        false => format!("{ty}.PositiveInfinity"),
+    };
+    let literal = match constant.value {
+        Value::Bool(value) => value.to_string(),
+        Value::Int(value) => value.to_string(),
+        Value::F32(value) if value.is_infinite() => infinity(value < 0.0),
+        Value::F64(value) if value.is_infinite() => infinity(value < 0.0),
+        Value::F32(value) => format!("{value:?}f"),
+        Value::F64(value) => format!("{value:?}d"),
+        Value::Fixed(bits) => {
+            return format!("public static {ty} {name} => {ty}.FromBits({bits});");
+        }
+        _ => unreachable!("a constant is a number or a boolean"),
+    };
+    format!("public const {ty} {name} = {literal};")
+}

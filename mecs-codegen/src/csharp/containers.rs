@@ -1,0 +1,94 @@
+//! Arrays, lists, options and strings. C# 9 has no generic lengths, so each is a struct of its own.
+//!
+//! A container declares one integer, which gives it its alignment, and reaches its items as spans.
+//! A first item as that field would let a runtime pass an array of floats as if it had only one.
+
+use super::code::Code;
+use super::docs::summary;
+use super::names::Types;
+use crate::model::TypeId;
+
+pub(super) fn array(types: &Types<'_>, id: TypeId, item: TypeId, length: u32, code: &mut Code) {
+    let (name, ty) = (types.name(id), types.name(item));
+    container(types, id, code, |code| {
+        code.lines(&format!(
+            "public const int Length = {length};\n\n\
+             public {name}(System::ReadOnlySpan<{ty}> items) : this() => Mecs::Inline.CopyExactly(items, Items);"
+        ));
+        sequence(&name, &ty, 0, "Length", code);
+        let fill = |value| format!("value.Items.Fill({value});");
+        code.default_property(&name, types.default_of(item).map(fill).as_slice());
+    });
+}
+
+pub(super) fn list(types: &Types<'_>, id: TypeId, item: TypeId, capacity: u32, code: &mut Code) {
+    let (name, ty) = (types.name(id), types.name(item));
+    let offset = types.schema[item].list_header_size();
+    container(types, id, code, |code| {
+        code.lines(&format!(
+            "public const int Capacity = {capacity};\n\n\
+             public {name}(System::ReadOnlySpan<{ty}> items) : this() {{ foreach ({ty} item in items) Add(item); }}\n\n\
+             public readonly int Count => (int)_head;\n\
+             public void Add({ty} item) {{ Mecs::Inline.CheckRoom(Count, Capacity); _head++; Items[Count - 1] = item; }}\n\
+             public void RemoveAt(int index) {{ Mecs::Inline.RemoveAt(Items, index); _head--; }}\n\
+             public void Clear() {{ Items.Clear(); _head = 0; }}"
+        ));
+        sequence(&name, &ty, offset, "Count", code);
+    });
+}
+
+pub(super) fn opt(types: &Types<'_>, id: TypeId, item: TypeId, code: &mut Code) {
+    let (name, ty, offset) = (types.name(id), types.name(item), types.schema[item].align);
+    container(types, id, code, |code| {
+        code.lines(&format!(
+            "public {name}({ty} value) {{ _head = 1; Items[0] = value; }}\n\
+             public static implicit operator {name}({ty} value) => new(value);\n\n\
+             public readonly bool HasValue => _head != 0;\n\
+             public readonly {ty} Value => HasValue ? Items[0] : throw Mecs::Inline.NoValue();\n\
+             public readonly bool TryGet(out {ty} value) {{ value = Items[0]; return HasValue; }}\n\
+             private readonly System::Span<{ty}> Items => Mecs::Inline.Items<{name}, {ty}>(in this, {offset}, 1);"
+        ));
+    });
+}
+
+pub(super) fn text(types: &Types<'_>, id: TypeId, code: &mut Code) {
+    let (name, capacity) = (types.name(id), types.schema[id].size);
+    container(types, id, code, |code| {
+        code.lines(&format!(
+            "public const int Capacity = {capacity};\n\n\
+             public {name}(System::ReadOnlySpan<char> text) => this = Mecs::Inline.FromText<{name}>(text);\n\
+             public static {name} Truncated(System::ReadOnlySpan<char> text) => Mecs::Inline.Truncated<{name}>(text);\n\n\
+             public readonly System::ReadOnlySpan<byte> AsSpan() => Mecs::Inline.Utf8(in this);\n\
+             public override readonly string ToString() => System::Text.Encoding.UTF8.GetString(AsSpan());"
+        ));
+    });
+}
+
+fn container(types: &Types<'_>, id: TypeId, code: &mut Code, body: impl FnOnce(&mut Code)) {
+    let ty = &types.schema[id];
+    let head = match ty.align {
+        1 => "byte",
+        2 => "ushort",
+        4 => "uint",
+        _ => "ulong",
+    };
+    code.gap();
+    code.lines(&summary(&format!("The schema's `{}`.", ty.name)));
+    code.structure(&types.name(id), ty.size, None, |code| {
+        code.lines(&format!("[Interop::FieldOffset(0)] private {head} _head;"));
+        code.gap();
+        body(code);
+    });
+}
+
+/// What arrays and lists share.
+fn sequence(name: &str, ty: &str, offset: u32, count: &str, code: &mut Code) {
+    code.gap();
+    code.lines(&format!(
+        "public {ty} this[int index] {{ readonly get => Items[index]; set => Items[index] = value; }}\n\
+         public readonly System::ReadOnlySpan<{ty}> AsSpan() => Items;\n\
+         public System::Span<{ty}> AsWritableSpan() => Items;\n\
+         public readonly System::ReadOnlySpan<{ty}>.Enumerator GetEnumerator() => AsSpan().GetEnumerator();\n\
+         private readonly System::Span<{ty}> Items => Mecs::Inline.Items<{name}, {ty}>(in this, {offset}, {count});"
+    ));
+}

@@ -1,0 +1,62 @@
+//! The C# back end. `.ci/dotnet` compiles and runs what these snapshots show.
+
+use mecs_codegen::csharp::{Options, generate};
+use mecs_codegen::{Source, check};
+
+use super::{accepted, cases, valid};
+
+#[test]
+fn hostile_names_and_docs_have_their_snapshots() {
+    let hostile = |(name, _): &(String, _)| name.starts_with("hostile");
+    for (name, sources) in cases("valid").into_iter().filter(hostile) {
+        let code = generate(&accepted(check(&sources)), &Options::default());
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(format!("{name}.cs"), code);
+        });
+    }
+}
+
+fn namespace(schema_name: &str, options: &Options) -> String {
+    let header = format!("schema.name = '{schema_name}'");
+    let code = generate(&accepted(check(&[Source::new("a.toml", &header)])), options);
+    let found = code
+        .lines()
+        .find_map(|line| line.strip_prefix("namespace "));
+    found.unwrap().to_owned()
+}
+
+#[test]
+fn every_schema_name_gives_a_namespace_of_its_own() {
+    for (name, expected) in [
+        ("space-race_2", "SpaceRace2"),
+        ("class", "Class"),
+        ("2048", "Game2048"),
+        ("_", "Game"),
+        ("mecs", "MecsGame"),
+    ] {
+        assert_eq!(namespace(name, &Options::default()), expected);
+    }
+}
+
+#[test]
+fn a_chosen_namespace_is_escaped_or_refused() {
+    let options = Options::with_namespace("Studio.event").unwrap();
+    assert_eq!(namespace("a", &options), "Studio.@event");
+    let long = "a".repeat(101);
+    for bad in ["", "A..B", "1st", "A { }", "é", "__arglist", "Mecs", &long] {
+        let error = Options::with_namespace(bad).unwrap_err().to_string();
+        assert!(error.contains("cannot be the C# namespace"), "{error}");
+    }
+}
+
+#[test]
+fn what_stays_on_the_server_changes_no_number() {
+    let numbers = |extra: &str| {
+        let wire = "component.M.replicate = true\nmessage.N.to = 'clients'";
+        let code = generate(&valid(&format!("{wire}\n{extra}")), &Options::default());
+        let lines = code.lines().filter(|line| line.contains("IWire.Number"));
+        lines.map(str::to_owned).collect::<Vec<_>>()
+    };
+    assert_eq!(numbers("").len(), 2);
+    assert_eq!(numbers("[component.A]\n[message.B]"), numbers(""));
+}

@@ -8,13 +8,14 @@
 //! The code goes to `$OUT_DIR/mecs/<schema name>.rs`, where `mecs_runtime::include_schema!` finds
 //! it. Call [`compile`] once for each schema of the crate.
 
+mod csharp_file;
 mod outputs;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use mecs_codegen::rust::{self, Options};
-use mecs_codegen::{Diagnostic, Folder, Style};
+use mecs_codegen::{Diagnostic, Folder, Style, csharp};
 use outputs::Outputs;
 
 /// Compiles every `*.toml` under `folder`, for systems in `crate::systems`.
@@ -34,6 +35,8 @@ pub fn compile(folder: impl AsRef<Path>) {
 pub struct Builder {
     folder: PathBuf,
     options: Result<Options, Diagnostic>,
+    csharp_file: Option<PathBuf>,
+    csharp_options: Result<csharp::Options, Diagnostic>,
 }
 
 impl Builder {
@@ -42,6 +45,8 @@ impl Builder {
         Self {
             folder: folder.as_ref().to_owned(),
             options: Ok(Options::default()),
+            csharp_file: None,
+            csharp_options: Ok(csharp::Options::default()),
         }
     }
 
@@ -57,6 +62,25 @@ impl Builder {
     pub fn types_only(self) -> Self {
         Self {
             options: Ok(Options::types_only()),
+            ..self
+        }
+    }
+
+    /// Also writes the schema's types as C# to `file`, such as `"../Game/Assets/Arena.g.cs"`.
+    ///
+    /// The file is written only when it would change, and never over one that MECS did not write.
+    pub fn csharp(self, file: impl AsRef<Path>) -> Self {
+        Self {
+            csharp_file: Some(file.as_ref().to_owned()),
+            ..self
+        }
+    }
+
+    /// Sets the namespace of the [`csharp`](Self::csharp) types, in place of the schema's name in
+    /// PascalCase.
+    pub fn csharp_namespace(self, namespace: &str) -> Self {
+        Self {
+            csharp_options: csharp::Options::with_namespace(namespace),
             ..self
         }
     }
@@ -92,6 +116,7 @@ impl Builder {
         };
 
         let options = self.options.map_err(|error| vec![error])?;
+        let csharp_options = self.csharp_options.map_err(|error| vec![error])?;
         watch(&self.folder).map_err(|error| vec![error])?;
         let checked = Folder::read(&self.folder).check();
         let Some(schema) = checked.schema else {
@@ -102,6 +127,13 @@ impl Builder {
             for line in warning.to_string().trim_start_matches("warning: ").lines() {
                 println!("cargo::warning={line}");
             }
+        }
+        if let Some(file) = &self.csharp_file {
+            watch(file)
+                .and_then(|()| {
+                    csharp_file::write(file, &csharp::generate(&schema, &csharp_options))
+                })
+                .map_err(|error| vec![error])?;
         }
         let code = rust::generate(&schema, &options);
         outputs
@@ -117,7 +149,7 @@ fn watch(folder: &Path) -> Result<(), Diagnostic> {
         .filter(|path| !path.contains(char::is_control))
     else {
         let error = Diagnostic::error(format!("cargo cannot watch `{}`", folder.display()));
-        return Err(error.with_help("give the folder a Unicode name without control characters"));
+        return Err(error.with_help("give it a Unicode name without control characters"));
     };
     println!("cargo::rerun-if-changed={path}");
     Ok(())

@@ -12,6 +12,10 @@ use tempfile::TempDir;
 fn build_script() {
     let folders = std::env::var("SCHEMA_FOLDERS").expect("only the other tests can run this");
     for folder in folders.split(',') {
+        if let Ok(file) = std::env::var("CSHARP") {
+            let builder = mecs_build::Builder::new(folder).csharp(file);
+            return builder.csharp_namespace("Studio.Arena").compile();
+        }
         match std::env::var("SYSTEMS") {
             Ok(path) => mecs_build::Builder::new(folder).systems(&path).compile(),
             Err(_) => mecs_build::compile(folder),
@@ -216,4 +220,28 @@ fn a_folder_name_cannot_give_cargo_orders() {
     let package = Package(TempDir::new().unwrap());
     let run = package.build("schema\ncargo::rustc-cfg=oops");
     assert_eq!((run.status, &*run.stdout), (Some(1), ""));
+}
+
+#[test]
+fn csharp_is_written_only_when_it_changes_and_never_over_other_work() {
+    let package = Package(TempDir::new().unwrap());
+    let file = package.0.path().join("Assets/Arena.g.cs");
+    let build = || package.build_with("a", &[("CSHARP", "Assets/Arena.g.cs")]);
+    let text = || fs::read_to_string(&file).unwrap();
+    package.write("a", "arena", "[component.Dead]");
+    let watched = build().stdout;
+    assert!(watched.ends_with("cargo::rerun-if-changed=Assets/Arena.g.cs\n"));
+    assert!(text().contains("namespace Studio.Arena\n") && text().contains("struct Dead "));
+
+    let as_windows_saves_it = format!("\u{feff}{}", text().replace('\n', "\r\n"));
+    fs::write(&file, &as_windows_saves_it).unwrap();
+    assert_eq!((build().status, text()), (Some(0), as_windows_saves_it));
+    package.write("a", "arena", "[component.Alive]");
+    build();
+    assert!(text().contains("struct Alive "));
+
+    fs::write(&file, "class Mine {}").unwrap();
+    let run = build();
+    assert_eq!((run.status, &*text()), (Some(1), "class Mine {}"));
+    assert!(run.stderr.contains("MECS did not write"), "{}", run.stderr);
 }

@@ -1,0 +1,42 @@
+//! The C# output, which lies among the user's own files.
+
+use std::path::Path;
+use std::{fs, io};
+
+use mecs_codegen::{Diagnostic, csharp};
+
+use crate::outputs::unwritable;
+
+/// Leaves an equal file alone, since Unity reloads its scripts after every write.
+pub(crate) fn write(path: &Path, code: &str) -> Result<(), Diagnostic> {
+    let earlier = match fs::read(path) {
+        Ok(bytes) => String::from_utf8_lossy(&bytes).replace("\r\n", "\n"),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        Err(error) => return Err(unwritable(path, &error)),
+    };
+    let earlier = earlier.trim_start_matches('\u{feff}');
+    if earlier == code {
+        return Ok(());
+    }
+    if !earlier.is_empty() && !earlier.starts_with(csharp::MARK) {
+        let message = format!("`{}` is a file that MECS did not write", path.display());
+        return Err(Diagnostic::error(message).with_help("move it, or give `csharp` another path"));
+    }
+    (path.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| fs::write(path, code))
+        .map_err(|error| unwritable(path, &error))?;
+    // If this fails, the only cost is one more run of the script.
+    let _ = date_to_start_of_script(path);
+    Ok(())
+}
+
+/// Cargo watches the file, and would take a later time for an edit.
+fn date_to_start_of_script(path: &Path) -> io::Result<()> {
+    let out_dir = std::env::var_os("OUT_DIR").unwrap_or_default();
+    let stamp = Path::new(&out_dir).with_file_name("invoked.timestamp");
+    let start = fs::metadata(stamp)?.modified()?;
+    fs::File::options()
+        .write(true)
+        .open(path)?
+        .set_modified(start)
+}

@@ -58,11 +58,12 @@ mod systems {
         }
         // `nearest_where` would settle a tie by entity order, which the peers cannot reproduce.
         let mut aim = battle::Aim::new(from.into(), unit.serial.value);
-        for (other, position) in cx.index::<Nearby>().within(from, RANGE).with_points() {
-            aim.consider(other, position.into(), || {
-                cx.get::<Serial>(other).unwrap().value
+        cx.index::<Nearby>()
+            .for_each_within(from, RANGE, |other, position| {
+                aim.consider(other, position.into(), || {
+                    cx.get::<Serial>(other).unwrap().value
+                });
             });
-        }
         unit.target.entity = aim.target.unwrap_or(Entity::NONE);
     }
 
@@ -88,13 +89,13 @@ mod systems {
 
     pub fn steer(unit: SteerRow, cx: &mut SteerContext) {
         let mut steering = Steering::new(unit.position.value.into());
-        for (_, neighbour) in cx
-            .index::<Nearby>()
-            .within(unit.position.value, PERSONAL_SPACE)
-            .with_points()
-        {
-            steering.avoid(neighbour.into());
-        }
+        cx.index::<Nearby>().for_each_within(
+            unit.position.value,
+            PERSONAL_SPACE,
+            |_, neighbour| {
+                steering.avoid(neighbour.into());
+            },
+        );
         let has_target = unit.target.entity.is_some();
         unit.velocity.value = steering
             .velocity(unit.goal.value.into(), has_target, unit.slowed.is_some())

@@ -12,7 +12,7 @@ use crate::row::Role::{Mecs, Peer};
 use crate::row::{Bound, MECS, Method, Role, Row, Target};
 
 /// A sixtieth of a second, shared by a hundred matches.
-const MATCH_MICROSECONDS_MAX: f64 = 1e6 / 60.0 / 100.0;
+const MATCH_MICROSECONDS_MAX: f64 = 166.0;
 
 /// A contender's name, role and package.
 type Program = (&'static str, Role, &'static str);

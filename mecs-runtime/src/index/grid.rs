@@ -1,7 +1,7 @@
 //! The spatial index, and how it follows changes.
 //!
-//! `entries` has two parts. The front is counting-sorted by bucket, so that a row of cells is one
-//! slice. A move within a cell overwrites its entry. Any other change leaves a tombstone, appends
+//! `entries` has two parts. The front is sorted by bucket and then slot, so that a row of cells is
+//! one slice. A move within a cell overwrites its entry. Any other change leaves a tombstone, appends
 //! to the back part (the overlay, which is chained by hash), or both. Once those make up a set
 //! fraction of the whole, a commit sorts everything again. So each change costs a constant on
 //! average.
@@ -129,7 +129,7 @@ impl<P: Point> Grid<P> {
         self.reset_overlay(Buckets::NONE);
     }
 
-    /// A quicker `set` for a slot that is not held. Queries must wait for `commit`.
+    /// A quicker `set` for refilling, in order of slot. Queries must wait for `commit`.
     #[inline]
     pub(crate) fn push(&mut self, entity: Entity, point: P) {
         debug_assert!(entity.is_some());
@@ -189,9 +189,8 @@ impl<P: Point> Grid<P> {
     }
 
     /// The cells and where each starts in `entries`, row by row, if that leads to every entry.
-    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub(super) fn as_plane(&self) -> Option<(Area, &[u32])> {
+    pub(super) fn as_dense(&self) -> Option<(Area, &[u32])> {
         match self.buckets {
             Buckets::Dense { area, .. } if self.chain_links.is_empty() => {
                 Some((area, &self.starts))
@@ -281,7 +280,24 @@ impl<P: Point> Grid<P> {
             *next += 1;
         }
         core::mem::swap(&mut self.entries, &mut self.spare_entries);
+        self.order_newcomers();
         self.reset_overlay(buckets);
+    }
+
+    /// The counting sort is stable, so only buckets that took from the overlay are out of order.
+    fn order_newcomers(&mut self) {
+        let first = self.live_count.saturating_sub(self.chain_links.len());
+        let buckets = &mut self.spare_buckets[first..];
+        buckets.sort_unstable();
+        for same in buckets.chunk_by(u32::eq) {
+            let start = self.starts[same[0] as usize];
+            let end = self.starts[same[0] as usize + 1];
+            let entries = &mut self.entries[start as usize..end as usize];
+            entries.sort_unstable_by_key(|entry| entry.entity.slot());
+            for (place, entry) in (start..).zip(entries) {
+                self.places[entry.entity.slot() as usize] = place;
+            }
+        }
     }
 
     /// Takes all of `entries` as sorted by `buckets`.

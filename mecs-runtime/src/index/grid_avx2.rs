@@ -65,7 +65,7 @@ unsafe fn scan(grid: &Grid<Vec2>, center: Vec2, radius: f64, hits: &mut Hits, so
         // SAFETY: the caller vouches for the processor and for the entries.
         count = unsafe { scan_range(entries, range, center, limit, hits, count) };
     };
-    match grid.as_plane().filter(|_| reach.is_finite()) {
+    match grid.as_dense().filter(|_| reach.is_finite()) {
         // The usual case needs only the corners' cells, moved into the grid's area.
         Some((area, starts)) => {
             let [low, high] = [area.low, area.high].map(|[x, y, _]| _mm_setr_epi32(x, y, x, y));

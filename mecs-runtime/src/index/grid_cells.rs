@@ -52,6 +52,28 @@ impl Lattice {
         }
     }
 
+    /// Those cells, moved into `area` and counted from its low corner.
+    #[inline(always)]
+    pub fn around_in<P: Point>(self, area: Area, center: P, radius: f64) -> Area {
+        let (reach, center) = (P::reach(radius), center.coordinates());
+        let mut cells = Area {
+            low: [0; 3],
+            high: [0; 3],
+        };
+        for (axis, center) in center.into_iter().enumerate().take(P::AXES) {
+            let (first, last) = (f64::from(area.low[axis]), f64::from(area.high[axis]));
+            // An infinite centre and reach make a NaN, which goes to the corner's own side.
+            let low = at_most(
+                at_least((center - reach) * self.cells_per_unit, first),
+                last,
+            );
+            let high = at_least(at_most((center + reach) * self.cells_per_unit, last), first);
+            cells.low[axis] = rounded(low) - area.low[axis];
+            cells.high[axis] = rounded(high) - area.low[axis];
+        }
+        cells
+    }
+
     #[inline]
     fn cell_at<P: Point>(self, [x, y, z]: [f64; 3], shift: f64) -> Cell {
         let z = if P::AXES == 3 {
@@ -64,15 +86,31 @@ impl Lattice {
 
     #[inline]
     fn along(self, coordinate: f64) -> i32 {
-        // Adding this leaves the nearest integer in the low bits. `floor` would be a library call
-        // on baseline x86-64.
-        const ROUNDER: f64 = (3_u64 << 51) as f64;
         const LIMIT: f64 = CELL_MAX as f64;
-        let cells = coordinate * self.cells_per_unit;
-        let cells = if cells > -LIMIT { cells } else { -LIMIT };
-        let cells = if cells < LIMIT { cells } else { LIMIT };
-        (cells + ROUNDER).to_bits() as i32
+        rounded(at_most(
+            at_least(coordinate * self.cells_per_unit, -LIMIT),
+            LIMIT,
+        ))
     }
+}
+
+/// One instruction, unlike `f64::max`. A NaN gives the bound.
+#[inline(always)]
+fn at_least(value: f64, bound: f64) -> f64 {
+    if value > bound { value } else { bound }
+}
+
+#[inline(always)]
+fn at_most(value: f64, bound: f64) -> f64 {
+    if value < bound { value } else { bound }
+}
+
+#[inline(always)]
+fn rounded(cells: f64) -> i32 {
+    // Adding this leaves the nearest integer in the low bits. `floor` would be a library call on
+    // baseline x86-64.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    (cells + ROUNDER).to_bits() as i32
 }
 
 /// A box of cells, both corners included.
@@ -114,7 +152,7 @@ impl Area {
     }
 
     #[inline]
-    fn extent(self, axis: usize) -> usize {
+    pub fn extent(self, axis: usize) -> usize {
         (self.high[axis] - self.low[axis] + 1).max(0) as usize
     }
 

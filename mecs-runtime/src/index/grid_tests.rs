@@ -119,6 +119,14 @@ fn matches_a_scan<P: Point, D: PartialOrd>(
                     "{context}"
                 );
 
+                let (mut by_cell, mut visited) = (expected, Vec::new());
+                by_cell.sort_by_key(|&(_, at)| {
+                    let [x, y, z] = grid.lattice.cell(at);
+                    [z, y, x]
+                });
+                grid.for_each_within(center, radius, |entity, at| visited.push((entity, at)));
+                assert_eq!(visited, by_cell, "{context}");
+
                 for one_in in [1, 7] {
                     let accepts = |entity: Entity| entity.slot().is_multiple_of(one_in);
                     let expected = (near.iter().filter(|hit| accepts(hit.1)))

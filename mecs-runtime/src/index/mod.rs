@@ -3,6 +3,7 @@
 mod grid;
 #[cfg(target_arch = "x86_64")]
 mod grid_avx2;
+mod grid_by_cell;
 mod grid_cells;
 mod grid_hits;
 mod grid_nearest;

@@ -175,7 +175,7 @@ impl fmt::Display for Report {
                     if reading.samples > 1 {
                         write!(
                             f,
-                            " +{:.0}%",
+                            " {:+.0}%",
                             (reading.median / reading.value - 1.0) * 100.0
                         )?;
                     }

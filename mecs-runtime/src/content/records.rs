@@ -76,6 +76,10 @@ impl Records {
         Some(self.assets[T::ID.index()].get(&id.id())?.item.get())
     }
 
+    pub(crate) fn bytes(&self, asset: AssetId, id: u32) -> Option<&[u8]> {
+        Some(self.assets[asset.index()].get(&id)?.item.bytes())
+    }
+
     /// One asset's records by id, each with its name.
     pub(crate) fn records(
         &self,

@@ -7,11 +7,13 @@ mod assets;
 mod follower;
 mod tap;
 
+pub use crate::world::ViewReader;
 pub use assets::Assets;
 pub use follower::Follower;
 pub use tap::{Change, Source, Tap};
 
-use crate::reflect::{ComponentId, MessageId, SchemaInfo, TypeId, Types};
+use crate::primitives::Entity;
+use crate::reflect::{AssetId, ComponentId, MessageId, SchemaInfo, TypeId, Types};
 use crate::world::{RawWorld, World};
 use std::ops::Range;
 
@@ -68,6 +70,18 @@ impl<'w> Reader<'w> {
     #[inline]
     pub fn generation(self, slot: u32) -> Option<u32> {
         Some(self.0.store.entities.stamp(slot)).filter(|&stamp| stamp <= GENERATION_MAX)
+    }
+
+    /// Who has a component, enabled or not, or with `None` every entity; in order.
+    pub fn entities(self, id: Option<ComponentId>) -> impl Iterator<Item = Entity> + 'w {
+        let store = &self.0.store;
+        let slots = id.map_or(&store.entities.alive, |id| &store.column(id).present);
+        (slots.iter()).map(|slot| Entity::new(slot, store.entities.stamp(slot)))
+    }
+
+    /// One asset record.
+    pub fn asset(self, asset: AssetId, id: u32) -> Option<&'w [u8]> {
+        self.0.content.bytes(asset, id)
     }
 
     /// The asset records of the world's content. It copies nothing.

@@ -12,7 +12,7 @@ pub use audit::{Fault, FaultKind};
 pub(crate) use hash::hash_content;
 pub use inspect::{ComponentRef, EntityRef};
 pub(crate) use raw::RawWorld;
-pub use view::View;
+pub use view::{View, ViewReader};
 
 use crate::content::Content;
 use crate::declared::{Schema, Simulation, ToClients, ToServer};

@@ -8,7 +8,7 @@ use super::{RawWorld, World};
 use crate::declared::{Component, Schema, Singleton, ToClients};
 use crate::mail::{Mail, Queue, Sent};
 use crate::primitives::{BitSet, Entity, grow_gently};
-use crate::reflect::{ComponentId, SchemaInfo, Storage};
+use crate::reflect::{ComponentId, MessageId, SchemaInfo, Storage};
 use crate::storage::DEAD;
 use std::marker::PhantomData;
 use std::sync::{Arc, Weak};
@@ -71,6 +71,29 @@ impl<S: Schema> View<S> {
     /// What the ticks since the update before sent to clients.
     pub fn messages<M: ToClients<Schema = S>>(&self) -> Sent<'_, M> {
         Sent::new(&self.raw.messages[M::ID.index()])
+    }
+}
+
+/// A view to read by id.
+#[derive(Clone, Copy)]
+pub struct ViewReader<'v>(&'v RawView);
+
+impl<'v> ViewReader<'v> {
+    /// Erases a view's types.
+    pub fn new<S>(view: &'v View<S>) -> Self {
+        Self(&view.raw)
+    }
+
+    /// Who was added, changed and removed: of a component, or with `None` of the entities.
+    pub fn changes(self, id: Option<ComponentId>) -> [&'v [Entity]; 3] {
+        let changes = id.map_or(&self.0.entities, |id| &self.0.components[id.index()]);
+        [&changes.added, &changes.changed, &changes.removed]
+    }
+
+    /// The messages of one type.
+    pub fn messages(self, id: MessageId) -> impl Iterator<Item = &'v [u8]> {
+        let queue = &self.0.messages[id.index()];
+        (0..queue.len()).map(|index| queue.message(index))
     }
 }
 

@@ -17,8 +17,10 @@
 //! ```
 //!
 //! Below them, [`transport`] holds the encrypted connections, as state machines with no socket or
-//! clock, and [`link`] carries their datagrams over UDP or within one process.
+//! clock, and [`link`] carries their datagrams over UDP or within one process. [`export_client!`]
+//! offers a client to other languages.
 
+pub mod abi;
 mod client;
 mod host;
 pub mod link;

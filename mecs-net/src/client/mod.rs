@@ -1,12 +1,14 @@
 //! The end that plays or watches.
 
 mod clock;
+mod erased;
 mod error;
 mod join;
 mod lerp;
 mod outbox;
 mod visit;
 
+pub(crate) use erased::Erased;
 pub use error::{ClientError, InputError};
 pub use join::Join;
 pub use lerp::Lerp;

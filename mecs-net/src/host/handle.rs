@@ -85,7 +85,7 @@ impl<S> Clone for MatchHandle<S> {
     }
 }
 
-fn message_of(panic: &(dyn Any + Send)) -> String {
+pub(crate) fn message_of(panic: &(dyn Any + Send)) -> String {
     let text = panic.downcast_ref::<String>().map(String::as_str);
     let text = text.or_else(|| panic.downcast_ref().copied());
     text.unwrap_or("a panic without a message").into()

@@ -1,0 +1,56 @@
+//! The symbols. They are defined in the game's crate, where its schema is known.
+
+/// Exports the [C ABI](crate::abi) for a schema from a `cdylib`, once in a library.
+///
+/// ```ignore
+/// mecs_net::export_client!(schema::Schema);
+/// ```
+///
+/// With `host`, callers can also run a server in their own process. The function takes their
+/// settings as text, and returns a `Result` of a `World` or a [`Match`](crate::Match).
+///
+/// ```ignore
+/// mecs_net::export_client!(schema::Schema, host = |seed: &str| seed.parse().map(World::new));
+/// ```
+///
+/// Panics become error values only under the default `panic = "unwind"`.
+#[macro_export]
+macro_rules! export_client {
+    ($schema:ty $(,)?) => {
+        $crate::export_client!(@all $schema, |_, _| $crate::abi::no_host());
+    };
+    ($schema:ty, host = $start:expr $(,)?) => {
+        $crate::export_client!(@all $schema, |request, handle| {
+            let start = $start;
+            // SAFETY: the caller keeps the ABI's contract.
+            unsafe { $crate::abi::host::<$schema, _, _>(request, handle, start) }
+        });
+    };
+    (@all $schema:ty, $host:expr) => {
+        $crate::export_client! { @functions
+            mecs_connect(request: *const $crate::abi::Request, handle: *mut u64) = $crate::abi::connect::<$schema>;
+            mecs_host(request: *const $crate::abi::Request, handle: *mut u64) = $host;
+            mecs_update(handle: u64, state: *mut $crate::abi::State) = $crate::abi::update;
+            mecs_list(handle: u64, list: u32, number: u32, items: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::list;
+            mecs_is_alive(handle: u64, entity: u64) = $crate::abi::is_alive;
+            mecs_get(handle: u64, number: u32, key: u64, value: *mut u8, size: usize) = $crate::abi::get;
+            mecs_interpolate(handle: u64, number: u32, entity: u64, value: *mut u8, size: usize) = $crate::abi::interpolate;
+            mecs_send(handle: u64, number: u32, value: *const u8, size: usize, tick: *mut u64) = $crate::abi::send;
+            mecs_leave(handle: u64) = $crate::abi::leave;
+            mecs_close(handle: u64) = $crate::abi::close;
+            mecs_last_error(text: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::last_error;
+        }
+    };
+    (@functions $($name:ident($($argument:ident: $type:ty),*) = $function:expr;)*) => {$(
+        /// Part of the C ABI.
+        ///
+        /// # Safety
+        /// See `mecs_net::abi`.
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::abi::Status {
+            let function: unsafe fn($($type),*) -> $crate::abi::Status = $function;
+            // SAFETY: the caller keeps the ABI's contract.
+            unsafe { function($($argument),*) }
+        }
+    )*};
+}

@@ -1,0 +1,260 @@
+//! What is behind a handle: a client, read by numbers and bytes. Nothing here is `unsafe`.
+
+use super::blend::blend;
+use super::numbers::{Numbers, Role};
+use super::status::{Failure, Status};
+use crate::client::Erased;
+use crate::{Client, ClientError, Host, InputError, MatchHandle, MatchStatus};
+use mecs_runtime::delta::{Held, Reader};
+use mecs_runtime::primitives::{Entity, Tick};
+use mecs_runtime::reflect::ComponentId;
+use mecs_runtime::{Schema, Simulation};
+
+/// A client as of its last update. What is not yet known is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct State {
+    /// The replica's `now()`.
+    pub now: u64,
+    /// [`Client::interpolated_tick`].
+    pub interpolated_tick: f64,
+    /// The time to the server and back.
+    pub round_trip_seconds: f64,
+    /// [`Client::player`].
+    pub player: u32,
+    /// 1 if [`Client::is_ready`].
+    pub is_ready: u32,
+    /// [`Client::seat_token`].
+    pub seat_token: [u8; 16],
+}
+
+/// What [`list`](super::list) copies. The first three ignore the number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+#[non_exhaustive]
+pub enum List {
+    /// Every entity.
+    Entities = 0,
+    /// The entities that the last update brought.
+    Spawned = 1,
+    /// The entities that it took away.
+    Despawned = 2,
+    /// The entities that have a component, enabled or not.
+    Holders = 3,
+    /// The entities that gained it in the last update.
+    Added = 4,
+    /// The entities on which it changed. A singleton that changed gives one entity, which is none.
+    Changed = 5,
+    /// The entities that lost it.
+    Removed = 6,
+    /// A component's values, in the order of its holders.
+    Values = 7,
+    /// The messages of one type that the last update brought.
+    Messages = 8,
+}
+
+impl List {
+    const ALL: [Self; 9] = [
+        Self::Entities,
+        Self::Spawned,
+        Self::Despawned,
+        Self::Holders,
+        Self::Added,
+        Self::Changed,
+        Self::Removed,
+        Self::Values,
+        Self::Messages,
+    ];
+}
+
+trait AnyClient: Send {
+    fn update(&mut self) -> (State, Result<(), ClientError>);
+    fn leave(&mut self);
+    fn erased(&mut self) -> Erased<'_>;
+}
+
+impl<S: Schema> AnyClient for Client<S> {
+    fn update(&mut self) -> (State, Result<(), ClientError>) {
+        let outcome = self.update();
+        let state = State {
+            now: self.world().now().get(),
+            interpolated_tick: self.interpolated_tick().unwrap_or_default(),
+            round_trip_seconds: self.erased().round_trip().unwrap_or_default().as_secs_f64(),
+            player: self.player().unwrap_or_default().get(),
+            is_ready: self.is_ready().into(),
+            seat_token: self.seat_token().map_or([0; 16], |token| token.to_bytes()),
+        };
+        (state, outcome)
+    }
+
+    fn leave(&mut self) {
+        self.leave();
+    }
+
+    fn erased(&mut self) -> Erased<'_> {
+        self.erased()
+    }
+}
+
+pub(super) trait AnyServer: Send {
+    /// The message of the panic that ended its match.
+    fn crash(&self) -> Option<String>;
+}
+
+impl<S: Simulation> AnyServer for (Host<S>, MatchHandle<S>) {
+    fn crash(&self) -> Option<String> {
+        self.1.with(|game| match game.status() {
+            MatchStatus::Crashed(cause) => Some(cause.clone()),
+            _ => None,
+        })
+    }
+}
+
+pub(super) struct Session {
+    client: Box<dyn AnyClient>,
+    /// Dropped after the client, which so can say goodbye.
+    server: Option<Box<dyn AnyServer>>,
+    numbers: Numbers,
+    /// The bytes of the latest list or blend.
+    scratch: Vec<u8>,
+}
+
+const ABSENT: (Status, &[u8]) = (Status::Absent, &[]);
+
+impl Session {
+    pub(super) fn new<S: Schema>(client: Client<S>, server: Option<Box<dyn AnyServer>>) -> Self {
+        Self {
+            client: Box::new(client),
+            server,
+            numbers: Numbers::new(S::info()),
+            scratch: Vec::new(),
+        }
+    }
+
+    pub(super) fn update(&mut self) -> (State, Result<Status, Failure>) {
+        let (state, outcome) = self.client.update();
+        // A server keeps a panic's message from its clients, but this one is the caller's own.
+        let outcome = outcome.map_err(|error| match self.server.as_ref().and_then(|s| s.crash()) {
+            Some(cause) => Failure::new(Status::Ended, format!("{error}: {cause}")),
+            None => Failure::new(Status::Ended, error),
+        });
+        (state, outcome.map(|()| Status::Ok))
+    }
+
+    pub(super) fn leave(&mut self) {
+        self.client.leave();
+    }
+
+    pub(super) fn is_alive(&mut self, entity: Entity) -> bool {
+        self.client.erased().world.generation(entity.slot()) == Some(entity.generation())
+    }
+
+    pub(super) fn list(&mut self, list: u32, number: u32) -> Result<&[u8], Failure> {
+        let found = List::ALL.into_iter().find(|&known| known as u32 == list);
+        let list = found.ok_or_else(|| Failure::invalid(format!("there is no list {list}")))?;
+        let (Erased { world, view, .. }, out) = (self.client.erased(), &mut self.scratch);
+        out.clear();
+        let id = match list {
+            List::Entities | List::Spawned | List::Despawned => None,
+            _ => match (list, self.numbers.role(number)?) {
+                (List::Messages, Role::Event(id)) => {
+                    view.messages(id)
+                        .for_each(|value| out.extend(padded(value)));
+                    return Ok(out);
+                }
+                (List::Messages, _) => {
+                    return Err(self.numbers.is_not(number, "a message to clients"));
+                }
+                (List::Values, Role::Component(id)) => {
+                    let holders = world.entities(Some(id));
+                    let values = holders.filter_map(|entity| held(world, id, entity));
+                    values.for_each(|value| out.extend(padded(value.bytes)));
+                    return Ok(out);
+                }
+                (_, Role::Component(id)) | (List::Changed, Role::Singleton(id)) => Some(id),
+                _ => return Err(self.numbers.is_not(number, "a component")),
+            },
+        };
+        let [added, changed, removed] = view.changes(id);
+        let push = |entity: Entity| out.extend(entity.to_bits().to_le_bytes());
+        match list {
+            List::Spawned | List::Added => added.iter().copied().for_each(push),
+            List::Changed => changed.iter().copied().for_each(push),
+            List::Despawned | List::Removed => removed.iter().copied().for_each(push),
+            _ => world.entities(id).for_each(push),
+        }
+        Ok(out)
+    }
+
+    pub(super) fn get(
+        &mut self,
+        number: u32,
+        key: u64,
+        size: usize,
+    ) -> Result<(Status, &[u8]), Failure> {
+        let world = self.client.erased().world;
+        let found = match self.numbers.sized(number, size)? {
+            Role::Component(id) => held(world, id, Entity::from_bits(key)),
+            Role::Singleton(id) => world.held(id, 0),
+            Role::Asset(id) => {
+                let record = key.try_into().ok().and_then(|key| world.asset(id, key));
+                return Ok(record.map_or(ABSENT, |bytes| (Status::Ok, bytes)));
+            }
+            _ => {
+                let wanted = "a component, singleton or asset";
+                return Err(self.numbers.is_not(number, wanted));
+            }
+        };
+        Ok(found.map_or(ABSENT, |found| match found.enabled {
+            true => (Status::Ok, padded(found.bytes)),
+            false => (Status::Disabled, padded(found.bytes)),
+        }))
+    }
+
+    pub(super) fn interpolate(
+        &mut self,
+        number: u32,
+        entity: Entity,
+        size: usize,
+    ) -> Result<(Status, &[u8]), Failure> {
+        let Role::Component(id) = self.numbers.sized(number, size)? else {
+            return Err(self.numbers.is_not(number, "a component"));
+        };
+        let (client, info) = (self.client.erased(), self.numbers.info);
+        let around = held(client.world, id, entity).and_then(|_| client.around(id, entity));
+        let Some((from, to, fraction)) = around else {
+            return Ok(ABSENT);
+        };
+        // The history keeps bytes as they arrived, and only those that reached the world were checked.
+        let is_valid = |bytes| info.types.check(info[id].ty, bytes).is_ok();
+        if !is_valid(from) || (fraction > 0.0 && !is_valid(to)) {
+            return Ok(ABSENT);
+        }
+        from.clone_into(&mut self.scratch);
+        if fraction > 0.0 {
+            blend(info.types, info[id].ty, &mut self.scratch, to, fraction);
+        }
+        Ok((Status::Ok, padded(&self.scratch)))
+    }
+
+    pub(super) fn send(&mut self, number: u32, value: &[u8]) -> Result<Tick, Failure> {
+        let Role::Input(id) = self.numbers.sized(number, value.len())? else {
+            return Err(self.numbers.is_not(number, "a message to the server"));
+        };
+        let outcome = self.client.erased().send(id, value);
+        outcome.map_err(|error| match error {
+            InputError::Invalid(reason) => Failure::invalid(reason),
+            other => Failure::new(Status::CannotSend, other),
+        })
+    }
+}
+
+fn held(world: Reader<'_>, id: ComponentId, entity: Entity) -> Option<Held<'_>> {
+    let held = world.held(id, entity.slot());
+    held.filter(|held| held.generation == entity.generation())
+}
+
+/// Neither C nor C# has a type of no bytes.
+fn padded(value: &[u8]) -> &[u8] {
+    if value.is_empty() { &[0] } else { value }
+}

@@ -28,10 +28,10 @@ pub(super) fn list(types: &Types<'_>, id: TypeId, item: TypeId, capacity: u32, c
         code.lines(&format!(
             "public const int Capacity = {capacity};\n\n\
              public {name}(System::ReadOnlySpan<{ty}> items) : this() {{ foreach ({ty} item in items) Add(item); }}\n\n\
-             public readonly int Count => (int)_head;\n\
-             public void Add({ty} item) {{ Mecs::Inline.CheckRoom(Count, Capacity); _head++; Items[Count - 1] = item; }}\n\
-             public void RemoveAt(int index) {{ Mecs::Inline.RemoveAt(Items, index); _head--; }}\n\
-             public void Clear() {{ Items.Clear(); _head = 0; }}"
+             public readonly int Count => Mecs::Inline.Count(in this);\n\
+             public void Add({ty} item) {{ Mecs::Inline.SetCount(ref this, Count + 1, Capacity); Items[Count - 1] = item; }}\n\
+             public void RemoveAt(int index) {{ Mecs::Inline.RemoveAt(Items, index); Mecs::Inline.SetCount(ref this, Count - 1, Capacity); }}\n\
+             public void Clear() => this = default;"
         ));
         sequence(&name, &ty, offset, "Count", code);
     });

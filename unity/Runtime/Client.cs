@@ -1,0 +1,141 @@
+using System;
+
+namespace Mecs
+{
+    /// <summary>
+    /// A connection to a match, and a read-only replica of its world. Call <see cref="Update"/> once
+    /// a frame, and use it from one thread at a time. Disposing of it leaves the match.
+    /// </summary>
+    /// <typeparam name="TSchema">The generated <c>Schema</c>.</typeparam>
+    public sealed unsafe partial class Client<TSchema> : IDisposable where TSchema : struct, ISchema
+    {
+        private ulong handle;
+        private Native.State state;
+
+        /// <summary>Starts to connect over UDP, as to <c>"127.0.0.1:7777"</c>. It waits only to look up a name.</summary>
+        public static Client<TSchema> Connect(string address, JoinOptions options = default) =>
+            new(false, address ?? throw new ArgumentNullException(nameof(address)), options);
+
+        /// <summary>Starts the game's own server on a thread of this process, and joins it.</summary>
+        /// <param name="settings">For the function that the game gave to <c>export_client!</c>.</param>
+        /// <param name="options">How to join.</param>
+        public static Client<TSchema> Host(string settings = "", JoinOptions options = default) =>
+            new(true, settings, options);
+
+        private Client(bool isHost, string target, JoinOptions options)
+        {
+            static byte[] Utf8(string text) => Inline.StrictUtf8.GetBytes(text ?? "");
+            static Native.Bytes Pinned(byte* start, byte[] bytes) =>
+                new() { Start = start, Length = (UIntPtr)(bytes?.Length ?? 0) };
+
+            byte[] place = Utf8(target), ticket = Utf8(options.Ticket), token = options.SeatToken;
+            byte[] match = Utf8(options.MatchName), account = Utf8(options.Account);
+            fixed (byte* placeAt = place, ticketAt = ticket, matchAt = match, accountAt = account, tokenAt = token)
+            {
+                var request = new Native.Request
+                {
+                    Version = Native.Version,
+                    IsSpectator = options.IsSpectator ? 1u : 0u,
+                    Fingerprint = default(TSchema).Fingerprint,
+                    Target = Pinned(placeAt, place),
+                    Ticket = Pinned(ticketAt, ticket),
+                    MatchName = Pinned(matchAt, match),
+                    Account = Pinned(accountAt, account),
+                    SeatToken = Pinned(tokenAt, token),
+                };
+                ulong opened;
+                Native.Check(isHost ? Native.mecs_host(&request, &opened) : Native.mecs_connect(&request, &opened));
+                handle = opened;
+            }
+        }
+
+        /// <summary>Whether the content and the whole world have arrived, and the client is still connected.</summary>
+        public bool IsReady => state.IsReady != 0;
+
+        /// <summary>The player that this client is, once admitted. None for a spectator.</summary>
+        public PlayerId Player => new(state.Player);
+
+        /// <summary>The server's tick, as last heard.</summary>
+        public Tick Now => new(state.Now);
+
+        /// <summary>The moment that <see cref="TryInterpolate"/> shows, in ticks.</summary>
+        public double InterpolatedTick => state.InterpolatedTick;
+
+        /// <summary>The time to the server and back; zero until it is known.</summary>
+        public TimeSpan RoundTrip => TimeSpan.FromTicks((long)(state.RoundTripSeconds * TimeSpan.TicksPerSecond));
+
+        /// <summary>Why the client has ended, safe to show; null until then.</summary>
+        public string EndReason { get; private set; }
+
+        /// <summary>For <see cref="JoinOptions.SeatToken"/>; null without a seat.</summary>
+        public byte[] GetSeatToken()
+        {
+            fixed (byte* token = state.SeatToken)
+                return Player.IsNone ? null : new ReadOnlySpan<byte>(token, 16).ToArray();
+        }
+
+        /// <summary>Takes what has arrived and sends the inputs. It never waits.</summary>
+        /// <returns>False once the client has ended. The replica stays readable.</returns>
+        public bool Update()
+        {
+            updateCount++;
+            int status;
+            fixed (Native.State* into = &state)
+                status = Native.mecs_update(Handle, into);
+            if (status == (int)MecsError.Ended)
+                EndReason ??= Native.LastError();
+            else
+                Native.Check(status);
+            return EndReason == null;
+        }
+
+        /// <summary>Queues an input for the next update, and returns the tick that it is to be applied in.</summary>
+        /// <exception cref="MecsException">If it cannot be sent now, or is not valid.</exception>
+        public Tick Send<T>(in T input) where T : unmanaged, IToServer<TSchema>
+        {
+            Native.Check(Send(in input, out ulong tick));
+            return new Tick(tick);
+        }
+
+        /// <summary>Queues an input, unless the client is not in a match, only watches, or has sent too much.</summary>
+        /// <exception cref="MecsException">If it is not valid, as with a float that is not finite.</exception>
+        public bool TrySend<T>(in T input) where T : unmanaged, IToServer<TSchema>
+        {
+            int status = Send(in input, out _);
+            return status != (int)MecsError.CannotSend && Native.Check(status) == Native.Ok;
+        }
+
+        private int Send<T>(in T input, out ulong tick) where T : unmanaged, IWire
+        {
+            fixed (T* value = &input)
+            fixed (ulong* into = &tick)
+                return Native.mecs_send(Handle, Wire<T>.Number, value, (UIntPtr)sizeof(T), into);
+        }
+
+        /// <summary>Gives up the seat once the reliable inputs have arrived. Keep updating until that returns false.</summary>
+        public void Leave() => Native.Check(Native.mecs_leave(Handle));
+
+        /// <summary>Leaves at once, and stops the server if this client started it.</summary>
+        public void Dispose()
+        {
+            GC.SuppressFinalize(this);
+            Native.Check(Close());
+        }
+
+        ~Client() => Close();
+
+        private int Close()
+        {
+            ulong open = handle;
+            (handle, state.IsReady) = (0, 0);
+            return open == 0 ? Native.Ok : Native.mecs_close(open);
+        }
+
+        private ulong Handle => handle != 0 ? handle : throw new ObjectDisposedException("Client");
+
+        private static class Wire<T> where T : unmanaged, IWire
+        {
+            public static readonly int Number = default(T).Number;
+        }
+    }
+}

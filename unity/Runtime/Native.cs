@@ -1,0 +1,70 @@
+using System;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace Mecs
+{
+    /// <summary>The C ABI of <c>mecs_net::abi</c>. Every argument is blittable, so nothing is marshalled.</summary>
+    internal static unsafe class Native
+    {
+        public const uint Version = 1;
+
+#if UNITY_IOS && !UNITY_EDITOR
+        private const string Library = "__Internal";
+#else
+        private const string Library = "mecs_game";
+#endif
+        private const CallingConvention C = CallingConvention.Cdecl;
+
+        // Outcomes that are no failure. The others are the values of MecsError.
+        public const int Ok = 0, Absent = 1, Disabled = 2;
+
+        public enum List : uint { Entities, Spawned, Despawned, Holders, Added, Changed, Removed, Values, Messages }
+
+        public struct Bytes
+        {
+            public byte* Start;
+            public UIntPtr Length;
+        }
+
+        public struct Request
+        {
+            public uint Version, IsSpectator;
+            public ulong Fingerprint;
+            public Bytes Target, Ticket, MatchName, Account, SeatToken;
+        }
+
+        public struct State
+        {
+            public ulong Now;
+            public double InterpolatedTick, RoundTripSeconds;
+            public uint Player, IsReady;
+            public fixed byte SeatToken[16];
+        }
+
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_connect(Request* request, ulong* handle);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_host(Request* request, ulong* handle);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_update(ulong handle, State* state);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_list(ulong handle, List list, int number, void* items, UIntPtr capacity, UIntPtr* length);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_is_alive(ulong handle, ulong entity);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_get(ulong handle, int number, ulong key, void* value, UIntPtr size);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_interpolate(ulong handle, int number, ulong entity, void* value, UIntPtr size);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_send(ulong handle, int number, void* value, UIntPtr size, ulong* tick);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_leave(ulong handle);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_close(ulong handle);
+        [DllImport(Library, CallingConvention = C)] private static extern int mecs_last_error(void* text, UIntPtr capacity, UIntPtr* length);
+
+        public static int Check(int status) =>
+            status >= 0 ? status : throw new MecsException((MecsError)status, LastError());
+
+        public static string LastError()
+        {
+            UIntPtr length;
+            mecs_last_error(null, UIntPtr.Zero, &length);
+            var text = new byte[(int)length];
+            fixed (byte* start = text)
+                mecs_last_error(start, length, &length);
+            return Encoding.UTF8.GetString(text);
+        }
+    }
+}

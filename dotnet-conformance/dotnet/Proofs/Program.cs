@@ -1,0 +1,15 @@
+// `.ci/dotnet` runs this. The first argument names the proof, and the second is the native library.
+using System.Runtime.InteropServices;
+
+NativeLibrary.SetDllImportResolver(typeof(Mecs.Entity).Assembly, (_, _, _) => NativeLibrary.Load(args[1]));
+switch (args)
+{
+    case ["shapes", _, string server]:
+        ShapesProof.Run(server);
+        break;
+    case ["skirmish", _, string address]:
+        SkirmishProof.Run(address);
+        break;
+    default:
+        throw new ArgumentException("give `shapes LIBRARY SERVER` or `skirmish LIBRARY ADDRESS`");
+}

@@ -1,0 +1,100 @@
+//! A test game with every field type, exported as any game would be.
+#![forbid(unsafe_code)]
+
+mod systems;
+
+use schema::*;
+
+/// The generated types.
+pub mod schema {
+    mecs_runtime::include_schema!("shapes");
+}
+
+mecs_net::export_client!(Schema, host = start);
+
+fn start(settings: &str) -> Result<World, String> {
+    assert!(settings != "panic", "asked to panic");
+    match settings {
+        "" => Ok(world()),
+        "crowd" => {
+            let mut world = world();
+            (0..5000).for_each(|_| _ = world.spawn(Crate::default()));
+            Ok(world)
+        }
+        _ => Err(format!("unknown settings: {settings}")),
+    }
+}
+
+/// One entity with the [`sample`] and a disabled tag, and one that moves.
+pub fn world() -> World {
+    let mut world = World::new(0);
+    let mut content = Content::new();
+    let sword = Gear::new(1.5, Asset::named("épée"));
+    content.insert("sword", sword).expect("it is the only one");
+    world.set_content(content);
+    let (specimen, mover) = (world.spawn(()), world.spawn(()));
+    world.insert(specimen, Specimen::new(sample()));
+    world.insert(specimen, Marked);
+    world.disable::<Marked>(specimen);
+    world.insert(mover, Motion::default());
+    world
+}
+
+/// A value that differs from the default in all but `nothing`. `Values.cs` spells out the same one.
+pub fn sample() -> Every {
+    let word = |text| Str::truncated(text);
+    Every {
+        yes: false,
+        u64: 0xfedc_ba98_7654_3210,
+        u8: 200,
+        u16: 60_000,
+        u32: 4_000_000_000,
+        i8: -100,
+        i16: -30_000,
+        i32: -2_000_000_000,
+        i64: i64::MIN + 1,
+        f32: 0.1,
+        f64: -1e-300,
+        fixed: Fixed::from_f64(-1234.567),
+        vec2: Vec2::new(1.5, -2.5),
+        vec3: Vec3::new(3.0, 4.0, 5.0),
+        vec4: Vec4::new(6.0, 7.0, 8.0, 9.0),
+        ivec2: IVec2::new(-10, 11),
+        ivec3: IVec3::new(12, -13, 14),
+        quat: Quat::from_xyzw(0.1, 0.2, 0.3, 0.4),
+        entity: Entity::from_bits(16 << 32 | 15),
+        player: PlayerId::new(17),
+        tick: Tick::new(1 << 40),
+        gear: Asset::named("épée"),
+        prefab: Prefab::named("big crate"),
+        team: Team::Green,
+        wide: Wide::V256,
+        bits8: Bits8::F0 | Bits8::F2,
+        bits16: Bits16::F8,
+        bits32: Bits32::F16,
+        bits64: Bits64::F0 | Bits64::F32,
+        padded: Padded::new(true, 18.5, 19),
+        text: Str::truncated("aé€😀z"),
+        bools: [true, false, true],
+        floats: [20.5, 21.5, 22.5],
+        grid: [[23, 24], [25, 26]],
+        structs: [Padded::new(false, 27.5, 28), Padded::new(true, 29.5, 30)],
+        some_byte: Opt::some(31),
+        some_double: Opt::some(32.5),
+        some_float: Opt::some(33.5),
+        nested: Opt::some(Opt::some(34)),
+        bytes: list(&[35, 36, 37]),
+        many: list(&[true; 257]),
+        shorts: list(&[-1]),
+        longs: list(&[u64::MAX, 38]),
+        words: list(&[word("ab"), word("cde")]),
+        gears: list(&[Asset::named("sword")]),
+        ..Every::default()
+    }
+}
+
+fn list<T: mecs_runtime::primitives::Value, const N: usize>(items: &[T]) -> List<T, N> {
+    let mut list = List::new();
+    list.extend_from_slice(items).expect("they fit");
+    list
+}

@@ -1,0 +1,313 @@
+//! The exported functions, called as a C program would. It needs no .NET.
+#![allow(unsafe_code)]
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "every pointer is null or leads to a local"
+)]
+
+use mecs_net::abi::{self, Bytes, List as Listed, Request, State, Status};
+use mecs_net::{Admission, Host, Match};
+use mecs_runtime::Schema as _;
+use shapes::schema::*;
+use shapes::*;
+use std::ptr::{null, null_mut};
+use std::time::{Duration, Instant};
+
+const MARKED: u32 = 0;
+const SPECIMEN: u32 = 2;
+const TOGGLES: u32 = 3;
+const EXPLODE: u32 = 5;
+const PROBE: u32 = 6;
+const VERDICT: u32 = 9;
+
+fn bytes(text: &(impl AsRef<[u8]> + ?Sized)) -> Bytes {
+    let (start, length) = (text.as_ref().as_ptr(), text.as_ref().len());
+    Bytes { start, length }
+}
+
+fn request(target: &str) -> Request {
+    Request {
+        version: abi::VERSION,
+        fingerprint: Schema::info().fingerprint,
+        target: bytes(target),
+        ..Request::default()
+    }
+}
+
+fn last_error() -> String {
+    let (mut text, mut length) = ([0; 500], 0);
+    let status = unsafe { mecs_last_error(text.as_mut_ptr(), text.len(), &mut length) };
+    assert_eq!(status, Status::Ok);
+    String::from_utf8(text[..length].to_vec()).unwrap()
+}
+
+#[track_caller]
+fn fails(status: Status, expected: Status, cause: &str) {
+    let text = last_error();
+    assert!(
+        status == expected && text.contains(cause),
+        "{status:?}: {text}"
+    );
+}
+
+#[track_caller]
+fn refuses_to_host(request: Request, expected: Status, cause: &str) {
+    let mut handle = 99;
+    fails(unsafe { mecs_host(&request, &mut handle) }, expected, cause);
+    assert_eq!(handle, 0);
+}
+
+struct Open(u64);
+
+impl Open {
+    fn hosted() -> Self {
+        Self::ready(mecs_host, request(""))
+    }
+
+    fn ready(open: unsafe extern "C" fn(*const Request, *mut u64) -> Status, how: Request) -> Self {
+        let mut client = Self(0);
+        assert_eq!(unsafe { open(&how, &mut client.0) }, Status::Ok);
+        client.update_until(|_, state| state.is_ready == 1);
+        client
+    }
+
+    fn update_until(&self, is_done: impl Fn(Status, &State) -> bool) -> State {
+        let (mut state, start) = (State::default(), Instant::now());
+        while !is_done(unsafe { mecs_update(self.0, &mut state) }, &state) {
+            assert!(start.elapsed().as_secs() < 60, "{}", last_error());
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        state
+    }
+
+    fn list(&self, list: Listed, number: u32) -> Vec<u8> {
+        let (mut items, mut length) = (vec![0; 4096], 0);
+        let into = items.as_mut_ptr();
+        let status = unsafe { mecs_list(self.0, list as u32, number, into, 4096, &mut length) };
+        assert_eq!(status, Status::Ok, "{}", last_error());
+        items[..length].to_vec()
+    }
+
+    fn specimen(&self) -> u64 {
+        u64::from_le_bytes(self.list(Listed::Holders, SPECIMEN).try_into().unwrap())
+    }
+
+    fn get(&self, number: u32, key: u64, value: &mut [u8]) -> Status {
+        unsafe { mecs_get(self.0, number, key, value.as_mut_ptr(), value.len()) }
+    }
+
+    fn send(&self, number: u32, value: &[u8]) -> Status {
+        unsafe { mecs_send(self.0, number, value.as_ptr(), value.len(), &mut 0) }
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        unsafe { mecs_close(self.0) };
+    }
+}
+
+#[test]
+fn values_cross_in_both_directions_at_any_alignment() {
+    let client = Open::hosted();
+    let mut buffer = [0; size_of::<Specimen>() + 1];
+    let (value, specimen) = (&mut buffer[1..], client.specimen());
+    assert_eq!(client.get(SPECIMEN, specimen, value), Status::Ok);
+    assert_eq!(value, sample().as_wire_bytes());
+    assert_eq!(client.get(MARKED, specimen, &mut [9]), Status::Disabled);
+    for stale in [0, specimen + (1 << 32), u64::MAX] {
+        assert_eq!(client.get(SPECIMEN, stale, value), Status::Absent);
+        assert_eq!(unsafe { mecs_is_alive(client.0, stale) }, Status::Absent);
+    }
+    let probe = Probe::new(sample());
+    assert_eq!(client.send(PROBE, probe.as_wire_bytes()), Status::Ok);
+    let state = client.update_until(|_, _| !client.list(Listed::Messages, VERDICT).is_empty());
+    let verdict = Verdict::new(true, PlayerId::new(state.player));
+    assert_eq!(
+        client.list(Listed::Messages, VERDICT),
+        verdict.as_wire_bytes()
+    );
+}
+
+#[test]
+fn a_buffer_that_is_too_small_is_left_alone() {
+    let client = Open::hosted();
+    let (mut items, mut length) = ([7; 16], 0);
+    let status = unsafe { mecs_list(client.0, 0, 0, items.as_mut_ptr(), 15, &mut length) };
+    assert_eq!((status, length, items), (Status::Ok, 16, [7; 16]));
+}
+
+#[test]
+fn every_null_pointer_is_an_error() {
+    let client = Open::hosted();
+    let (open, mut buffer) = (client.0, [0; 8]);
+    let some = buffer.as_mut_ptr();
+    let is_null = |status, name| fails(status, Status::NullPointer, &format!("`{name}` is null"));
+    unsafe {
+        for start in [mecs_connect, mecs_host] {
+            is_null(start(null(), &mut 0), "request");
+            is_null(start(&request(""), null_mut()), "handle");
+        }
+        is_null(mecs_update(open, null_mut()), "state");
+        is_null(mecs_list(open, 0, 0, null_mut(), 8, &mut 0), "buffer");
+        is_null(mecs_list(open, 0, 0, some, 8, null_mut()), "length");
+        is_null(mecs_get(open, MARKED, 0, null_mut(), 1), "value");
+        is_null(mecs_interpolate(open, MARKED, 0, null_mut(), 1), "value");
+        is_null(mecs_send(open, EXPLODE, null(), 4, &mut 0), "value");
+        is_null(mecs_send(open, EXPLODE, some, 4, null_mut()), "tick");
+        is_null(mecs_last_error(null_mut(), 8, &mut 0), "buffer");
+        is_null(mecs_last_error(some, 8, null_mut()), "length");
+    }
+    let mut lying = request("");
+    lying.account = Bytes {
+        start: null(),
+        length: 3,
+    };
+    refuses_to_host(lying, Status::NullPointer, "`account` is null");
+}
+
+#[test]
+fn a_closed_or_made_up_handle_is_an_error() {
+    let closed = Open::hosted().0;
+    let _newer = Open::hosted();
+    let mut buffer = [0; 8];
+    let some = buffer.as_mut_ptr();
+    for handle in [closed, 0, u64::MAX] {
+        let statuses = unsafe {
+            [
+                mecs_update(handle, &mut State::default()),
+                mecs_list(handle, 0, 0, some, 8, &mut 0),
+                mecs_is_alive(handle, 0),
+                mecs_get(handle, MARKED, 0, some, 1),
+                mecs_interpolate(handle, MARKED, 0, some, 1),
+                mecs_send(handle, EXPLODE, some, 4, &mut 0),
+                mecs_leave(handle),
+                mecs_close(handle),
+            ]
+        };
+        assert_eq!(statuses, [Status::ClosedHandle; 8]);
+    }
+}
+
+#[test]
+fn another_fingerprint_or_version_is_an_error() {
+    let mut other = request("127.0.0.1:0");
+    other.fingerprint = 0xabc;
+    let cause = "fingerprint 0000000000000abc";
+    refuses_to_host(other, Status::Mismatch, cause);
+    fails(
+        unsafe { mecs_connect(&other, &mut 0) },
+        Status::Mismatch,
+        cause,
+    );
+    other.version = 77;
+    refuses_to_host(other, Status::Mismatch, "version 77");
+}
+
+#[test]
+fn a_request_that_cannot_be_met_names_its_cause() {
+    let invalid = |edit: fn(&mut Request), cause| {
+        let mut request = request("");
+        edit(&mut request);
+        refuses_to_host(request, Status::InvalidArgument, cause);
+    };
+    invalid(|r| r.ticket = bytes("no ticket"), "ticket");
+    invalid(|r| r.seat_token = bytes("short"), "16 bytes");
+    invalid(|r| r.account = bytes(&[0xff]), "`account` is not UTF-8");
+    invalid(|r| r.match_name = bytes(&[b'a'; 300]), "name");
+    invalid(|r| r.target.length = usize::MAX, "negative length");
+    refuses_to_host(
+        request("fast"),
+        Status::CannotStart,
+        "unknown settings: fast",
+    );
+    let status = unsafe { mecs_connect(&request("no port"), &mut 0) };
+    fails(status, Status::CannotStart, "cannot connect to \"no port\"");
+    fails(abi::no_host(), Status::CannotStart, "has no server");
+}
+
+#[test]
+fn wrong_numbers_sizes_and_values_are_errors() {
+    let client = Open::hosted();
+    let invalid = |status, cause| fails(status, Status::InvalidArgument, cause);
+    let list = |list, number| unsafe { mecs_list(client.0, list, number, null_mut(), 0, &mut 0) };
+    invalid(client.get(u32::MAX, 0, &mut [0]), "no type has the number");
+    invalid(client.get(TOGGLES, 0, &mut [0; 4]), "takes 12 bytes, not 4");
+    invalid(client.get(EXPLODE, 0, &mut [0; 4]), "is not a component");
+    invalid(
+        client.send(VERDICT, &[0; 8]),
+        "is not a message to the server",
+    );
+    invalid(list(9, 0), "no list 9");
+    invalid(list(Listed::Values as u32, TOGGLES), "is not a component");
+    invalid(
+        list(Listed::Messages as u32, PROBE),
+        "is not a message to clients",
+    );
+    let mut probe = Probe::default().as_wire_bytes().to_vec();
+    probe[0] = 2;
+    invalid(client.send(PROBE, &probe), "`every.yes`: a bool is 0 or 1");
+}
+
+#[test]
+fn a_panic_while_starting_is_an_error() {
+    refuses_to_host(request("panic"), Status::Panicked, "asked to panic");
+    Open::hosted();
+}
+
+#[test]
+fn a_panic_in_a_system_ends_the_client_with_its_message() {
+    let client = Open::hosted();
+    assert_eq!(client.send(EXPLODE, &[0; 4]), Status::Ok);
+    client.update_until(|status, _| status == Status::Ended);
+    assert!(last_error().ends_with("has crashed: told to explode"));
+    assert_eq!(
+        client.list(Listed::Values, SPECIMEN),
+        sample().as_wire_bytes()
+    );
+    fails(
+        client.send(EXPLODE, &[0; 4]),
+        Status::CannotSend,
+        "not in a match",
+    );
+}
+
+#[test]
+fn a_panic_while_closing_is_an_error_and_closes_all_the_same() {
+    struct Grudge;
+    impl Drop for Grudge {
+        fn drop(&mut self) {
+            panic!("dropped");
+        }
+    }
+    let grudge = Grudge;
+    let game = Match::from(world()).after_tick(move |_| _ = std::hint::black_box(&grudge));
+    let mut handle = 0;
+    let status = unsafe { abi::host(&request(""), &mut handle, |_| Ok::<_, String>(game)) };
+    assert_eq!(status, Status::Ok);
+    fails(abi::close(handle), Status::Panicked, "dropped");
+    assert_eq!(abi::close(handle), Status::ClosedHandle);
+}
+
+#[test]
+fn over_udp_a_seat_is_resumed_and_a_spectator_only_watches() {
+    let game = Match::new("canyon", world());
+    let (host, _game) = Host::listen("127.0.0.1:0", Admission::Open, game).unwrap();
+    let address = host.address().to_string();
+    let mut how = request(&address);
+    how.match_name = bytes("canyon");
+    let first = Open::ready(mecs_connect, how);
+    let seat = first.update_until(|_, _| true);
+    let seat_token = bytes(&seat.seat_token);
+    let second = Open::ready(mecs_connect, Request { seat_token, ..how });
+    assert_eq!(second.update_until(|_, _| true).player, seat.player);
+    first.update_until(|status, _| status == Status::Ended);
+
+    how.is_spectator = 1;
+    let watcher = Open::ready(mecs_connect, how);
+    fails(
+        watcher.send(EXPLODE, &[0; 4]),
+        Status::CannotSend,
+        "spectator",
+    );
+}

@@ -1,0 +1,14 @@
+//! Skirmish as a native library: a client, and a server for it in the same process.
+
+use game_example::schema::{Content, Schema, Setup};
+use game_example::{host, new_match};
+use mecs_net::Match;
+use std::error::Error;
+
+mecs_net::export_client!(Schema, host = against_bots);
+
+/// Four sides with twelve units each, on the content in `folder`.
+fn against_bots(folder: &str) -> Result<Match<Schema>, Box<dyn Error>> {
+    let world = new_match(1, Setup::new(4, 48), Content::from_folder(folder)?)?;
+    Ok(host::open(world, folder.as_ref()).0)
+}

@@ -1,0 +1,87 @@
+using System.Collections.Generic;
+using Mecs;
+using Skirmish;
+using UnityEngine;
+
+/// <summary>Draws each unit and base as a sphere. A right click sends the player's army there.</summary>
+public sealed class SkirmishView : MonoBehaviour
+{
+    [Tooltip("The server. Leave it empty to play against bots, on a server in this process.")]
+    public string Address = "127.0.0.1:7777";
+    [Tooltip("Without an address: the path of game-example/content.")]
+    public string ContentFolder = "";
+
+    private readonly Dictionary<Entity, Transform> views = new();
+    private Client<Schema> client;
+    private bool isCameraPlaced;
+
+    private void OnEnable() =>
+        client = Address == "" ? Client<Schema>.Host(ContentFolder) : Client<Schema>.Connect(Address);
+
+    // Unity calls this before it reloads scripts, too.
+    private void OnDisable()
+    {
+        client?.Dispose();
+        client = null;
+        foreach (Transform view in views.Values)
+            if (view != null)
+                Destroy(view.gameObject);
+        views.Clear();
+    }
+
+    private void Update()
+    {
+        if (client == null || !client.Update())
+        {
+            Debug.LogWarning(client?.EndReason ?? "the client did not start");
+            enabled = false;
+            return;
+        }
+        foreach (Entity entity in client.Removed<Body>())
+            if (views.Remove(entity, out Transform view))
+                Destroy(view.gameObject);
+        foreach (Entity entity in client.Added<Body>())
+            views.Add(entity, CreateView(entity));
+        // The battlefield's Y runs south, and the scene's Z north.
+        foreach (var (entity, view) in views)
+            if (client.TryInterpolate(entity, out Position position))
+                view.position = new Vector3(position.Value.X, 0, -position.Value.Y);
+
+        if (!isCameraPlaced && client.IsReady && Army() is { Count: > 0 } army)
+        {
+            Vector3 above = views[army[0]].position + new Vector3(0, 40, 0);
+            Camera.main.transform.SetPositionAndRotation(above, Quaternion.Euler(90, 0, 0));
+            isCameraPlaced = true;
+        }
+        if (Input.GetMouseButtonDown(1))
+        {
+            Ray ray = Camera.main.ScreenPointToRay(Input.mousePosition);
+            Vector3 goal = ray.GetPoint(-ray.origin.y / ray.direction.y);
+            client.TrySend(new Command(Army(), Stance.Attack, new Vector2(goal.x, -goal.z), target: default));
+        }
+    }
+
+    private Transform CreateView(Entity entity)
+    {
+        client.TryGet(entity, out Body body);
+        client.TryGet(entity, out Owner owner);
+        GameObject view = GameObject.CreatePrimitive(PrimitiveType.Sphere);
+        view.transform.localScale = Vector3.one * (2 * body.Radius);
+        view.GetComponent<Renderer>().material.color = Color.HSVToRGB((float)owner.Team / Schema.MaxTeams, 1, 1);
+        return view.transform;
+    }
+
+    /// <summary>As many of the player's units as one command takes.</summary>
+    private EntityList100 Army()
+    {
+        SeatList8 seats = client.Singleton<Roster>().Seats;
+        EntityList100 army = default;
+        foreach (Entity unit in client.Entities<Kind>())
+            if (army.Count < EntityList100.Capacity
+                && client.TryGet(unit, out Owner owner)
+                && (int)owner.Team < seats.Count
+                && seats[(int)owner.Team].Player == client.Player)
+                army.Add(unit);
+        return army;
+    }
+}

@@ -43,7 +43,7 @@ messages! {
         pub access_token: Secret,
         /// How long the access token lasts.
         pub access_seconds: u64,
-        /// Gets the next pair. Using it again after a short grace ends the login.
+        /// Gets the next pair. Using it again once that pair has been used ends the login.
         pub refresh_token: Secret,
     }
 

@@ -53,7 +53,7 @@ messages! {
     #[derive(Default)]
     #[serde(default)]
     pub struct MatchResult {
-        /// For people: who won, or what went wrong. Up to 256 characters.
+        /// For people: who won, or what went wrong. Its first 256 characters are kept.
         pub outcome: String,
         /// Changes to leaderboards.
         pub scores: Vec<Score>,

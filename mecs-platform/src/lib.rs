@@ -1,0 +1,44 @@
+//! The services that take a MECS game from a working match to a hosted one: accounts, a match
+//! directory, game servers, assets, persistence and analytics. They know no particular game.
+//!
+//! `mecs-platform serve` runs them, and `docs/hosting.md` is the guide. Games use
+//! `mecs-platform-client`, and need this crate only to start a platform in their tests:
+//!
+//! ```
+//! use mecs_platform::{Config, Server, Settings};
+//! use mecs_platform_client::Platform;
+//!
+//! let folder = tempfile::tempdir()?;
+//! let mut settings = Settings::embedded(folder.path());
+//! settings.config = Config::from_toml("game.arena.command = ['arena-server']", folder.path())?;
+//! let server = Server::start(settings)?;
+//!
+//! let player = Platform::new(&server.url())?.guest("Ada")?;
+//! assert_eq!(player.me()?.name, "Ada");
+//! server.stop();
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod app;
+mod clock;
+mod config;
+mod failure;
+mod manager;
+mod metrics;
+mod retention;
+mod secrets;
+mod server;
+mod services;
+mod settings;
+mod store;
+mod text;
+mod web;
+
+pub use config::Config;
+pub use server::{Server, StartError};
+pub use settings::{Kubernetes, Service, Settings, Stores};
+
+/// The OpenAPI 3.1 description of every route, as JSON.
+pub fn openapi() -> String {
+    format!("{:#}", services::api(Service::ALL).description())
+}

@@ -1,0 +1,223 @@
+//! The `mecs-platform` command.
+
+use std::error::Error;
+use std::io::Write;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser};
+use mecs_platform::{Config, Kubernetes, Server, Service, Settings, Stores};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+/// Accounts, a match directory, game servers, assets, persistence and analytics for MECS games.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Runs the platform until it is interrupted
+    Serve(Box<Serve>),
+    /// Prints the OpenAPI description
+    Openapi,
+}
+
+#[derive(Args)]
+struct Serve {
+    /// The file that names the games, the limits and the retention
+    #[arg(long, env = "MECS_PLATFORM_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Where to serve HTTP
+    #[arg(
+        long,
+        env = "MECS_PLATFORM_LISTEN",
+        value_name = "ADDRESS",
+        default_value = "127.0.0.1:7700"
+    )]
+    listen: SocketAddr,
+    /// Where to keep the SQLite file, without Redis and Postgres
+    #[arg(
+        long,
+        env = "MECS_PLATFORM_DATA",
+        value_name = "FOLDER",
+        default_value = "platform-data"
+    )]
+    data: PathBuf,
+    /// Keeps shared state in Redis
+    #[arg(
+        long,
+        env = "MECS_PLATFORM_REDIS",
+        value_name = "URL",
+        requires = "postgres",
+        hide_env_values = true
+    )]
+    redis: Option<String>,
+    /// Keeps durable data in Postgres
+    #[arg(
+        long,
+        env = "MECS_PLATFORM_POSTGRES",
+        value_name = "URL",
+        requires = "redis",
+        hide_env_values = true
+    )]
+    postgres: Option<String>,
+    /// Runs only these, separated by commas
+    #[arg(long, env = "MECS_PLATFORM_SERVICES", value_delimiter = ',')]
+    services: Vec<Service>,
+    /// The operator's credential, of at least 32 characters. Other users can see a flag, so prefer the variable
+    #[arg(
+        long,
+        env = "MECS_PLATFORM_OPERATOR_TOKEN",
+        value_name = "TOKEN",
+        hide_env_values = true
+    )]
+    operator_token: Option<String>,
+    /// How game servers reach the platform [default: at --listen]
+    #[arg(long, env = "MECS_PLATFORM_URL")]
+    url: Option<String>,
+    /// Takes callers' addresses from X-Forwarded-For. Only a proxy must be able to reach --listen
+    #[arg(long, env = "MECS_PLATFORM_BEHIND_PROXY")]
+    behind_proxy: bool,
+    /// The name or address at which players reach this machine's game servers [default: 127.0.0.1]
+    #[arg(long, env = "MECS_PLATFORM_GAME_HOST", value_name = "HOST")]
+    game_host: Option<String>,
+    /// The address that game servers bind [default: all with --game-host, or else 127.0.0.1]
+    #[arg(long, env = "MECS_PLATFORM_GAME_BIND", value_name = "IP")]
+    game_bind: Option<IpAddr>,
+    /// The UDP ports of game servers [default: any]
+    #[arg(long, env = "MECS_PLATFORM_GAME_PORTS", value_name = "FIRST-LAST", value_parser = ports)]
+    game_ports: Option<RangeInclusive<u16>>,
+    /// The Kubernetes API of games that name an Agones fleet. In a pod: https://kubernetes.default.svc
+    #[allow(rustdoc::bare_urls, reason = "this is help text")]
+    #[arg(long, env = "MECS_PLATFORM_KUBERNETES", value_name = "URL")]
+    kubernetes: Option<String>,
+    /// The folder with a service account's token, namespace and ca.crt
+    #[arg(long, env = "MECS_PLATFORM_KUBERNETES_ACCOUNT", value_name = "FOLDER")]
+    #[arg(default_value = "/var/run/secrets/kubernetes.io/serviceaccount")]
+    kubernetes_account: PathBuf,
+    /// error, warn, info, or debug for every request
+    #[arg(
+        long,
+        env = "MECS_PLATFORM_LOG",
+        value_name = "LEVEL",
+        default_value = "info"
+    )]
+    log: Level,
+    /// Logs a JSON object on each line
+    #[arg(long, env = "MECS_PLATFORM_LOG_JSON")]
+    log_json: bool,
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Serve(flags) => serve(*flags),
+        Command::Openapi => {
+            writeln!(std::io::stdout(), "{}", mecs_platform::openapi()).map_err(Into::into)
+        }
+    };
+    result.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn serve(flags: Serve) -> Result<(), Box<dyn Error>> {
+    let filter = Targets::new()
+        .with_target("mecs_platform", flags.log)
+        .with_default(Level::ERROR);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_target(false)
+        .with_writer(std::io::stderr);
+    let lines = lines.log_internal_errors(false);
+    let lines = if flags.log_json {
+        lines.json().flatten_event(true).boxed()
+    } else {
+        lines.boxed()
+    };
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(filter)
+        .init();
+
+    let settings = flags.settings()?;
+    let signals = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build()?;
+    // Before any game server starts, so that no signal leaves one behind.
+    let interrupted = signals.block_on(async { interruption() })?;
+    let server = Server::start(settings)?;
+    tracing::info!(url = server.url(), "serving");
+    signals.block_on(interrupted);
+    tracing::info!("stopping");
+    server.stop();
+    Ok(())
+}
+
+impl Serve {
+    fn settings(self) -> Result<Settings, Box<dyn Error>> {
+        let mut settings = Settings::embedded(self.data);
+        if let Some(path) = self.config {
+            settings.config = Config::from_file(path)?;
+        }
+        if let Some((redis, postgres)) = self.redis.zip(self.postgres) {
+            settings.stores = Stores::External { redis, postgres };
+        }
+        if !self.services.is_empty() {
+            settings.services = self.services;
+        }
+        if let Some(host) = self.game_host {
+            settings.game_bind = match host.parse::<IpAddr>() {
+                Ok(address) if address.is_loopback() => address,
+                Ok(IpAddr::V6(_)) => Ipv6Addr::UNSPECIFIED.into(),
+                _ => Ipv4Addr::UNSPECIFIED.into(),
+            };
+            settings.game_host = host;
+        }
+        settings.game_bind = self.game_bind.unwrap_or(settings.game_bind);
+        settings.game_ports = self.game_ports;
+        settings.listen = self.listen;
+        settings.operator_token = self.operator_token.map(|token| token.trim().to_owned());
+        settings.url = self.url;
+        settings.behind_proxy = self.behind_proxy;
+        settings.kubernetes = self.kubernetes.map(|url| Kubernetes {
+            url,
+            account: self.kubernetes_account,
+        });
+        Ok(settings)
+    }
+}
+
+fn ports(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    match (first.parse(), last.parse()) {
+        (Ok(first @ 1..), Ok(last)) if first <= last => Ok(first..=last),
+        _ => Err("write a range like 7701-7799"),
+    }
+}
+
+#[cfg(unix)]
+fn interruption() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn interruption() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

@@ -1,0 +1,240 @@
+//! The instance manager: makes the servers that exist agree with the matches that need one.
+//!
+//! Every replica that runs the service makes passes, one at a time under a shared lock. A pass reads
+//! the database, [plans](plan), and takes steps that each check that nothing has changed meanwhile.
+
+mod agones;
+mod launch;
+mod plan;
+mod process;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mecs_platform_client::protocol::{InstanceState, MatchState};
+
+use crate::StartError;
+use crate::app::{App, Phase};
+use crate::clock::{millis, now};
+use crate::config::Game;
+use crate::failure::Result;
+use crate::services::directory::leases;
+use crate::store::instances::Instance;
+use crate::store::matches::Match;
+use crate::store::{Topic, sql};
+use launch::Launcher;
+use plan::{Step, Watch};
+
+const PAUSE_MAX: Duration = Duration::from_secs(1);
+/// Gathers a burst of announcements into one pass.
+const PAUSE_MIN: Duration = Duration::from_millis(10);
+const LOCK_LIFE: Duration = Duration::from_secs(10);
+/// A match that has run this long is forgiven the servers that it lost before.
+const FORGIVENESS: Duration = Duration::from_secs(600);
+
+pub(crate) struct Manager {
+    app: Arc<App>,
+    launcher: Launcher,
+    watches: HashMap<String, Watch>,
+}
+
+impl Manager {
+    pub fn new(app: Arc<App>) -> Result<Self, StartError> {
+        Ok(Self {
+            launcher: Launcher::new(app.clone())?,
+            app,
+            watches: HashMap::new(),
+        })
+    }
+
+    /// Manages until the platform stops, and then waits for the processes that it launched.
+    pub async fn run(mut self) {
+        let app = self.app.clone();
+        let heartbeats = app.config().games.values().map(|game| game.heartbeat);
+        let pause = heartbeats.fold(PAUSE_MAX, Duration::min);
+        let (mut listener, mut was_failing) = (app.shared.listen(Topic::Manager), false);
+        while !app.has_reached(Phase::StoppingServers) {
+            let result = self.pass().await;
+            match &result {
+                Err(failure) if !was_failing => {
+                    tracing::warn!(%failure, "cannot manage game servers")
+                }
+                Ok(_) if was_failing => tracing::info!("managing game servers again"),
+                _ => {}
+            }
+            was_failing = result.is_err();
+            if was_failing {
+                self.watches.clear();
+            }
+            tokio::time::sleep(PAUSE_MIN).await;
+            if !matches!(result, Ok(false)) {
+                tokio::select! {
+                    () = listener.wait(pause) => {}
+                    () = app.reached(Phase::StoppingServers) => {}
+                }
+            }
+        }
+        self.launcher.finish().await;
+    }
+
+    /// Whether it was this replica's turn.
+    async fn pass(&mut self) -> Result<bool> {
+        let app = self.app.clone();
+        let Some(unlock) = app.shared.try_lock("manager", LOCK_LIFE).await? else {
+            return Ok(false);
+        };
+        let mut result = Ok(());
+        for (name, game) in &app.config().games {
+            if result.is_ok() {
+                result = self.manage(name, game).await;
+            }
+        }
+        app.shared.one(unlock).await?;
+        result.map(|()| true)
+    }
+
+    async fn manage(&mut self, name: &str, game: &Game) -> Result<()> {
+        let app = self.app.clone();
+        // In this order, a match whose server is missing has truly lost it.
+        let matches = sql!(
+            "SELECT * FROM matches WHERE game = $1 AND state <> 'ended' ORDER BY id",
+            name
+        );
+        let matches: Vec<Match> = matches.all(&app.database).await?;
+        let servers = sql!("SELECT * FROM instances WHERE game = $1 ORDER BY id", name);
+        let servers: Vec<Instance> = servers.all(&app.database).await?;
+        measure(&app, name, &matches, &servers);
+        let watch = self.watches.entry(name.to_owned()).or_default();
+        for step in plan::plan(game, &matches, &servers, watch, now()) {
+            match step {
+                Step::Bury(server, cause) => {
+                    if retire(&app, &server.id, Some(cause)).await? {
+                        self.launcher.bury(server);
+                    }
+                }
+                Step::Stop(server) => {
+                    tracing::info!(
+                        game = name,
+                        instance = server.id,
+                        "stopping a server with no matches"
+                    );
+                    Instance::request_stop(&app.database, &server.id).await?;
+                    app.shared.announce(Topic::Instance(&server.id)).await;
+                }
+                Step::Place(held, server) => place(&app, held, server).await?,
+                Step::Unplace(held) => unplace(&app, held, true).await?,
+                Step::End(held, outcome) => {
+                    tracing::info!(
+                        game = name,
+                        "match" = held.id,
+                        outcome,
+                        "match ended without a result"
+                    );
+                    let mut transaction = app.database.begin().await?;
+                    held.end(&mut transaction, outcome, None).await?;
+                    transaction.commit().await?;
+                    leases::remove(&app, held).await;
+                }
+                Step::Launch => self.launcher.launch(name).await?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Takes a server's token and matches away. `fault` is why, unless it signed off. Returns whether
+/// the server was still known.
+pub(crate) async fn retire(app: &App, id: &str, fault: Option<&str>) -> Result<bool> {
+    let delete = sql!("DELETE FROM instances WHERE id = $1", id);
+    let Some(server) = Instance::find(&app.database, id).await? else {
+        return Ok(false);
+    };
+    let is_fault = fault.is_some() && server.state != InstanceState::Stopping;
+    // The matches go first, or the manager would find them lost and count that against them.
+    Instance::request_stop(&app.database, id).await?;
+    let matches = sql!(
+        "SELECT * FROM matches WHERE instance = $1 AND state <> 'ended'",
+        id
+    );
+    for held in matches.all::<Match>(&app.database).await? {
+        unplace(app, &held, is_fault).await?;
+    }
+    if !delete.run(&app.database).await? {
+        return Ok(false);
+    }
+    match fault {
+        Some(cause) if is_fault => {
+            app.metrics.deaths.with_label_values(&[&server.game]).inc();
+            tracing::warn!(game = server.game, instance = id, cause, "server lost");
+        }
+        cause => tracing::info!(game = server.game, instance = id, cause, "server stopped"),
+    }
+    app.shared.announce(Topic::Instance(id)).await;
+    app.shared.announce(Topic::Manager).await;
+    Ok(true)
+}
+
+async fn place(app: &App, held: &Match, server: &Instance) -> Result<()> {
+    sql!(
+        "UPDATE matches SET instance = $2, epoch = epoch + 1, changed_at = $3, empty_since = NULL
+         WHERE id = $1 AND state = 'waiting' AND instance IS NULL",
+        &held.id,
+        &server.id,
+        now(),
+    )
+    .run(&app.database)
+    .await?;
+    app.shared.announce(Topic::Instance(&server.id)).await;
+    Ok(())
+}
+
+async fn unplace(app: &App, held: &Match, is_failure: bool) -> Result<()> {
+    let is_forgiven =
+        held.state == MatchState::Running && held.changed_at + millis(FORGIVENESS) < now();
+    let failures = if is_forgiven { 0 } else { held.failures } + u32::from(is_failure);
+    sql!(
+        "UPDATE matches SET instance = NULL, failures = $3, changed_at = $4,
+             state = CASE state WHEN 'ending' THEN state ELSE 'waiting' END
+         WHERE id = $1 AND epoch = $2 AND state <> 'ended' AND instance IS NOT NULL",
+        &held.id,
+        held.epoch,
+        failures,
+        now(),
+    )
+    .run(&app.database)
+    .await?;
+    leases::remove(app, held).await;
+    Ok(())
+}
+
+fn measure(app: &App, game: &str, matches: &[Match], servers: &[Instance]) {
+    use InstanceState::{Draining, Ready, Starting, Stopping};
+    use MatchState::{Ending, Running, Waiting};
+    for (state, name) in [
+        (Waiting, "waiting"),
+        (Running, "running"),
+        (Ending, "ending"),
+    ] {
+        let count = matches.iter().filter(|held| held.state == state).count();
+        app.metrics
+            .matches
+            .with_label_values(&[game, name])
+            .set(count as i64);
+    }
+    for (state, name) in [
+        (Starting, "starting"),
+        (Ready, "ready"),
+        (Draining, "draining"),
+        (Stopping, "stopping"),
+    ] {
+        let count = servers
+            .iter()
+            .filter(|server| server.state == state)
+            .count();
+        app.metrics
+            .instances
+            .with_label_values(&[game, name])
+            .set(count as i64);
+    }
+}

@@ -1,0 +1,132 @@
+//! Decides what to do about one game's servers and matches. It has no I/O and no clock.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use mecs_platform_client::protocol::{InstanceState, MatchState};
+
+use crate::clock::millis;
+use crate::config::Game;
+use crate::store::instances::Instance;
+use crate::store::matches::Match;
+
+/// A match that loses so many servers in a row is probably what kills them.
+const FAILURES_MAX: u32 = 5;
+
+pub(super) enum Step<'a> {
+    /// Take a server for dead, for this reason.
+    Bury(&'a Instance, &'static str),
+    Stop(&'a Instance),
+    Launch,
+    Place(&'a Match, &'a Instance),
+    /// Take a match from a server that is gone, or does not run it.
+    Unplace(&'a Match),
+    /// End a match with this outcome and no result.
+    End(&'a Match, &'a str),
+}
+
+/// What one replica remembers of a game between passes.
+#[derive(Default)]
+pub(super) struct Watch {
+    /// Since when passes have followed each other closely. Before that the platform may have been
+    /// away, and a server's silence then is not held against it.
+    since: i64,
+    last_pass: i64,
+    idle_since: HashMap<String, i64>,
+}
+
+pub(super) fn plan<'a>(
+    game: &Game,
+    matches: &'a [Match],
+    servers: &'a [Instance],
+    watch: &mut Watch,
+    now: i64,
+) -> Vec<Step<'a>> {
+    if now - watch.last_pass > millis(game.liveness - game.heartbeat) {
+        watch.since = now;
+    }
+    watch.last_pass = now;
+    let since = watch.since;
+    let is_late = |start: i64, allowed: Duration| start.max(since) + millis(allowed) < now;
+
+    let mut steps = Vec::new();
+    let mut loads: HashMap<&str, usize> = servers
+        .iter()
+        .map(|server| (server.id.as_str(), 0))
+        .collect();
+    let mut unplaced = Vec::new();
+    for held in matches {
+        let is_placed = held.instance.is_some();
+        let load = held.instance.as_deref().and_then(|id| loads.get_mut(id));
+        let is_lost = is_placed && load.is_none();
+        if let Some(load) = load {
+            *load += 1;
+        }
+        let is_stuck = is_placed
+            && held.state != MatchState::Running
+            && is_late(held.changed_at, game.startup);
+        if held.state == MatchState::Ending {
+            if !is_placed || is_lost || is_stuck {
+                steps.push(Step::End(held, held.outcome.as_deref().unwrap_or_default()));
+            }
+        } else if is_lost || is_stuck {
+            steps.push(Step::Unplace(held));
+        } else if is_placed {
+        } else if held.failures >= FAILURES_MAX {
+            steps.push(Step::End(held, "the match lost one server after another"));
+        } else if !held.has_started && is_late(held.changed_at, 2 * game.startup) {
+            steps.push(Step::End(held, "no server could be started for the match"));
+        } else {
+            unplaced.push(held);
+        }
+    }
+
+    let (mut ready, mut starting) = (Vec::new(), 0);
+    for server in servers {
+        let load = loads[server.id.as_str()];
+        match (server.state, server.seen_at) {
+            (InstanceState::Stopping, _) if is_late(server.changed_at, game.stop) => {
+                steps.push(Step::Bury(server, "it did not stop in time"));
+            }
+            (InstanceState::Stopping, _) => {}
+            (_, None) if is_late(server.changed_at, game.startup) => {
+                steps.push(Step::Bury(server, "it did not start in time"));
+            }
+            (_, Some(seen_at)) if is_late(seen_at, game.liveness) => {
+                steps.push(Step::Bury(server, "its heartbeats stopped"));
+            }
+            (InstanceState::Starting, _) => starting += 1,
+            (InstanceState::Ready, _) => ready.push((server, load)),
+            _ if load == 0 => steps.push(Step::Stop(server)),
+            _ => {}
+        }
+    }
+
+    // The fullest first, so that the others empty and can stop.
+    ready.sort_by_key(|(_, load)| std::cmp::Reverse(*load));
+    let (capacity, mut unplaced) = (usize::from(game.matches_per_server), unplaced.into_iter());
+    for (server, load) in &mut ready {
+        for held in unplaced.by_ref().take(capacity.saturating_sub(*load)) {
+            steps.push(Step::Place(held, server));
+            *load += 1;
+        }
+    }
+
+    let (min, max) = (usize::from(game.servers_min), usize::from(game.servers_max));
+    let wanted = (ready.len() + unplaced.len().div_ceil(capacity)).clamp(min, max);
+    steps.extend((ready.len() + starting..wanted).map(|_| Step::Launch));
+
+    let (mut spare, was_idle) = (
+        ready.len().saturating_sub(min),
+        std::mem::take(&mut watch.idle_since),
+    );
+    for (server, _) in ready.into_iter().filter(|(_, load)| *load == 0) {
+        let idle_since = was_idle.get(&server.id).copied().unwrap_or(now);
+        watch.idle_since.insert(server.id.clone(), idle_since);
+        if spare > 0 && is_late(idle_since, game.idle) {
+            spare -= 1;
+            steps.push(Step::Stop(server));
+        }
+    }
+    steps
+}

@@ -1,0 +1,131 @@
+//! The driver that runs game servers as child processes.
+
+use std::collections::HashSet;
+use std::net::{SocketAddr, UdpSocket};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use mecs_platform_client::protocol::{BIND_VARIABLE, TOKEN_VARIABLE, URL_VARIABLE};
+use tokio::process::Command;
+
+use super::launch::Launch;
+use crate::app::Phase;
+use crate::config::Game;
+use crate::failure::{Failure, Result};
+use crate::store::instances::Instance;
+use crate::store::{Topic, sql};
+
+/// How long a process that has signed off, or been replaced, has to exit by itself.
+const EXIT_GRACE: Duration = Duration::from_secs(2);
+
+/// The ports that this replica's children have been given.
+#[derive(Default)]
+pub(super) struct Ports(Mutex<HashSet<u16>>);
+
+/// Runs a server to its end, and says how that came. The platform kills it only once it has lost its
+/// token, or has had its time to stop.
+pub(super) async fn run(launch: &Launch, ports: &Ports) -> Result<()> {
+    let settings = &launch.app.settings;
+    let taken = || ports.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let port = match settings.game_ports.clone() {
+        None => 0,
+        Some(mut range) => {
+            let is_free = |port| UdpSocket::bind((settings.game_bind, port)).is_ok();
+            let mut taken = taken();
+            let port = range.find(|&port| !taken.contains(&port) && is_free(port));
+            let port =
+                port.ok_or_else(|| Failure::invalid("every port of `--game-ports` is in use"))?;
+            taken.insert(port);
+            port
+        }
+    };
+    let ended = supervise(launch, SocketAddr::new(settings.game_bind, port)).await;
+    taken().remove(&port);
+    ended
+}
+
+async fn supervise(launch: &Launch, bind: SocketAddr) -> Result<()> {
+    let Launch { app, id, .. } = launch;
+    let game = app.game(&launch.game)?;
+    let mut child = command(launch, game, bind)
+        .spawn()
+        .map_err(|error| Failure::invalid(format!("cannot run `{}`: {error}", game.command[0])))?;
+    let handle = child.id().map(|pid| pid.to_string());
+    let note_handle = sql!(
+        "UPDATE instances SET handle = $2 WHERE id = $1",
+        id,
+        handle.as_deref()
+    );
+    if let Err(failure) = note_handle.run(&app.database).await {
+        tracing::warn!(instance = id, %failure, "cannot note a server's process id");
+    }
+    let retired = async {
+        let mut listener = app.shared.listen(Topic::Instance(id));
+        while !matches!(Instance::find(&app.database, id).await, Ok(None)) {
+            listener.wait(game.liveness).await;
+        }
+        tokio::time::sleep(EXIT_GRACE).await;
+    };
+    let platform_stopped = async {
+        app.reached(Phase::StoppingServers).await;
+        let ask = async {
+            while Instance::request_stop(&app.database, id).await.is_err() {
+                tokio::time::sleep(game.heartbeat).await;
+            }
+            app.shared.announce(Topic::Instance(id)).await;
+            // One that has never spoken has nothing to save.
+            if !matches!(
+                Instance::find(&app.database, id).await,
+                Ok(Some(Instance { seen_at: None, .. }))
+            ) {
+                std::future::pending::<()>().await;
+            }
+        };
+        let _ = tokio::time::timeout(game.stop, ask).await;
+    };
+    tokio::select! {
+        status = child.wait() => {
+            let status = status.map_err(Failure::internal)?;
+            return Err(Failure::invalid(format!("its process ended with {status}")));
+        }
+        () = retired => {}
+        () = platform_stopped => {}
+    }
+    child.kill().await.map_err(Failure::internal)?;
+    Err(Failure::invalid("its process was killed"))
+}
+
+fn command(launch: &Launch, game: &Game, bind: SocketAddr) -> Command {
+    let folder = &launch.app.config().folder;
+    let program = Path::new(&game.command[0]);
+    let is_searched_for = program.components().count() == 1;
+    let mut command = Command::new(if is_searched_for {
+        PathBuf::from(program)
+    } else {
+        folder.join(program)
+    });
+    // The platform's own settings hold the operator's token and the stores' passwords.
+    for (name, _) in std::env::vars_os() {
+        if name
+            .to_str()
+            .is_some_and(|name| name.starts_with("MECS_PLATFORM_") || name.starts_with("PG"))
+        {
+            command.env_remove(name);
+        }
+    }
+    command
+        .args(&game.command[1..])
+        .current_dir(folder)
+        .envs(&game.environment)
+        .env(URL_VARIABLE, &launch.app.url)
+        .env(TOKEN_VARIABLE, &launch.token)
+        .env(BIND_VARIABLE, bind.to_string())
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
+    // Ctrl-C must reach the platform alone, which then lets its servers checkpoint.
+    #[cfg(unix)]
+    command.process_group(0);
+    command
+}

@@ -1,0 +1,48 @@
+//! Random ids and tokens.
+
+use mecs_platform_client::protocol::FileInfo;
+
+use crate::clock;
+
+pub(crate) const ACCESS_PREFIX: &str = "mecs_a_";
+pub(crate) const REFRESH_PREFIX: &str = "mecs_r_";
+pub(crate) const SERVER_PREFIX: &str = "mecs_s_";
+
+/// Sorts by age, and cannot be guessed.
+pub(crate) fn id() -> String {
+    format!("{:012x}{}", clock::now(), hex::<10>())
+}
+
+/// A token that also names the row that it belongs to.
+pub(crate) fn token(prefix: &str, owner: &str) -> String {
+    format!("{prefix}{owner}_{}", hex::<32>())
+}
+
+/// The row that a token claims to belong to.
+pub(crate) fn owner<'a>(prefix: &str, token: &'a str) -> Option<&'a str> {
+    let (owner, _) = token.strip_prefix(prefix)?.split_once('_')?;
+    (owner.len() == 32 && owner.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(owner)
+}
+
+/// What is stored and compared in place of a token.
+pub(crate) fn hash(token: &str) -> String {
+    FileInfo::of(token.as_bytes()).sha256
+}
+
+/// Below 2^53, so that every reader of JSON holds it exactly.
+pub(crate) fn seed() -> u64 {
+    u64::from_le_bytes(random()) >> 11
+}
+
+fn hex<const BYTES: usize>() -> String {
+    random::<BYTES>()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
+
+fn random<const BYTES: usize>() -> [u8; BYTES] {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
+    bytes
+}

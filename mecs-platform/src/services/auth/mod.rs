@@ -1,0 +1,297 @@
+//! Accounts.
+
+mod logins;
+mod passwords;
+
+use mecs_platform_client::protocol::{
+    Account, AccountId, Code, Credentials, Login, Logout, NewGuest, PasswordChange, Refresh,
+};
+
+use super::{ANY_TOKEN, ANYONE, OPERATOR, PLAYER};
+use crate::failure::{Failure, Result};
+use crate::store::{Database, Transaction, sql};
+use crate::text::{check_name, check_shown};
+use crate::web::{Api, Call, Json};
+use crate::{clock, secrets};
+pub(crate) use logins::{Player, identify};
+
+const NAME_CHARACTERS_MAX: usize = 32;
+
+pub(super) fn routes(api: &mut Api) {
+    api.section("auth");
+    api.route(
+        "POST /v1/guests",
+        ANYONE,
+        guest,
+        "Makes an account with no password, and logs in",
+    );
+    api.route(
+        "POST /v1/accounts",
+        ANYONE,
+        sign_up,
+        "Makes an account with a password, and logs in",
+    );
+    api.route("POST /v1/logins", ANYONE, log_in, "Logs in with a password");
+    api.route(
+        "POST /v1/logins/refresh",
+        ANYONE,
+        refresh,
+        "Trades a refresh token for new tokens",
+    );
+    api.route("GET /v1/me", PLAYER, me, "The caller's account");
+    api.route(
+        "POST /v1/me/upgrade",
+        PLAYER,
+        upgrade,
+        "Gives a guest a username and a password",
+    );
+    api.route(
+        "POST /v1/me/password",
+        PLAYER,
+        change_password,
+        "Replaces the password",
+    );
+    api.route(
+        "POST /v1/me/logout",
+        PLAYER,
+        log_out,
+        "Ends this login, or all of the account's",
+    );
+    api.route(
+        "GET /v1/accounts/{account}",
+        ANY_TOKEN,
+        profile,
+        "Anyone's account",
+    );
+    api.route(
+        "POST /v1/accounts/{account}/revoke",
+        OPERATOR,
+        revoke,
+        "Ends all of an account's logins",
+    );
+}
+
+async fn guest(call: Call, Json(guest): Json<NewGuest>) -> Result<Json<Login>> {
+    let name = guest.name.trim();
+    check_shown(name, NAME_CHARACTERS_MAX, "`name`")?;
+    if name.is_empty() {
+        return Err(Failure::invalid("`name` must not be empty"));
+    }
+    throttle_sign_up(&call).await?;
+    create(&call, name, None).await
+}
+
+async fn sign_up(call: Call, Json(credentials): Json<Credentials>) -> Result<Json<Login>> {
+    let hash = accept(&call, &credentials).await?;
+    create(&call, &credentials.username, Some(&hash)).await
+}
+
+async fn create(call: &Call, name: &str, password_hash: Option<&str>) -> Result<Json<Login>> {
+    let account = Account {
+        id: secrets::id().into(),
+        name: name.to_owned(),
+        is_guest: password_hash.is_none(),
+    };
+    let username = password_hash.map(|_| name.to_lowercase());
+    let mut transaction = call.database.begin().await?;
+    let insert = sql!(
+        "INSERT INTO accounts (id, name, username, password_hash, created_at) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT DO NOTHING",
+        &account.id,
+        name,
+        username.as_deref(),
+        password_hash,
+        clock::now(),
+    );
+    if !insert.run(&mut transaction).await? {
+        return Err(taken(name));
+    }
+    logins::begin(call, transaction, account).await.map(Json)
+}
+
+async fn log_in(call: Call, Json(credentials): Json<Credentials>) -> Result<Json<Login>> {
+    throttle_login(&call).await?;
+    let username = passwords::username(&credentials.username)?;
+    let found: Option<(String, String, String)> = sql!(
+        "SELECT id, name, password_hash FROM accounts WHERE username = $1",
+        &username
+    )
+    .first(&call.database)
+    .await?;
+    let hash = found.as_ref().map(|found| found.2.clone());
+    let is_right = passwords::verify(&call, &username, &credentials.password, hash).await?;
+    let wrong = || {
+        Failure::new(
+            Code::Unauthenticated,
+            "the username or the password is wrong",
+        )
+    };
+    let (id, name, hash) = found.filter(|_| is_right).ok_or_else(wrong)?;
+    // A change of password that came meanwhile must not miss this login.
+    let mut transaction = call.database.begin().await?;
+    if !replace_hash(&mut transaction, &id, &hash, &hash).await? {
+        return Err(wrong());
+    }
+    logins::begin(
+        &call,
+        transaction,
+        Account {
+            id: id.into(),
+            name,
+            is_guest: false,
+        },
+    )
+    .await
+    .map(Json)
+}
+
+async fn refresh(call: Call, Json(refresh): Json<Refresh>) -> Result<Json<Login>> {
+    throttle_login(&call).await?;
+    logins::refresh(&call, refresh.refresh_token.reveal())
+        .await
+        .map(Json)
+}
+
+async fn me(call: Call, (): ()) -> Result<Json<Account>> {
+    account(&call.database, &call.player()?.account)
+        .await
+        .map(Json)
+}
+
+async fn profile(call: Call, (): ()) -> Result<Json<Account>> {
+    account(&call.database, call.path("account"))
+        .await
+        .map(Json)
+}
+
+async fn upgrade(call: Call, Json(credentials): Json<Credentials>) -> Result<Json<Account>> {
+    let (id, name) = (&call.player()?.account, &credentials.username);
+    let hash = accept(&call, &credentials).await?;
+    let upgraded = sql!(
+        "UPDATE accounts SET name = $2, username = $3, password_hash = $4 WHERE id = $1 AND username IS NULL",
+        id,
+        name,
+        name.to_lowercase(),
+        hash,
+    );
+    match upgraded.run(&call.database).await {
+        Ok(true) => Ok(Json(Account {
+            id: id.as_str().into(),
+            name: name.clone(),
+            is_guest: false,
+        })),
+        Ok(false) => Err(Failure::new(
+            Code::Conflict,
+            "the account has a username already",
+        )),
+        Err(failure) if failure.code() == Code::Conflict => Err(taken(name)),
+        Err(failure) => Err(failure),
+    }
+}
+
+async fn change_password(call: Call, Json(change): Json<PasswordChange>) -> Result<()> {
+    let player = call.player()?;
+    passwords::check_new(&change.new)?;
+    throttle_login(&call).await?;
+    let found: Option<(String, String)> = sql!(
+        "SELECT username, password_hash FROM accounts WHERE id = $1 AND username IS NOT NULL",
+        &player.account
+    )
+    .first(&call.database)
+    .await?;
+    let (username, old) =
+        found.ok_or_else(|| Failure::new(Code::Conflict, "a guest has no password: upgrade it"))?;
+    let wrong = || Failure::new(Code::Forbidden, "the old password is wrong");
+    if !passwords::verify(&call, &username, &change.old, Some(old.clone())).await? {
+        return Err(wrong());
+    }
+    let new = passwords::hash(&call, &change.new).await?;
+    let mut transaction = call.database.begin().await?;
+    if !replace_hash(&mut transaction, &player.account, &old, &new).await? {
+        return Err(wrong());
+    }
+    logins::revoke_all(&call, transaction, &player.account, &player.login).await
+}
+
+async fn log_out(call: Call, Json(logout): Json<Logout>) -> Result<()> {
+    let player = call.player()?;
+    if logout.everywhere {
+        logins::revoke_all(&call, call.database.begin().await?, &player.account, "").await
+    } else {
+        logins::revoke(&call, &player.login).await
+    }
+}
+
+async fn revoke(call: Call, (): ()) -> Result<()> {
+    let account = account(&call.database, call.path("account")).await?;
+    logins::revoke_all(&call, call.database.begin().await?, account.id.as_str(), "").await
+}
+
+pub(super) async fn account(database: &Database, id: &str) -> Result<Account> {
+    let found: Option<(String, Option<String>)> =
+        sql!("SELECT name, username FROM accounts WHERE id = $1", id)
+            .first(database)
+            .await?;
+    let (name, username) = found.ok_or_else(|| Failure::missing(format!("account `{id}`")))?;
+    Ok(Account {
+        id: id.into(),
+        name,
+        is_guest: username.is_none(),
+    })
+}
+
+pub(super) async fn require_account(transaction: &mut Transaction, id: &AccountId) -> Result<()> {
+    check_name(id.as_str(), "`account`")?;
+    let found = sql!("SELECT 1 FROM accounts WHERE id = $1", id)
+        .first(transaction)
+        .await?;
+    found.ok_or_else(|| Failure::missing(format!("account `{id}`")))
+}
+
+/// Checks a new username and password, and gives the password's hash.
+async fn accept(call: &Call, credentials: &Credentials) -> Result<String> {
+    passwords::username(&credentials.username)?;
+    passwords::check_new(&credentials.password)?;
+    throttle_sign_up(call).await?;
+    passwords::hash(call, &credentials.password).await
+}
+
+async fn replace_hash(
+    transaction: &mut Transaction,
+    account: &str,
+    old: &str,
+    new: &str,
+) -> Result<bool> {
+    sql!(
+        "UPDATE accounts SET password_hash = $3 WHERE id = $1 AND password_hash = $2",
+        account,
+        old,
+        new
+    )
+    .run(transaction)
+    .await
+}
+
+async fn throttle_sign_up(call: &Call) -> Result<()> {
+    let (key, max) = (
+        format!("sign-up/{}", call.network()),
+        call.config().limits.sign_ups_per_address,
+    );
+    call.throttle(&key, max, "new accounts from this address")
+        .await
+}
+
+async fn throttle_login(call: &Call) -> Result<()> {
+    let (key, max) = (
+        format!("login/{}", call.network()),
+        call.config().limits.logins_per_address,
+    );
+    call.throttle(&key, max, "logins from this address").await
+}
+
+fn taken(username: &str) -> Failure {
+    Failure::new(
+        Code::Conflict,
+        format!("the username `{username}` is taken"),
+    )
+}

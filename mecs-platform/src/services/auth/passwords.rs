@@ -1,0 +1,95 @@
+//! Usernames and passwords: Argon2id with its default cost, off the threads that serve.
+
+use argon2::Argon2;
+use argon2::password_hash::phc::PasswordHash;
+use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use mecs_platform_client::protocol::Secret;
+
+use crate::app::App;
+use crate::failure::{Failure, Result};
+use crate::store::Op;
+use crate::web::Call;
+
+/// How many networks' worth of guesses a username takes in all. One network alone cannot lock its
+/// owner out.
+const NETWORKS_PER_USERNAME: u32 = 4;
+
+/// The form in which a username is compared.
+pub(super) fn username(text: &str) -> Result<String> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    if !(3..=32).contains(&text.len()) || !text.bytes().all(is_plain) {
+        return Err(Failure::invalid(
+            "`username` must be 3 to 32 ASCII letters, digits, `-`, `_` or `.`",
+        ));
+    }
+    Ok(text.to_lowercase())
+}
+
+pub(super) fn check_new(password: &Secret) -> Result<()> {
+    if password.reveal().chars().count() < 8 || password.reveal().len() > 256 {
+        return Err(Failure::invalid(
+            "a password must be at least 8 characters, and at most 256 bytes",
+        ));
+    }
+    Ok(())
+}
+
+pub(super) async fn hash(app: &App, password: &Secret) -> Result<String> {
+    let password = password.clone();
+    let hash = move || {
+        Argon2::default()
+            .hash_password(password.reveal().as_bytes())
+            .map(|it| it.to_string())
+    };
+    in_turn(app, hash).await?.map_err(Failure::internal)
+}
+
+/// Counts a guess, and says whether it is right. It takes as long when there is no hash.
+pub(super) async fn verify(
+    call: &Call,
+    username: &str,
+    password: &Secret,
+    stored: Option<String>,
+) -> Result<bool> {
+    let max = call.config().limits.passwords_per_username;
+    let keys = [
+        format!("password/{username}/{}", call.network()),
+        format!("password/{username}"),
+    ];
+    for (key, max) in keys
+        .iter()
+        .zip([max, max.saturating_mul(NETWORKS_PER_USERNAME)])
+    {
+        call.throttle(key, max, "wrong passwords for this username")
+            .await?;
+    }
+    let Some(stored) = stored else {
+        return hash(call, password).await.map(|_| false);
+    };
+    let (stored, password) = (
+        PasswordHash::new(&stored).map_err(Failure::internal)?,
+        password.clone(),
+    );
+    let verify = move || {
+        Argon2::default()
+            .verify_password(password.reveal().as_bytes(), &stored)
+            .is_ok()
+    };
+    let is_right = in_turn(call, verify).await?;
+    if is_right {
+        let forget = keys.map(|key| Op::Delete {
+            key: format!("rate/{key}"),
+            only: String::new(),
+        });
+        call.shared.batch(forget.into()).await?;
+    }
+    Ok(is_right)
+}
+
+async fn in_turn<T: Send + 'static>(
+    app: &App,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    let _turn = app.hashers.acquire().await;
+    Ok(tokio::task::spawn_blocking(work).await?)
+}

@@ -1,0 +1,131 @@
+//! The directory's keys in the shared store. Heartbeats renew them all, so what belongs to a silent
+//! server lapses by itself.
+//!
+//! | Key | Holds |
+//! |---|---|
+//! | `entry/MATCH` | What a list shows of a running match. Tickets are given only while it lasts |
+//! | `seats/MATCH` | The accounts that play in it, or have a ticket to |
+//! | `listed/GAME` | The running, public matches |
+//! | `open/GAME/MODE` | The public matches that may have a free seat, each as `MATCH/SEATS` |
+//! | `last/GAME/MODE/ACCOUNT` | The public match in which the account last took a seat |
+
+use std::time::Duration;
+
+use mecs_platform_client::protocol::{AccountId, MatchState};
+
+use crate::app::App;
+use crate::failure::Result;
+use crate::store::matches::Match;
+use crate::store::{Op, Topic};
+
+const UNBOUNDED: u32 = u32::MAX;
+
+pub(super) fn entry_key(id: &str) -> String {
+    format!("entry/{id}")
+}
+
+pub(super) fn seats_key(id: &str) -> String {
+    format!("seats/{id}")
+}
+
+pub(super) fn listed_key(game: &str) -> String {
+    format!("listed/{game}")
+}
+
+pub(super) fn open_key(game: &str, mode: &str) -> String {
+    format!("open/{game}/{mode}")
+}
+
+pub(super) fn last_key(game: &str, mode: &str, account: &str) -> String {
+    format!("last/{game}/{mode}/{account}")
+}
+
+pub(super) fn reserve(id: &str, seats: u32, account: &str, life: Duration) -> Op {
+    Op::Hold {
+        key: seats_key(id),
+        member: account.to_owned(),
+        life: life.into(),
+        capacity: seats,
+    }
+}
+
+/// Lets quick-joins find a match.
+pub(crate) fn offer(held: &Match, life: Duration) -> Op {
+    let (key, member) = open_lease(held);
+    Op::Hold {
+        key,
+        member,
+        life: life.into(),
+        capacity: UNBOUNDED,
+    }
+}
+
+pub(crate) fn withdraw(held: &Match) -> Op {
+    let (key, member) = open_lease(held);
+    Op::Release { key, member }
+}
+
+/// Renews a running match and its seats. The last operation counts the seats that are taken.
+pub(crate) fn renew(
+    held: &Match,
+    seats: &[AccountId],
+    life: Duration,
+    ops: &mut Vec<Op>,
+) -> Result<()> {
+    // The server's word beats the capacity: these players are in the match already.
+    ops.extend(
+        seats
+            .iter()
+            .map(|account| reserve(&held.id, UNBOUNDED, account.as_str(), life)),
+    );
+    let mut entry = held.info(0);
+    entry.state = MatchState::Running;
+    let (value, life) = (serde_json::to_string(&entry)?, life.into());
+    ops.push(Op::Put {
+        key: entry_key(&held.id),
+        value,
+        life,
+    });
+    if !held.private {
+        ops.push(Op::Hold {
+            key: listed_key(&held.game),
+            member: held.id.clone(),
+            life,
+            capacity: UNBOUNDED,
+        });
+    }
+    ops.push(Op::Held {
+        key: seats_key(&held.id),
+    });
+    Ok(())
+}
+
+/// Takes a match that has ended or lost its server out of the directory, sooner than it would lapse.
+pub(crate) async fn remove(app: &App, held: &Match) {
+    let ops = vec![
+        Op::Delete {
+            key: entry_key(&held.id),
+            only: String::new(),
+        },
+        Op::Release {
+            key: listed_key(&held.game),
+            member: held.id.clone(),
+        },
+        withdraw(held),
+    ];
+    // Joins ask the database, so a failure here only leaves the match in lists for a while.
+    if app.shared.batch(ops).await.is_ok() {
+        app.shared.announce(Topic::Match(&held.id)).await;
+        app.shared.announce(Topic::Manager).await;
+        if let Some(instance) = &held.instance {
+            app.shared.announce(Topic::Instance(instance)).await;
+        }
+    }
+}
+
+fn open_lease(held: &Match) -> (String, String) {
+    (
+        open_key(&held.game, &held.mode),
+        format!("{}/{}", held.id, held.players_max),
+    )
+}

@@ -1,0 +1,179 @@
+//! Listing, making and ending matches.
+
+pub(crate) mod leases;
+mod seating;
+
+use mecs_platform_client::protocol::{
+    JoinMatch, MatchFilter, MatchInfo, MatchState, NewMatch, Page, QuickJoin, Seat,
+};
+
+use super::{OPERATOR, PLAYER, PLAYER_OR_OPERATOR};
+use crate::config::Game;
+use crate::failure::{Failure, Result};
+use crate::store::Op;
+use crate::store::matches::Match;
+use crate::text::check_shown;
+use crate::web::{Api, Call, Json, Pager, Query};
+use seating::Seeker;
+
+const TITLE_CHARACTERS_MAX: usize = 64;
+const ENTRIES_PER_READ: usize = 256;
+
+pub(super) fn routes(api: &mut Api) {
+    api.section("directory");
+    api.route(
+        "GET /v1/games/{game}/matches",
+        PLAYER_OR_OPERATOR,
+        list,
+        "Running, public matches",
+    );
+    api.route(
+        "POST /v1/games/{game}/matches",
+        PLAYER,
+        create,
+        "Makes a match, and reserves a seat in it",
+    );
+    api.route(
+        "POST /v1/games/{game}/quick-join",
+        PLAYER,
+        quick_join,
+        "Takes a seat in any match",
+    );
+    api.route(
+        "GET /v1/matches/{match}",
+        PLAYER_OR_OPERATOR,
+        show,
+        "One match, in any state",
+    );
+    api.route(
+        "POST /v1/matches/{match}/join",
+        PLAYER,
+        join,
+        "Takes a seat in one match, or takes it back",
+    );
+    api.route(
+        "POST /v1/matches/{match}/end",
+        OPERATOR,
+        end,
+        "Has a match's server finish it",
+    );
+}
+
+async fn list(call: Call, Query(filter): Query<MatchFilter>) -> Result<Json<Page<MatchInfo>>> {
+    let pager = Pager::new(filter.after, filter.limit)?;
+    let title = filter.title.unwrap_or_default().to_lowercase();
+    let mut ids = call
+        .shared
+        .one(Op::Holders {
+            key: leases::listed_key(call.path("game")),
+        })
+        .await?
+        .0;
+    ids.retain(|id| *id > pager.after);
+    ids.sort_unstable();
+    let mut found = Vec::new();
+    for ids in ids.chunks(ENTRIES_PER_READ) {
+        let mut ops = Vec::new();
+        for id in ids {
+            ops.extend([
+                Op::Get {
+                    key: leases::entry_key(id),
+                },
+                Op::Held {
+                    key: leases::seats_key(id),
+                },
+            ]);
+        }
+        for pair in call.shared.batch(ops).await?.chunks(2) {
+            let Some(entry) = pair[0].text() else {
+                continue;
+            };
+            let info = MatchInfo {
+                players: pair[1].number(0) as u32,
+                ..serde_json::from_str(entry)?
+            };
+            if filter.mode.as_ref().is_none_or(|mode| *mode == info.mode)
+                && filter
+                    .open
+                    .is_none_or(|open| open == (info.players < info.players_max))
+                && info.title.to_lowercase().contains(&title)
+            {
+                found.push((info.id.to_string(), info));
+            }
+        }
+        if found.len() >= pager.wanted() as usize {
+            break;
+        }
+    }
+    Ok(Json(pager.page(found)))
+}
+
+async fn create(call: Call, Json(new): Json<NewMatch>) -> Result<Json<MatchInfo>> {
+    let seeker = seeker(&call, new.mode.as_deref())?;
+    check_shown(&new.title, TITLE_CHARACTERS_MAX, "`title`")?;
+    let max = seeker.game.players_max;
+    if new
+        .players_max
+        .is_some_and(|count| !(1..=max).contains(&count))
+    {
+        return Err(Failure::invalid(format!(
+            "`players_max` must be from 1 to {max}"
+        )));
+    }
+    let (key, max) = (
+        format!("create/{}", seeker.account),
+        call.config().limits.matches_per_account,
+    );
+    call.throttle(&key, max, "new matches from this account")
+        .await?;
+    Ok(Json(seeker.create(&new).await?.info(1)))
+}
+
+async fn quick_join(call: Call, Json(wish): Json<QuickJoin>) -> Result<Json<Seat>> {
+    seeker(&call, wish.mode.as_deref())?
+        .quick_join()
+        .await
+        .map(Json)
+}
+
+async fn show(call: Call, (): ()) -> Result<Json<MatchInfo>> {
+    let held = Match::find(&call.database, call.path("match")).await?;
+    let taken = call
+        .shared
+        .one(Op::Held {
+            key: leases::seats_key(&held.id),
+        })
+        .await?
+        .number(0);
+    Ok(Json(held.info(if held.state == MatchState::Ended {
+        0
+    } else {
+        taken as u32
+    })))
+}
+
+async fn join(call: Call, Json(how): Json<JoinMatch>) -> Result<Json<Seat>> {
+    let held = Match::find(&call.database, call.path("match")).await?;
+    let seeker = Seeker::new(&call, &held.game, &held.mode, &call.player()?.account)?;
+    seeker.join(&held.id, how.spectator).await.map(Json)
+}
+
+async fn end(call: Call, (): ()) -> Result<()> {
+    let held = Match::find(&call.database, call.path("match")).await?;
+    held.request_end(&call.database, "an operator ended the match")
+        .await?;
+    leases::remove(&call, &held).await;
+    Ok(())
+}
+
+fn seeker<'a>(call: &'a Call, mode: Option<&'a str>) -> Result<Seeker<'a>> {
+    let Game { modes, .. } = call.game(call.path("game"))?;
+    let mode = mode.unwrap_or(&modes[0]);
+    if !modes.iter().any(|known| known == mode) {
+        return Err(Failure::invalid(format!(
+            "`mode` must be one of: {}",
+            modes.join(", ")
+        )));
+    }
+    Seeker::new(call, call.path("game"), mode, &call.player()?.account)
+}

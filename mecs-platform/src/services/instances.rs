@@ -1,0 +1,392 @@
+//! What game servers and operators say to the instance manager.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use mecs_platform_client::protocol::{
+    self, Assignment, Code, Heartbeat, InstanceState, MatchReport, MatchState, Orders, Page,
+    Paging, Register, Registration, Tenure,
+};
+
+use super::directory::leases;
+use super::{OPERATOR, SERVER};
+use crate::app::Phase;
+use crate::clock::{millis, now};
+use crate::config::Game;
+use crate::failure::{Failure, Result, at_most};
+use crate::store::instances::Instance;
+use crate::store::matches::Match;
+use crate::store::{Topic, sql};
+use crate::text::check_name;
+use crate::web::{Api, Call, Json, Pager, Query};
+use crate::{manager, secrets};
+
+const HEARTBEAT_BYTES_MAX: usize = 4 << 20;
+
+pub(super) fn routes(api: &mut Api) {
+    api.section("instances");
+    api.route(
+        "POST /v1/server/register",
+        SERVER,
+        register,
+        "Says which port a new server has bound",
+    );
+    api.route(
+        "POST /v1/server/heartbeat",
+        SERVER,
+        heartbeat,
+        "Reports a server's matches, and gets its orders",
+    );
+    api.route(
+        "POST /v1/server/sign-off",
+        SERVER,
+        sign_off,
+        "Gives up a server's token and its matches",
+    );
+    api.route(
+        "GET /v1/games/{game}/instances",
+        OPERATOR,
+        list,
+        "A game's servers",
+    );
+    api.route(
+        "POST /v1/games/{game}/drain",
+        OPERATOR,
+        drain_game,
+        "Drains all of a game's present servers",
+    );
+    api.route(
+        "POST /v1/instances/{instance}/drain",
+        OPERATOR,
+        drain,
+        "Stops a server once its matches have ended",
+    );
+    api.route(
+        "POST /v1/instances/{instance}/stop",
+        OPERATOR,
+        stop,
+        "Stops a server now, and moves its matches",
+    );
+}
+
+async fn register(call: Call, Json(register): Json<Register>) -> Result<Json<Registration>> {
+    let server = call.server()?;
+    let game = call.game(&server.game)?;
+    if register.port == 0 {
+        return Err(Failure::invalid(
+            "`port` must be the one that was bound, not 0",
+        ));
+    }
+    let update = sql!(
+        "UPDATE instances SET port = COALESCE(port, $2) WHERE id = $1 AND host IS NOT NULL",
+        &server.id,
+        u32::from(register.port),
+    );
+    if !update.run(&call.database).await? {
+        return Err(Failure::new(
+            Code::NotReady,
+            "the server's allocation has not been answered yet",
+        ));
+    }
+    let milliseconds = |duration| millis(duration).unsigned_abs();
+    Ok(Json(Registration {
+        instance: server.id.as_str().into(),
+        game: server.game.clone(),
+        ticket_key: server.ticket_key.as_str().into(),
+        heartbeat_ms: milliseconds(game.heartbeat),
+        liveness_ms: milliseconds(game.liveness),
+        checkpoint_ms: milliseconds(game.checkpoint),
+    }))
+}
+
+async fn heartbeat(
+    call: Call,
+    Json(beat): Json<Heartbeat, HEARTBEAT_BYTES_MAX>,
+) -> Result<Json<Orders>> {
+    let server = call.server()?;
+    let game = call.game(&server.game)?;
+    if server.address.is_none() {
+        return Err(Failure::new(
+            Code::Conflict,
+            "register before the first heartbeat",
+        ));
+    }
+    for report in &beat.matches {
+        at_most(
+            report.seats.len(),
+            protocol::limits::PLAYERS_MAX as usize,
+            "seats",
+        )?;
+        report
+            .seats
+            .iter()
+            .try_for_each(|account| check_name(account.as_str(), "a seat's account"))?;
+    }
+    let deadline = Instant::now() + game.heartbeat;
+    let mut listener = call.shared.listen(Topic::Instance(&server.id));
+    sql!(
+        "UPDATE instances SET seen_at = $2, state = CASE state WHEN 'starting' THEN 'ready' ELSE state END
+         WHERE id = $1",
+        &server.id,
+        now(),
+    )
+    .run(&call.database)
+    .await?;
+    if server.state == InstanceState::Starting {
+        tracing::info!(
+            game = server.game,
+            instance = server.id,
+            address = server.address,
+            "server ready"
+        );
+        call.shared.announce(Topic::Manager).await;
+    }
+    take_reports(&call, game, &beat.matches).await?;
+    loop {
+        let orders = orders(&call).await?;
+        let left = deadline.saturating_duration_since(Instant::now());
+        if beat.waits_on.as_ref() != Some(&orders.revision)
+            || left.is_zero()
+            || call.has_reached(Phase::Closing)
+        {
+            return Ok(Json(orders));
+        }
+        tokio::select! {
+            () = listener.wait(left) => {}
+            () = call.reached(Phase::Closing) => {}
+        }
+    }
+}
+
+/// Renews the leases of the matches that a server runs, and notes which have started or emptied.
+async fn take_reports(call: &Call, game: &Game, reports: &[MatchReport]) -> Result<()> {
+    let server = call.server()?;
+    let key = |id: &str, epoch| Tenure {
+        match_id: id.into(),
+        epoch,
+    };
+    let reports: HashMap<_, _> = reports
+        .iter()
+        .map(|report| (&report.tenure, &report.seats))
+        .collect();
+    let (mut ops, mut running) = (Vec::new(), Vec::new());
+    for held in assigned(call, &server.id)
+        .await?
+        .into_iter()
+        .filter(|held| !held.is_over())
+    {
+        match reports.get(&key(&held.id, held.epoch)) {
+            Some(seats) if server.state != InstanceState::Stopping => {
+                leases::renew(&held, seats, game.liveness, &mut ops)?;
+                running.push((held, ops.len() - 1));
+            }
+            // If it is not reported again in time, the manager moves it.
+            _ if held.state == MatchState::Running => {
+                change_state(call, &held, "running", "waiting").await?;
+                leases::remove(call, &held).await;
+            }
+            _ => {}
+        }
+    }
+    let replies = call.shared.batch(ops).await?;
+    let mut offers = Vec::new();
+    for (held, count) in &running {
+        let taken = replies[*count].number(0);
+        let is_open = server.state == InstanceState::Ready
+            && !held.private
+            && taken < held.players_max.into();
+        offers.push(if is_open {
+            leases::offer(held, game.liveness)
+        } else {
+            leases::withdraw(held)
+        });
+    }
+    call.shared.batch(offers).await?;
+    for (held, count) in &running {
+        if held.state == MatchState::Waiting {
+            change_state(call, held, "waiting", "running").await?;
+            call.shared.announce(Topic::Match(&held.id)).await;
+        }
+        note_emptiness(call, held, replies[*count].number(0) == 0, game.empty).await?;
+    }
+    Ok(())
+}
+
+async fn change_state(call: &Call, held: &Match, from: &str, to: &str) -> Result<bool> {
+    sql!(
+        "UPDATE matches SET state = $4, started_at = COALESCE(started_at, $5), changed_at = $5
+         WHERE id = $1 AND epoch = $2 AND state = $3 AND instance IS NOT NULL",
+        &held.id,
+        held.epoch,
+        from,
+        to,
+        now(),
+    )
+    .run(&call.database)
+    .await
+}
+
+async fn note_emptiness(
+    call: &Call,
+    held: &Match,
+    is_empty: bool,
+    patience: Duration,
+) -> Result<()> {
+    if is_empty != held.empty_since.is_some() {
+        let update = sql!(
+            "UPDATE matches SET empty_since = $2 WHERE id = $1",
+            &held.id,
+            is_empty.then(now)
+        );
+        update.run(&call.database).await?;
+    } else if held
+        .empty_since
+        .is_some_and(|since| since + millis(patience) < now())
+    {
+        held.request_end(&call.database, "the match stood empty")
+            .await?;
+        leases::remove(call, held).await;
+    }
+    Ok(())
+}
+
+async fn orders(call: &Call) -> Result<Orders> {
+    let id = &call.server()?.id;
+    let matches = assigned(call, id)
+        .await?
+        .into_iter()
+        .map(|held| Assignment {
+            end: held.outcome.clone().filter(|_| held.is_over()),
+            tenure: Tenure {
+                match_id: held.id.into(),
+                epoch: held.epoch,
+            },
+            mode: held.mode,
+            title: held.title,
+            players_max: held.players_max,
+            seed: held.seed,
+            assets: held.assets,
+            resumes: held.epoch > 1,
+        });
+    let matches: Vec<_> = matches.collect();
+    let replaced = || Failure::new(Code::Unauthenticated, "this server has been replaced");
+    let state = Instance::find(&call.database, id)
+        .await?
+        .ok_or_else(replaced)?
+        .state;
+    let revision = secrets::hash(&serde_json::to_string(&(&matches, state))?);
+    Ok(Orders {
+        revision,
+        matches,
+        state,
+    })
+}
+
+async fn assigned(call: &Call, instance: &str) -> Result<Vec<Match>> {
+    sql!(
+        "SELECT * FROM matches WHERE instance = $1 AND state <> 'ended' ORDER BY id",
+        instance
+    )
+    .all(&call.database)
+    .await
+}
+
+async fn sign_off(call: Call, (): ()) -> Result<()> {
+    manager::retire(&call, &call.server()?.id, None)
+        .await
+        .map(drop)
+}
+
+async fn list(call: Call, Query(paging): Query<Paging>) -> Result<Json<Page<protocol::Instance>>> {
+    let pager = Pager::new(paging.after, paging.limit)?;
+    let servers: Vec<Instance> = sql!(
+        "SELECT * FROM instances WHERE game = $1 AND id > $2 ORDER BY id LIMIT $3",
+        call.path("game"),
+        &pager.after,
+        pager.wanted(),
+    )
+    .all(&call.database)
+    .await?;
+    let mut items = Vec::new();
+    for Instance {
+        id,
+        state,
+        address,
+        handle,
+        ..
+    } in servers
+    {
+        let matches = assigned(&call, &id)
+            .await?
+            .into_iter()
+            .map(|held| held.id.into())
+            .collect();
+        items.push((
+            id.clone(),
+            protocol::Instance {
+                id: id.into(),
+                state,
+                address,
+                handle,
+                matches,
+            },
+        ));
+    }
+    Ok(Json(pager.page(items)))
+}
+
+async fn drain_game(call: Call, (): ()) -> Result<()> {
+    let ids: Vec<(String,)> = sql!(
+        "SELECT id FROM instances WHERE game = $1",
+        call.path("game")
+    )
+    .all(&call.database)
+    .await?;
+    for (id,) in ids {
+        start_draining(&call, &id).await?;
+    }
+    Ok(())
+}
+
+async fn drain(call: Call, (): ()) -> Result<()> {
+    start_draining(&call, &named(&call).await?.id).await
+}
+
+async fn stop(call: Call, (): ()) -> Result<()> {
+    let server = named(&call).await?;
+    Instance::request_stop(&call.database, &server.id).await?;
+    close_doors(&call, &server.id).await
+}
+
+async fn start_draining(call: &Call, id: &str) -> Result<()> {
+    sql!(
+        "UPDATE instances SET state = 'draining' WHERE id = $1 AND state IN ('starting', 'ready')",
+        id
+    )
+    .run(&call.database)
+    .await?;
+    close_doors(call, id).await
+}
+
+/// Keeps quick-joins off a server at once, not from its next heartbeat.
+async fn close_doors(call: &Call, id: &str) -> Result<()> {
+    call.shared
+        .batch(
+            assigned(call, id)
+                .await?
+                .iter()
+                .map(leases::withdraw)
+                .collect(),
+        )
+        .await?;
+    call.shared.announce(Topic::Instance(id)).await;
+    call.shared.announce(Topic::Manager).await;
+    Ok(())
+}
+
+async fn named(call: &Call) -> Result<Instance> {
+    let id = call.path("instance");
+    Instance::find(&call.database, id)
+        .await?
+        .ok_or_else(|| Failure::missing(format!("server `{id}`")))
+}

@@ -1,0 +1,94 @@
+//! What games keep for their players.
+
+use mecs_platform_client::protocol::limits::PLAYER_DATA_BYTES_MAX;
+use mecs_platform_client::protocol::{Code, MatchState, PlayerData, PlayerWrite};
+
+use crate::failure::{Failure, Result, at_most, exact};
+use crate::services::{auth, fenced};
+use crate::store::matches::Match;
+use crate::store::{Transaction, sql};
+use crate::web::{Call, Identity, Json, base64_bytes};
+
+const BODY_BYTES_MAX: usize = base64_bytes(PLAYER_DATA_BYTES_MAX) + (4 << 10);
+
+pub(super) async fn read(call: Call, (): ()) -> Result<Json<PlayerData>> {
+    let (game, account) = (call.path("game"), call.path("account"));
+    if matches!(&call.identity, Some(Identity::Player(player)) if player.account != account) {
+        return Err(Failure::new(
+            Code::Forbidden,
+            "a player may read only their own data",
+        ));
+    }
+    let found: Option<(i64, Vec<u8>)> = sql!(
+        "SELECT version, bytes FROM player_data WHERE game = $1 AND account = $2",
+        game,
+        account
+    )
+    .first(&call.database)
+    .await?;
+    if found.is_none() {
+        auth::account(&call.database, account).await?;
+    }
+    let (version, bytes) = found.unwrap_or_default();
+    Ok(Json(PlayerData {
+        version: version.unsigned_abs(),
+        bytes: bytes.into(),
+    }))
+}
+
+pub(super) async fn write(
+    call: Call,
+    Json(write): Json<PlayerWrite, BODY_BYTES_MAX>,
+) -> Result<()> {
+    let (mut transaction, held) = fenced(&call).await?;
+    if held.state == MatchState::Ended {
+        return Err(Failure::new(Code::MatchEnded, "the match has ended"));
+    }
+    apply(&mut transaction, &held, write).await?;
+    transaction.commit().await
+}
+
+pub(super) async fn apply(
+    transaction: &mut Transaction,
+    held: &Match,
+    write: PlayerWrite,
+) -> Result<()> {
+    let PlayerWrite {
+        account,
+        replaces,
+        bytes,
+    } = write;
+    at_most(
+        bytes.len(),
+        PLAYER_DATA_BYTES_MAX,
+        "bytes of a player's data",
+    )?;
+    let replaces = exact(replaces, "`replaces`")?;
+    auth::require_account(transaction, &account).await?;
+    sql!(
+        "INSERT INTO player_data (game, account, version, writer, bytes) VALUES ($1, $2, 0, '', $3)
+         ON CONFLICT DO NOTHING",
+        &held.game,
+        &account,
+        Vec::new(),
+    )
+    .run(&mut *transaction)
+    .await?;
+    // The second case is a repeat of a write whose answer was lost.
+    let replace = sql!(
+        "UPDATE player_data SET version = $3 + 1, writer = $4, bytes = $5 WHERE game = $1 AND account = $2
+             AND (version = $3 OR (version = $3 + 1 AND writer = $4 AND bytes = $5))",
+        &held.game,
+        &account,
+        replaces,
+        format!("{}/{}", held.id, held.epoch),
+        bytes.0,
+    );
+    if !replace.run(transaction).await? {
+        return Err(Failure::new(
+            Code::StaleVersion,
+            format!("the data of `{account}` is not at version {replaces}"),
+        ));
+    }
+    Ok(())
+}

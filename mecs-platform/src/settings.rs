@@ -1,0 +1,107 @@
+//! How one process of the platform is run.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use crate::Config;
+
+/// What the flags of `mecs-platform serve` say.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Where to serve HTTP.
+    pub listen: SocketAddr,
+    /// Where state is kept.
+    pub stores: Stores,
+    /// The games and the limits, which all replicas share.
+    pub config: Config,
+    /// What this process runs.
+    pub services: Vec<Service>,
+    /// At least 32 characters. Without one, nobody is the operator.
+    pub operator_token: Option<String>,
+    /// How game servers reach the platform. By default, at `listen`.
+    pub url: Option<String>,
+    /// Takes a caller's address from the end of `X-Forwarded-For`.
+    pub behind_proxy: bool,
+    /// The name or address at which players reach this machine's game servers.
+    pub game_host: String,
+    /// The address that this machine's game servers bind.
+    pub game_bind: IpAddr,
+    /// Their UDP ports. By default the system chooses.
+    pub game_ports: Option<RangeInclusive<u16>>,
+    /// The cluster of the games that name a fleet.
+    pub kubernetes: Option<Kubernetes>,
+}
+
+impl Settings {
+    /// Every service and no game, on a spare loopback port, with its data in a folder.
+    pub fn embedded(data: impl Into<PathBuf>) -> Self {
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            stores: Stores::Embedded(data.into()),
+            config: Config::default(),
+            services: Service::ALL.to_vec(),
+            operator_token: None,
+            url: None,
+            behind_proxy: false,
+            game_host: Ipv4Addr::LOCALHOST.to_string(),
+            game_bind: Ipv4Addr::LOCALHOST.into(),
+            game_ports: None,
+            kubernetes: None,
+        }
+    }
+}
+
+/// Where state is kept.
+#[derive(Clone)]
+pub enum Stores {
+    /// In memory and in an SQLite file in this folder, for one process.
+    Embedded(PathBuf),
+    /// In servers that any number of processes share.
+    External {
+        /// A `redis://` or `rediss://` URL.
+        redis: String,
+        /// A `postgres://` URL.
+        postgres: String,
+    },
+}
+
+/// A part of the platform that can run alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Service {
+    /// Accounts and logins.
+    Auth,
+    /// Finding and joining matches.
+    Directory,
+    /// Starting and watching game servers.
+    Instances,
+    /// Versions of games' files.
+    Assets,
+    /// Checkpoints, replays, players' data and results.
+    Persistence,
+    /// Events and leaderboards.
+    Analytics,
+}
+
+impl Service {
+    /// Every service.
+    pub const ALL: &[Self] = &[
+        Self::Auth,
+        Self::Directory,
+        Self::Instances,
+        Self::Assets,
+        Self::Persistence,
+        Self::Analytics,
+    ];
+}
+
+/// A Kubernetes API server.
+#[derive(Clone, Debug)]
+pub struct Kubernetes {
+    /// Its address.
+    pub url: String,
+    /// A folder with a service account's `token` and `namespace`, and for `https` its `ca.crt`.
+    pub account: PathBuf,
+}

@@ -1,0 +1,302 @@
+//! SQLite or Postgres, behind one dialect of SQL.
+//!
+//! SQLite has a single connection, so code that holds a transaction must not use the pool.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::Duration;
+
+use mecs_platform_client::protocol::{AccountId, Code, MatchId};
+use sqlx::any::{AnyPoolOptions, AnyRow};
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{Any, AnyPool, AssertSqlSafe, ConnectOptions, Connection, FromRow, SqlSafeStr, SqlStr};
+
+use crate::StartError;
+use crate::failure::{Failure, Result};
+
+/// In Postgres's dialect. One that has been released never changes.
+const MIGRATIONS: [(&str, &str); 1] =
+    [("tables", include_str!("../../migrations/0001_tables.sql"))];
+const SQLITE_WORDS: [(&str, &str); 4] = [
+    (
+        "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+        "INTEGER PRIMARY KEY AUTOINCREMENT",
+    ),
+    ("BYTEA", "BLOB"),
+    ("JSONB", "TEXT"),
+    (" COLLATE \"C\"", ""),
+];
+const POSTGRES_CONNECTIONS: u32 = 16;
+const POSTGRES_ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(15);
+
+pub(crate) struct Database {
+    pool: AnyPool,
+    /// Keeps a second process out of an SQLite file, whose other half is in this one's memory.
+    lock: Option<File>,
+}
+
+impl Database {
+    pub async fn sqlite(folder: &Path) -> Result<Self, StartError> {
+        let fail = |cause: &dyn std::fmt::Display| {
+            StartError::new(format!("cannot keep data in {}: {cause}", folder.display()))
+        };
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder
+            .recursive(true)
+            .create(folder)
+            .map_err(|error| fail(&error))?;
+        let lock = File::create(folder.join("lock")).map_err(|error| fail(&error))?;
+        lock.try_lock().map_err(|error| match error {
+            fs::TryLockError::WouldBlock => fail(&"another platform is using it"),
+            fs::TryLockError::Error(error) => fail(&error),
+        })?;
+        let file =
+            std::path::absolute(folder.join("platform.sqlite")).map_err(|error| fail(&error))?;
+        let url = SqliteConnectOptions::new()
+            .filename(file)
+            .create_if_missing(true)
+            .to_url_lossy();
+        let pool = AnyPoolOptions::new()
+            .max_connections(1)
+            .acquire_timeout(STATEMENT_TIMEOUT)
+            .test_before_acquire(false)
+            .after_connect(|connection, _| {
+                let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON";
+                Box::pin(async move { sqlx::Executor::execute(connection, pragmas).await.map(drop) })
+            });
+        Self::open(pool, url.as_str(), Some(lock))
+            .await
+            .map_err(|error| fail(&error))
+    }
+
+    pub async fn postgres(url: &str) -> Result<Self, StartError> {
+        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+            return Err(StartError::new(
+                "the address of Postgres must start with `postgres://`",
+            ));
+        }
+        let pool = AnyPoolOptions::new()
+            .max_connections(POSTGRES_CONNECTIONS)
+            .acquire_timeout(POSTGRES_ACQUIRE_TIMEOUT)
+            .after_connect(|connection, _| {
+                // A replica that vanishes must not keep its rows locked.
+                let setting = "SET idle_in_transaction_session_timeout = '30s'";
+                Box::pin(
+                    async move { sqlx::Executor::execute(connection, setting).await.map(drop) },
+                )
+            });
+        let fail = |error| StartError::new(format!("cannot use Postgres: {error}"));
+        Self::open(pool, url, None).await.map_err(fail)
+    }
+
+    async fn open(pool: AnyPoolOptions, url: &str, lock: Option<File>) -> sqlx::Result<Self> {
+        sqlx::any::install_default_drivers();
+        let words = if lock.is_some() {
+            &SQLITE_WORDS[..]
+        } else {
+            &[]
+        };
+        let migrations = MIGRATIONS.iter().zip(1..).map(|(&(name, text), version)| {
+            let text = words
+                .iter()
+                .fold(text.replace('\r', ""), |text, (from, to)| {
+                    text.replace(from, to)
+                });
+            let text = AssertSqlSafe(text).into_sql_str();
+            Migration::new(version, name.into(), MigrationType::Simple, text, false)
+        });
+        // A connection of its own reports the cause of a failure, where a pool would only time out.
+        let connect = tokio::time::timeout(STATEMENT_TIMEOUT, sqlx::AnyConnection::connect(url));
+        let mut connection = connect.await.map_err(std::io::Error::from)??;
+        Migrator::with_migrations(migrations.collect())
+            .run(&mut connection)
+            .await?;
+        connection.close().await?;
+        Ok(Self {
+            pool: pool.connect(url).await?,
+            lock,
+        })
+    }
+
+    /// The type that holds JSON.
+    pub fn json_type(&self) -> &'static str {
+        if self.lock.is_some() { "TEXT" } else { "JSONB" }
+    }
+
+    pub async fn begin(&self) -> Result<Transaction> {
+        bounded(self.pool.begin()).await.map(Transaction)
+    }
+
+    pub async fn close(&self) {
+        let _ = tokio::time::timeout(POSTGRES_ACQUIRE_TIMEOUT, self.pool.close()).await;
+        // A child between fork and exec shares the file, so closing it would not be enough.
+        let _ = self.lock.as_ref().map(File::unlock);
+    }
+}
+
+/// Dropping it rolls it back.
+pub(crate) struct Transaction(sqlx::Transaction<'static, Any>);
+
+impl Transaction {
+    pub async fn commit(self) -> Result<()> {
+        bounded(self.0.commit()).await
+    }
+}
+
+/// Where a statement runs.
+pub(crate) enum Place<'a> {
+    Pool(&'a Database),
+    Transaction(&'a mut Transaction),
+}
+
+impl<'a> From<&'a Database> for Place<'a> {
+    fn from(database: &'a Database) -> Self {
+        Self::Pool(database)
+    }
+}
+
+impl<'a> From<&'a mut Transaction> for Place<'a> {
+    fn from(transaction: &'a mut Transaction) -> Self {
+        Self::Transaction(transaction)
+    }
+}
+
+/// A statement from constant text and the values of `$1`, `$2` and so on.
+macro_rules! sql {
+    ($text:expr $(, $argument:expr)* $(,)?) => {
+        $crate::store::Statement::new($text, vec![$($crate::store::Argument::from($argument)),*])
+    };
+}
+pub(crate) use sql;
+
+pub(crate) struct Statement {
+    text: SqlStr,
+    arguments: Vec<Argument>,
+}
+
+impl Statement {
+    pub fn new(text: impl SqlSafeStr, arguments: Vec<Argument>) -> Self {
+        Self {
+            text: text.into_sql_str(),
+            arguments,
+        }
+    }
+
+    /// Whether it changed any row.
+    pub async fn run<'a>(self, place: impl Into<Place<'a>>) -> Result<bool> {
+        self.run_in(place.into()).await
+    }
+
+    pub async fn all<'a, T: for<'r> FromRow<'r, AnyRow>>(
+        self,
+        place: impl Into<Place<'a>>,
+    ) -> Result<Vec<T>> {
+        let rows = self.rows(place.into()).await?;
+        rows.iter()
+            .map(|row| T::from_row(row).map_err(Failure::internal))
+            .collect()
+    }
+
+    /// Reads to the end all the same, since SQLite gives a `RETURNING` row before it commits.
+    pub async fn first<'a, T: for<'r> FromRow<'r, AnyRow>>(
+        self,
+        place: impl Into<Place<'a>>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(place).await?.into_iter().next())
+    }
+
+    /// The only column of the first row.
+    pub async fn value<'a, T>(self, place: impl Into<Place<'a>>) -> Result<Option<T>>
+    where
+        (T,): for<'r> FromRow<'r, AnyRow>,
+    {
+        Ok(self.first::<(T,)>(place).await?.map(|row| row.0))
+    }
+
+    async fn run_in(self, place: Place<'_>) -> Result<bool> {
+        let query = self.bind()?;
+        let result = match place {
+            Place::Pool(database) => bounded(query.execute(&database.pool)).await,
+            Place::Transaction(transaction) => bounded(query.execute(&mut *transaction.0)).await,
+        };
+        Ok(result?.rows_affected() > 0)
+    }
+
+    async fn rows(self, place: Place<'_>) -> Result<Vec<AnyRow>> {
+        let query = self.bind()?;
+        match place {
+            Place::Pool(database) => bounded(query.fetch_all(&database.pool)).await,
+            Place::Transaction(transaction) => bounded(query.fetch_all(&mut *transaction.0)).await,
+        }
+    }
+
+    fn bind(self) -> Result<sqlx::query::Query<'static, Any, sqlx::any::AnyArguments>> {
+        let query = sqlx::query(self.text);
+        (self.arguments.into_iter()).try_fold(query, |query, argument| match argument {
+            Argument::Text(Some(text)) if text.contains('\0') => {
+                Err(Failure::invalid("text must have no NUL character"))
+            }
+            Argument::Text(text) => Ok(query.bind(text)),
+            Argument::Number(number) => Ok(query.bind(number)),
+            Argument::Bytes(bytes) => Ok(query.bind(bytes)),
+        })
+    }
+}
+
+pub(crate) enum Argument {
+    Number(Option<i64>),
+    Text(Option<String>),
+    Bytes(Vec<u8>),
+}
+
+macro_rules! arguments {
+    ($($type:ty: |$value:ident| $argument:expr,)*) => {$(
+        impl From<$type> for Argument {
+            fn from($value: $type) -> Self {
+                $argument
+            }
+        }
+    )*};
+}
+
+arguments! {
+    i64: |number| Self::Number(Some(number)),
+    u32: |number| Self::Number(Some(number.into())),
+    bool: |flag| Self::Number(Some(flag.into())),
+    Option<i64>: |number| Self::Number(number),
+    String: |text| Self::Text(Some(text)),
+    &str: |text| text.to_owned().into(),
+    &String: |text| text.clone().into(),
+    &AccountId: |id| id.as_str().into(),
+    &MatchId: |id| id.as_str().into(),
+    Option<&str>: |text| Self::Text(text.map(str::to_owned)),
+    Vec<u8>: |bytes| Self::Bytes(bytes),
+}
+
+async fn bounded<T>(work: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    let unavailable = |cause: &dyn std::fmt::Display| Failure::unavailable("the database", cause);
+    match tokio::time::timeout(STATEMENT_TIMEOUT, work).await {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(sqlx::Error::Database(error))) if error.is_unique_violation() => {
+            Err(Failure::new(Code::Conflict, "that exists already"))
+        }
+        Ok(Err(sqlx::Error::Database(error))) if is_our_fault(&*error) => {
+            Err(Failure::internal(error))
+        }
+        Ok(Err(error)) => Err(unavailable(&error)),
+        Err(elapsed) => Err(unavailable(&elapsed)),
+    }
+}
+
+/// Whether trying again is no use: a broken constraint, or bad data or SQL. A shutdown, a deadlock
+/// and a full disk all pass.
+fn is_our_fault(error: &dyn sqlx::error::DatabaseError) -> bool {
+    let code = error.code().unwrap_or_default();
+    error.kind() != sqlx::error::ErrorKind::Other
+        || code == "1"
+        || (code.len() == 5 && (code.starts_with("22") || code.starts_with("42")))
+}

@@ -1,0 +1,151 @@
+//! The `matches` table, which decides who may run a match and write for it.
+//!
+//! A match is `waiting` until a server reports it, and again whenever it loses that server. Each
+//! placement raises its epoch. Every write of a server first locks the row by instance and epoch, so
+//! none can commit after the match has moved.
+
+use mecs_platform_client::protocol::{Code, MatchInfo, MatchState};
+use sqlx::any::AnyRow;
+use sqlx::{FromRow, Row};
+
+use super::{Database, Transaction, sql};
+use crate::clock;
+use crate::failure::{Failure, Result};
+
+pub(crate) struct Match {
+    pub id: String,
+    pub game: String,
+    pub mode: String,
+    pub title: String,
+    pub private: bool,
+    pub players_max: u32,
+    pub seed: u64,
+    pub assets: Option<u32>,
+    pub state: MatchState,
+    pub instance: Option<String>,
+    pub epoch: u32,
+    pub failures: u32,
+    pub outcome: Option<String>,
+    pub has_started: bool,
+    pub changed_at: i64,
+    pub empty_since: Option<i64>,
+}
+
+impl FromRow<'_, AnyRow> for Match {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let number = |name| row.try_get::<i64, _>(name);
+        let optional = |name| row.try_get::<Option<i64>, _>(name);
+        Ok(Self {
+            id: row.try_get("id")?,
+            game: row.try_get("game")?,
+            mode: row.try_get("mode")?,
+            title: row.try_get("title")?,
+            private: number("private")? != 0,
+            players_max: number("players_max")? as u32,
+            seed: number("seed")? as u64,
+            assets: optional("assets")?.map(|version| version as u32),
+            state: match row.try_get::<String, _>("state")?.as_str() {
+                "waiting" => MatchState::Waiting,
+                "running" => MatchState::Running,
+                "ending" => MatchState::Ending,
+                _ => MatchState::Ended,
+            },
+            instance: row.try_get("instance")?,
+            epoch: number("epoch")? as u32,
+            failures: number("failures")? as u32,
+            outcome: row.try_get("outcome")?,
+            has_started: optional("started_at")?.is_some(),
+            changed_at: number("changed_at")?,
+            empty_since: optional("empty_since")?,
+        })
+    }
+}
+
+impl Match {
+    pub async fn find(database: &Database, id: &str) -> Result<Self> {
+        let found = sql!("SELECT * FROM matches WHERE id = $1", id)
+            .first(database)
+            .await?;
+        found.ok_or_else(|| Failure::missing(format!("match `{id}`")))
+    }
+
+    /// Locks a match until the transaction ends, if it is this instance's in this epoch.
+    pub async fn fence(
+        transaction: &mut Transaction,
+        id: &str,
+        instance: &str,
+        epoch: i64,
+    ) -> Result<Self> {
+        let locked = sql!(
+            "UPDATE matches SET epoch = epoch WHERE id = $1 AND instance = $2 AND epoch = $3 RETURNING *",
+            id,
+            instance,
+            epoch,
+        );
+        locked.first(transaction).await?.ok_or_else(|| {
+            Failure::new(
+                Code::Fenced,
+                format!("match `{id}` is not this server's in epoch {epoch}"),
+            )
+        })
+    }
+
+    /// Whether it admits nobody any more.
+    pub fn is_over(&self) -> bool {
+        matches!(self.state, MatchState::Ending | MatchState::Ended)
+    }
+
+    pub fn info(&self, players: u32) -> MatchInfo {
+        MatchInfo {
+            id: self.id.as_str().into(),
+            game: self.game.clone(),
+            mode: self.mode.clone(),
+            title: self.title.clone(),
+            private: self.private,
+            state: self.state,
+            players,
+            players_max: self.players_max,
+            assets: self.assets,
+            epoch: self.epoch,
+            outcome: self.outcome.clone(),
+        }
+    }
+
+    /// Has its server finish it.
+    pub async fn request_end(&self, database: &Database, outcome: &str) -> Result<bool> {
+        sql!(
+            "UPDATE matches SET state = 'ending', outcome = $2, changed_at = $3
+             WHERE id = $1 AND state IN ('waiting', 'running')",
+            &self.id,
+            outcome,
+            clock::now(),
+        )
+        .run(database)
+        .await
+    }
+
+    /// Ends it, unless it has ended or moved since it was read. `instance` may still send its
+    /// replay and events.
+    pub async fn end(
+        &self,
+        transaction: &mut Transaction,
+        outcome: &str,
+        instance: Option<&str>,
+    ) -> Result<()> {
+        let ended = sql!(
+            "UPDATE matches SET state = 'ended', outcome = $3, instance = $4, changed_at = $5
+             WHERE id = $1 AND epoch = $2 AND state <> 'ended'",
+            &self.id,
+            self.epoch,
+            outcome,
+            instance,
+            clock::now(),
+        );
+        if ended.run(&mut *transaction).await? {
+            sql!("DELETE FROM checkpoints WHERE match_id = $1", &self.id)
+                .run(transaction)
+                .await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,14 @@
+//! The two stores.
+//!
+//! The database holds everything that is promised to last. The shared store holds leases, counters
+//! and caches, and may be emptied at any moment: all of it comes back from the database and from
+//! heartbeats.
+
+pub(crate) mod chunks;
+mod database;
+pub(crate) mod instances;
+pub(crate) mod matches;
+mod shared;
+
+pub(crate) use database::{Argument, Database, Statement, Transaction, sql};
+pub(crate) use shared::{Op, Reply, Shared, Topic};

@@ -1,0 +1,167 @@
+//! HTTP. A route is declared once, and that gives its handler, its check of credentials, its limit
+//! of size, its metrics and its part of the OpenAPI description.
+
+mod call;
+mod download;
+mod input;
+mod listen;
+mod openapi;
+mod output;
+mod paging;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::Method;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodFilter, on};
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use mecs_platform_client::protocol::Code;
+
+use crate::app::App;
+use crate::failure::{Failure, Result};
+pub(crate) use call::{Call, Identity, Role};
+pub(crate) use download::Download;
+pub(crate) use input::{Json, Query, Raw, base64_bytes};
+pub(crate) use listen::serve;
+pub(crate) use output::Text;
+pub(crate) use paging::Pager;
+
+/// How long the rest of a refused body is read, so that its sender gets to see the refusal.
+const LINGER: Duration = Duration::from_secs(10);
+
+type Handler = Box<dyn Fn(Call, Vec<u8>) -> BoxFuture<'static, Result<Response>> + Send + Sync>;
+
+pub(crate) struct Api {
+    router: Router<Arc<App>>,
+    description: openapi::Description,
+}
+
+struct Route {
+    method: Method,
+    path: &'static str,
+    /// With none, anyone may call.
+    roles: &'static [Role],
+    body_bytes_max: usize,
+    handler: Handler,
+}
+
+impl Api {
+    pub fn new() -> Self {
+        Self {
+            router: Router::new(),
+            description: openapi::Description::new(),
+        }
+    }
+
+    /// Files the routes that follow under this heading.
+    pub fn section(&mut self, name: &'static str) {
+        self.description.tag = name;
+    }
+
+    /// Adds a route such as `GET /v1/me`.
+    pub fn route<I, O, F>(
+        &mut self,
+        line: &'static str,
+        roles: &'static [Role],
+        handler: fn(Call, I) -> F,
+        summary: &str,
+    ) where
+        I: input::Input + 'static,
+        O: output::Output + 'static,
+        F: Future<Output = Result<O>> + Send + 'static,
+    {
+        let (method, path) = line
+            .split_once(' ')
+            .expect("a route is a method and a path");
+        let route = Route {
+            method: method.parse().expect("a route starts with a method"),
+            path,
+            roles,
+            body_bytes_max: I::BODY_BYTES_MAX,
+            handler: Box::new(move |call, body| {
+                let answer = I::parse(call.query(), body).map(|input| handler(call, input));
+                Box::pin(async move { answer?.await?.respond() })
+            }),
+        };
+        self.add(route, summary, [I::describe, O::describe]);
+    }
+
+    fn add(&mut self, route: Route, summary: &str, parts: [openapi::Describe; 2]) {
+        self.description.add(&route, summary, parts);
+        let filter =
+            MethodFilter::try_from(route.method.clone()).expect("the method is a usual one");
+        let route = Arc::new(route);
+        let path = route.path;
+        let handler = move |State(app), request| answer(app, route, request);
+        self.router = std::mem::take(&mut self.router).route(path, on(filter, handler));
+    }
+
+    pub fn description(self) -> serde_json::Value {
+        self.description.finish()
+    }
+
+    pub fn router(self, app: Arc<App>) -> Router {
+        self.router
+            .fallback(async |request: Request| {
+                linger(request.into_body());
+                Failure::missing("such route, or this process does not run its service")
+            })
+            .method_not_allowed_fallback(async || {
+                Failure::new(Code::WrongMethod, "the route has no such method")
+            })
+            .with_state(app)
+    }
+}
+
+async fn answer(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
+    let start = Instant::now();
+    // As a task of its own, a handler runs to its end even if the caller hangs up.
+    let result = tokio::spawn(handle(app.clone(), route.clone(), request)).await;
+    let (method, route) = (route.method.as_str(), route.path);
+    let response = result
+        .unwrap_or_else(|panic| Err(panic.into()))
+        .unwrap_or_else(|failure| {
+            match (failure.code(), &failure.cause) {
+                (Code::Internal, _) => tracing::error!(method, route, %failure),
+                (_, Some(_)) => tracing::warn!(method, route, %failure),
+                (_, None) => {}
+            }
+            failure.into_response()
+        });
+    let (status, seconds) = (response.status(), start.elapsed().as_secs_f64());
+    app.metrics
+        .requests
+        .with_label_values(&[method, route, status.as_str()])
+        .inc();
+    app.metrics
+        .request_seconds
+        .with_label_values(&[method, route])
+        .observe(seconds);
+    tracing::debug!(method, route, status = status.as_u16(), seconds, "request");
+    response
+}
+
+async fn handle(app: Arc<App>, route: Arc<Route>, request: Request) -> Result<Response> {
+    let (parts, body) = request.into_parts();
+    let call = match Call::admit(app, parts, route.roles).await {
+        Ok(call) => call,
+        Err(failure) => {
+            linger(body);
+            return Err(failure);
+        }
+    };
+    let body = input::read_body(body, route.body_bytes_max).await?;
+    (route.handler)(call, body).await
+}
+
+fn linger(body: Body) {
+    let mut chunks = body.into_data_stream();
+    tokio::spawn(tokio::time::timeout(LINGER, async move {
+        while let Some(Ok(_)) = chunks.next().await {}
+    }));
+}

@@ -1,19 +1,19 @@
 //! Checks a MECS schema and generates its Rust and C# code.
 //!
 //! [`check`] runs the stages parse, resolve, layout and schedule. Each reports what it finds and
-//! carries on with what is sound, so one run shows all independent errors. The result is a
-//! [`model::Schema`], from which a back end cannot fail.
+//! carries on with what is sound, so one run shows all independent errors. A back end cannot fail
+//! on the checked schema. What is inside that is for MECS's own tools, and may change.
 //!
 //! ```
-//! use mecs_codegen::{Source, check};
+//! use mecs_codegen::{Source, check, rust};
 //!
 //! let text = r#"
 //!     schema.name = "arena"
 //!     component.Health.fields = { alive = "bool", points = "u32" }
 //! "#;
 //! let schema = check(&[Source::new("arena.toml", text)]).schema.unwrap();
-//! let health = schema.components.values().next().unwrap();
-//! assert_eq!(schema[health.record].fields[1].offset, 4);
+//! let code = rust::generate(&schema, &rust::Options::default());
+//! assert!(code.contains("pub struct Health"));
 //! ```
 
 pub mod csharp;
@@ -23,6 +23,7 @@ mod graph;
 mod layout;
 pub mod limits;
 mod lint;
+#[doc(hidden)]
 pub mod model;
 mod names;
 mod parse;

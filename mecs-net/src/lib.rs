@@ -16,9 +16,8 @@
 //! }
 //! ```
 //!
-//! Below them, [`transport`] holds the encrypted connections, as state machines with no socket or
-//! clock, and [`link`] carries their datagrams over UDP or within one process. [`export_client!`]
-//! offers a client to other languages.
+//! [`transport`] has tickets and the settings of a connection, and [`link`] carries datagrams over
+//! UDP or within one process. [`export_client!`] offers a client to other languages.
 
 pub mod abi;
 mod client;

@@ -23,6 +23,16 @@ use std::marker::PhantomData;
 /// What the system only reads does not borrow the context, so it can go on using that while it
 /// writes and sends. Structural commands (`insert`, `remove`, `enable`, `disable`, `spawn`,
 /// `despawn`) apply at the end of the schedule's run, and do nothing on a dead entity.
+///
+/// ```ignore
+/// // `[system.Reaping]` has `each = "Mortals"`, `despawns = true` and `sends = ["Died"]`.
+/// pub fn reaping(unit: ReapingRow, cx: &mut ReapingContext) {
+///     if unit.health.current == 0 {
+///         cx.despawn(unit.entity);
+///         cx.send(Died::new(unit.entity));
+///     }
+/// }
+/// ```
 pub struct Context<'w, S> {
     run: Run<'w>,
     pub(crate) lane: &'w mut Lane,

@@ -1,48 +1,6 @@
-//! Encrypted connections over datagrams, with no socket, clock or global randomness.
+//! Who may connect, and the settings, figures and errors of a connection.
 //!
-//! A server's [`Listener`] turns handshakes into [`Request`]s, and a client's [`Connector`] makes
-//! them. Both ends then hold a [`Connection`]. Datagrams go in through `handle_*`, datagrams and
-//! events come out through `poll_*`, and a [`Link`](crate::link::Link) carries them.
-//!
-//! ```
-//! use std::time::Duration;
-//! use mecs_net::link::{Clock, Conditions, Link, LocalLink};
-//! use mecs_net::transport::*;
-//!
-//! let clock = Clock::manual();
-//! let server_link = LocalLink::server(clock.clone());
-//! let client_link = server_link.client(Conditions::default());
-//! let mut listener = Listener::new(ListenerConfig::new(Admission::Open), Entropy::default());
-//! let mut connector = Connector::new(
-//!     clock.now(),
-//!     server_link.local_address(),
-//!     Credentials::Open(Claims::new("lobby", "guest", Role::Player)?),
-//!     b"hello",
-//!     Config::client(),
-//!     Entropy::default(),
-//! )?;
-//!
-//! let mut datagram = Datagram::default();
-//! let mut accepted = Vec::new();
-//! let (_connection, welcome) = loop {
-//!     if let Some(connected) = connector.drive(&client_link)? {
-//!         break connected;
-//!     }
-//!     while server_link.receive(&mut datagram, Duration::ZERO)? {
-//!         match listener.handle_datagram(clock.now(), &mut datagram) {
-//!             Arrival::Reply => server_link.send(&datagram)?,
-//!             Arrival::Request(request) => accepted.push(request.accept(clock.now(), b"welcome")?),
-//!             _ => {}
-//!         }
-//!     }
-//!     for connection in &mut accepted {
-//!         connection.flush(clock.now(), &server_link, |_, _| 0);
-//!     }
-//!     clock.advance(Duration::from_millis(10));
-//! };
-//! assert_eq!(welcome, b"welcome");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+//! A service that shares a [`TicketKey`] with a server admits players by issuing [`Ticket`]s.
 
 mod bucket;
 mod cipher;
@@ -57,14 +15,22 @@ mod time;
 mod wire;
 
 pub use config::{Admission, Config, ListenerConfig};
-pub use connection::{Connection, Event, Statistics};
-pub use datagram::{ConnectionId, Datagram, DatagramNumber};
+pub use connection::Statistics;
+pub use datagram::Datagram;
 pub use entropy::Entropy;
-pub use error::{CloseReason, ConnectError, SendError, TicketError};
-pub use handshake::{Arrival, Connector, Credentials, Listener, Request};
+pub use error::{CloseReason, ConnectError, TicketError};
 pub use ticket::{Claims, Role, Ticket, TicketKey};
 pub use time::Time;
 pub(crate) use wire::printable;
+
+// The state machines, which only MECS's own tests drive directly.
+#[doc(hidden)]
+pub use {
+    connection::{Connection, Event},
+    datagram::{ConnectionId, DatagramNumber},
+    error::SendError,
+    handshake::{Arrival, Connector, Credentials, Listener, Request},
+};
 
 /// The entry points of the fuzz targets.
 #[cfg(feature = "fuzzing")]
@@ -79,8 +45,10 @@ pub const PROTOCOL_VERSION: u16 = 1;
 /// The largest datagram, which any IPv4 or IPv6 path carries whole.
 pub const DATAGRAM_BYTES_MAX: usize = 1200;
 /// The largest payload or unreliable message.
+#[doc(hidden)]
 pub const PAYLOAD_BYTES_MAX: usize = 1160;
 /// The largest hello, either way.
+#[doc(hidden)]
 pub const HELLO_BYTES_MAX: usize = 768;
 /// The reason for a refusal or a close is cut to this length.
 pub const REASON_BYTES_MAX: usize = 1000;

@@ -79,6 +79,21 @@ impl fmt::Debug for Ticket {
 }
 
 /// The secret that a game server shares with whatever issues its tickets.
+///
+/// ```
+/// use mecs_net::link::Clock;
+/// use mecs_net::transport::{Claims, Entropy, Role, Ticket, TicketKey};
+/// use std::time::Duration;
+///
+/// let mut entropy = Entropy::default();
+/// let key = TicketKey::generate(&mut entropy); // for the server's `Admission::Tickets`
+/// let claims = Claims::new("canyon", "account-17", Role::Player)?;
+/// let expires = Clock::real().now() + Duration::from_secs(30);
+/// let text = key.issue(&claims, expires, &mut entropy).to_text();
+///
+/// let ticket: Ticket = text.parse()?; // for the client's `Join::ticket`
+/// # Ok::<(), mecs_net::transport::TicketError>(())
+/// ```
 #[derive(Clone)]
 pub struct TicketKey(Key);
 

@@ -32,6 +32,11 @@ use std::sync::Arc;
 /// [`World::set_content`](crate::World::set_content).
 ///
 /// A clone shares its memory, so any number of worlds can hold one content.
+///
+/// ```ignore
+/// world.set_content(Content::from_folder("content")?);
+/// let sword = world.asset(Asset::<Weapon>::named("long sword"));
+/// ```
 pub struct Content<S> {
     pub(crate) records: Arc<Records>,
     schema: PhantomData<fn() -> S>,

@@ -28,6 +28,7 @@ pub struct Types<'a>(&'a [TypeInfo<'a>]);
 
 impl<'a> Types<'a> {
     /// The table in which a [`TypeId`] is an index into `types`.
+    #[doc(hidden)]
     pub const fn new(types: &'a [TypeInfo<'a>]) -> Self {
         Self(types)
     }
@@ -181,6 +182,8 @@ kinds! {
     Str,
 }
 
+// Only generated code and MECS's tools build tables, so no constructor here is a promise.
+#[doc(hidden)]
 impl<'a> TypeInfo<'a> {
     const fn new(name: &'a str, size: usize, align: usize, kind: Kind<'a>) -> Self {
         Self {
@@ -309,6 +312,7 @@ pub struct FieldInfo<'a> {
     pub default: Option<&'a [u8]>,
 }
 
+#[doc(hidden)]
 impl<'a> FieldInfo<'a> {
     /// A field with its type's default.
     pub const fn new(name: &'a str, offset: usize, type_id: TypeId) -> Self {
@@ -342,6 +346,7 @@ pub struct VariantInfo<'a> {
     pub renamed_from: &'a [&'a str],
 }
 
+#[doc(hidden)]
 impl<'a> VariantInfo<'a> {
     /// A variant or flag with this name.
     pub const fn new(name: &'a str) -> Self {
@@ -355,6 +360,7 @@ impl<'a> VariantInfo<'a> {
 
 macro_rules! annotations {
     ($($info:ident),*) => {$(
+        #[doc(hidden)]
         impl<'a> $info<'a> {
             /// Sets the description.
             #[must_use]

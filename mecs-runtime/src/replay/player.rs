@@ -19,6 +19,14 @@ use std::fmt;
 use std::path::Path;
 
 /// A recording, and a world that is somewhere along it.
+///
+/// ```ignore
+/// let mut replay = Replay::<Schema>::open_file("match.replay", &LoadOptions::new())?;
+/// replay.seek(Tick::new(500))?;
+/// while replay.step()? {
+///     draw(replay.world());
+/// }
+/// ```
 pub struct Replay<S> {
     world: World<S>,
     recording: Recording,

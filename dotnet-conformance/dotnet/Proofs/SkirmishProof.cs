@@ -69,7 +69,7 @@ static class SkirmishProof
             That(client.TryGet(entity, out Kind kind) && client.TryGetAsset(kind.Id, out UnitKind _));
         }
         _ = client.Spawned().Length + client.Despawned().Length + client.Added<Body>().Length + client.Removed<Body>().Length;
-        _ = client.SingletonChanged<Treasury>() && client.Singleton<Treasury>().Gold[0] > 0;
+        _ = (client.SingletonChanged<Treasury>(), client.Singleton<Treasury>().Gold[0]);
         That(client.Values<Health>().Length == client.Entities<Health>().Length && !client.Entities().IsEmpty);
         int heard = 0;
         foreach (ref readonly Said said in client.Messages<Said>())

@@ -1,6 +1,7 @@
 //! Damaged schemas give code or errors, and never a panic.
 
 use fastrand::Rng;
+use mecs_codegen::csharp;
 use mecs_codegen::rust::{Options, generate};
 use mecs_codegen::{Severity, Source, check};
 
@@ -51,9 +52,10 @@ fn is_accepted(text: &str) -> bool {
         .any(|d| d.severity == Severity::Error);
     assert_eq!(checked.schema.is_none(), has_error);
     assert!(!rendered(&checked).contains(|c: char| c.is_control() && c != '\n'));
-    let code = checked
-        .schema
-        .map(|schema| generate(&schema, &Options::default()));
+    let code = checked.schema.map(|schema| {
+        generate(&schema, &Options::default())
+            + &csharp::generate(&schema, &csharp::Options::default())
+    });
     code.inspect(|code| drop(syn::parse_file(code).unwrap()))
         .is_some()
 }

@@ -77,6 +77,10 @@ fn judge(cx: &mut RefereeContext) {
     };
     cx.singleton_mut::<Standing>().winner = winner.into();
     begin(cx, Phase::Over);
+    for (team, _) in cx.singleton::<Roster>().sides() {
+        let has_won = winner == Some(team);
+        cx.send(Finished::new(tallies[team.index()], team, has_won));
+    }
 }
 
 fn begin(cx: &mut RefereeContext, phase: Phase) {

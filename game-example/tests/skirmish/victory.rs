@@ -30,6 +30,8 @@ fn a_side_without_bases_is_disbanded_and_the_last_one_wins() {
     world.attempt(BLUE, attack(&[besieger], base));
     world.until(100, is_over);
     assert_eq!(winner(&world), Some(Team::Blue));
+    let finished = world.sent::<Finished>().map(|side| side.has_won);
+    assert_eq!(finished.collect::<Vec<_>>(), [false, true, false]);
 }
 
 #[test]

@@ -52,10 +52,10 @@ fn is_accepted(text: &str) -> bool {
         .any(|d| d.severity == Severity::Error);
     assert_eq!(checked.schema.is_none(), has_error);
     assert!(!rendered(&checked).contains(|c: char| c.is_control() && c != '\n'));
-    let code = checked.schema.map(|schema| {
-        generate(&schema, &Options::default())
-            + &csharp::generate(&schema, &csharp::Options::default())
-    });
+    let code = checked
+        .schema
+        .inspect(|schema| drop(csharp::generate(schema, &csharp::Options::default())))
+        .map(|schema| generate(&schema, &Options::default()));
     code.inspect(|code| drop(syn::parse_file(code).unwrap()))
         .is_some()
 }

@@ -27,6 +27,8 @@ pub struct Platform {
 
 impl Platform {
     /// The platform at an `http://` or `https://` address. This sends nothing.
+    ///
+    /// It trusts Mozilla's certificate authorities, or those in the file that `SSL_CERT_FILE` names.
     pub fn new(url: &str) -> Result<Self, Error> {
         let url = url.trim().trim_end_matches('/');
         let bad = |cause| Error::Setup(format!("`{url}` is not a platform's address: {cause}"));
@@ -47,15 +49,9 @@ impl Platform {
             config = config.proxy(None);
         }
         #[cfg(feature = "tls")]
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but builds far sooner"
-        )]
-        let config = config.tls_config(
-            ureq::tls::TlsConfig::builder()
-                .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
-                .build(),
-        );
+        if uri.scheme_str() == Some("https") {
+            config = config.tls_config(tls()?);
+        }
         Ok(Self {
             agent: config.build().into(),
             url: url.to_owned(),
@@ -123,6 +119,27 @@ impl Platform {
         (self.agent.run(request))
             .map_err(|error| Error::Unreachable(format!("{}: {error}", self.url)))
     }
+}
+
+#[cfg(feature = "tls")]
+fn tls() -> Result<ureq::tls::TlsConfig, Error> {
+    use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds far sooner"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let mut config = TlsConfig::builder().unversioned_rustls_crypto_provider(provider.into());
+    if let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) {
+        let unreadable = |error| Error::Setup(format!("`SSL_CERT_FILE` cannot be read: {error}"));
+        let text = std::fs::read(path).map_err(unreadable)?;
+        let roots = parse_pem(&text).filter_map(|item| match item {
+            Ok(PemItem::Certificate(root)) => Some(root),
+            _ => None,
+        });
+        config = config.root_certs(RootCerts::from(roots));
+    }
+    Ok(config.build())
 }
 
 /// A request that can be sent more than once.

@@ -28,17 +28,7 @@ pub(super) fn fields(batch: &EventBatch) -> Result<Vec<String>> {
         .messages()
         .map(|(_, message)| (message.name, message.ty))
         .collect();
-    let mut names: Names = tables
-        .prefabs()
-        .map(|name| (("", id_of(name)), name))
-        .collect();
-    for (id, asset) in info.assets() {
-        names.extend(
-            tables
-                .records(id)
-                .map(|(name, _)| ((asset.name, id_of(name)), name)),
-        );
-    }
+    let names = names(&tables);
     let (mut buffer, mut bytes_left) = (vec![0; EVENT_JSON_BYTES_MAX], BATCH_JSON_BYTES_MAX);
     let events = batch.events.iter().enumerate().map(|(index, event)| {
         let wrong = |cause: &dyn std::fmt::Display| {
@@ -67,6 +57,21 @@ pub(super) fn fields(batch: &EventBatch) -> Result<Vec<String>> {
         Ok(String::from_utf8_lossy(&buffer[..length]).into_owned())
     });
     events.collect()
+}
+
+fn names(tables: &Snapshot) -> Names<'_> {
+    let mut names: Names = tables
+        .prefabs()
+        .map(|name| (("", id_of(name)), name))
+        .collect();
+    for (id, asset) in tables.info().assets() {
+        names.extend(
+            tables
+                .records(id)
+                .map(|(name, _)| ((asset.name, id_of(name)), name)),
+        );
+    }
+    names
 }
 
 fn id_of(name: &str) -> u32 {
@@ -133,6 +138,82 @@ impl Serialize for Fields<'_> {
                     .map(|flag| flag.0.name),
             ),
             other => out.collect_str(&other),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// A value of a type of the `ledger` schema, whose bytes after `parts` are zero.
+    fn shown(name: &str, parts: &[&[u8]]) -> Value {
+        let bundle = include_bytes!("../../../../conformance/tests/format-1/ledger.bundle");
+        let tables = Snapshot::read(bundle, TABLES_MEMORY_BYTES_MAX).unwrap();
+        let types = tables.info().types;
+        let (ty, mut bytes) = (types.find(name).unwrap(), parts.concat());
+        bytes.resize(types.get(ty).size, 0);
+        let value = ValueRef::new(types, ty, &bytes).unwrap();
+        serde_json::to_value(Fields {
+            value,
+            names: &names(&tables),
+        })
+        .unwrap()
+    }
+
+    #[test]
+    fn every_kind_of_type_has_its_json() {
+        let [sword, loot] = ["sword", "loot"].map(|name| id_of(name).to_le_bytes());
+        let cases = [
+            (shown("bool", &[&[1]]), json!(true)),
+            (shown("i16", &[&[254, 255]]), json!(-2)),
+            (shown("u64", &[&[255; 8]]), json!(u64::MAX)),
+            (shown("f64", &[&f64::INFINITY.to_le_bytes()]), json!(null)),
+            (shown("Fixed", &[&[0, 128, 1]]), json!(1.5)),
+            (shown("Fuse", &[&[9]]), json!({ "at": 9 })),
+            (
+                shown("Vec3", &[&[0; 4], &2.5_f32.to_le_bytes()]),
+                json!({ "x": 0.0, "y": 2.5, "z": 0.0 }),
+            ),
+            (
+                shown("IVec2", &[&[255; 4], &[3]]),
+                json!({ "x": -1, "y": 3 }),
+            ),
+            (shown("Entity", &[]), json!(null)),
+            (shown("Entity", &[&[12, 0, 0, 0, 1]]), json!("12v1")),
+            (shown("PlayerId", &[]), json!(null)),
+            (shown("PlayerId", &[&[2]]), json!(2)),
+            (
+                shown("Control", &[&[2, 0b101]]),
+                json!({ "team": "Blue", "buttons": ["Fire", "Jump"] }),
+            ),
+            (
+                shown("Armed", &[&sword, &loot]),
+                json!({ "weapon": "sword", "drops": "loot" }),
+            ),
+            (
+                shown("Armed", &[&[7]]),
+                json!({ "weapon": 7, "drops": null }),
+            ),
+            (shown("Str<8>", &["é'\"".as_bytes()]), json!("é'\"")),
+            (
+                shown("List<Slot, 3>", &[&[1, 0, 0, 0, 5, 0, 6]]),
+                json!([{ "item": 5, "count": 6 }]),
+            ),
+            (
+                shown("Opt<Slot>", &[&[1, 0, 5]]),
+                json!({ "item": 5, "count": 0 }),
+            ),
+            (
+                shown("Bag", &[]),
+                json!({ "slots": [], "label": "", "best": null, "marks": [0, 0] }),
+            ),
+            (shown("Whistle", &[]), json!({})),
+        ];
+        for (found, expected) in cases {
+            assert_eq!(found, expected);
         }
     }
 }

@@ -237,3 +237,6 @@ impl Bells {
         self.of(topic).send_replace(());
     }
 }
+
+#[cfg(test)]
+mod tests;

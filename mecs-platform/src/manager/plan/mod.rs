@@ -130,3 +130,6 @@ pub(super) fn plan<'a>(
     }
     steps
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,247 @@
+use std::collections::BTreeMap;
+
+use mecs_platform_client::protocol::limits::{BATCH_EVENTS_MAX, SCORE_MAX};
+use mecs_platform_client::protocol::{
+    Code, Event, EventBatch, EventFilter, MatchResult, Paging, Score, ScoreRule,
+};
+use serde_json::json;
+
+use crate::persistence::add;
+use crate::rig::{GAME, Kind, Rig, at_once, refusal};
+use crate::stores::select;
+
+on_both_stores!(
+    events_are_stored_once_and_found_by_field_name,
+    bad_batch_is_refused_whole,
+    leaderboard_agrees_with_a_model,
+    results_at_once_lose_no_score,
+);
+
+const TABLES: &[u8] = include_bytes!("../../../conformance/tests/format-1/ledger.bundle");
+
+/// An `Echo`, whose one field is `amount: u8`, for each amount.
+pub fn batch(sequence: u64, amounts: &[u8]) -> EventBatch {
+    let echo = |&amount: &u8| Event {
+        message: "Echo".into(),
+        tick: amount.into(),
+        account: None,
+        value: vec![amount].into(),
+    };
+    EventBatch {
+        sequence,
+        tables: TABLES.to_vec().into(),
+        events: amounts.iter().map(echo).collect(),
+    }
+}
+
+fn events_are_stored_once_and_found_by_field_name(kind: Kind) {
+    let rig = Rig::new(kind, "");
+    let (_, seat, server, tenure) = rig.play();
+    let token = rig.troupe.at(&seat.address).token().to_owned();
+    let many = batch(0, &(1..=150).collect::<Vec<_>>());
+    at_once(0..6, |index| {
+        rig.replica(index)
+            .game_server(&token)
+            .send_events(&tenure, &many)
+            .unwrap()
+    });
+    server.finish(&tenure, &MatchResult::default()).unwrap();
+    let mut last = batch(1, &[9]);
+    (last.events[0].message, last.events[0].account) = ("News".into(), Some(seat.account.clone()));
+    server.send_events(&tenure, &last).unwrap();
+
+    let sum = "SELECT CAST(SUM(CAST(fields ->> 'amount' AS INTEGER)) AS TEXT) FROM events WHERE message = 'Echo'";
+    assert_eq!(select(&rig.settings.stores, sum), ["11325"]);
+    let list = |filter| rig.operator().events(GAME, &filter).unwrap();
+    let news = list(EventFilter {
+        message: Some("News".into()),
+        ..Default::default()
+    })
+    .items;
+    assert_eq!(
+        (news.len(), &news[0].fields, &news[0].account),
+        (1, &json!({ "code": 9 }), &Some(seat.account))
+    );
+    let page = EventFilter {
+        match_id: Some(seat.match_id),
+        limit: Some(100),
+        ..Default::default()
+    };
+    let first = list(page.clone());
+    let second = list(EventFilter {
+        after: first.next,
+        ..page
+    });
+    assert_eq!(
+        (
+            first.items.len(),
+            second.items.len(),
+            second.items[0].tick,
+            second.next
+        ),
+        (100, 51, 101, None)
+    );
+    assert!(
+        list(EventFilter {
+            match_id: Some("other".into()),
+            ..Default::default()
+        })
+        .items
+        .is_empty()
+    );
+}
+
+fn bad_batch_is_refused_whole(kind: Kind) {
+    let rig = Rig::new(kind, "");
+    let (_, _, server, tenure) = rig.play();
+    let refused = |spoil: fn(&mut EventBatch)| {
+        let mut batch = batch(0, &[1, 2]);
+        spoil(&mut batch);
+        server.send_events(&tenure, &batch).unwrap_err().to_string()
+    };
+    assert_eq!(
+        refused(|it| it.events[1].message = "Shout".into()),
+        "event 1, `Shout`: `tables` has no such message"
+    );
+    assert!(refused(|it| it.events[1].value.0.push(0)).starts_with("event 1, `Echo`: "));
+    assert!(refused(|it| it.tables.0[40] ^= 1).starts_with("`tables` is not a bundle or a save: "));
+    assert_eq!(
+        refused(|it| it.events[0].tick = u64::MAX),
+        "`tick` must be below 2^53"
+    );
+    assert_eq!(
+        refusal(server.send_events(&tenure, &batch(0, &[0; BATCH_EVENTS_MAX + 1]))),
+        Code::TooLarge
+    );
+    server
+        .send_events(&tenure, &batch(0, &[0; BATCH_EVENTS_MAX]))
+        .unwrap();
+    assert_eq!(
+        select(&rig.settings.stores, "SELECT message FROM events").len(),
+        BATCH_EVENTS_MAX
+    );
+}
+
+fn leaderboard_agrees_with_a_model(kind: Kind) {
+    let mut rig = Rig::new(kind, "");
+    let mut random = fastrand::Rng::with_seed(8);
+    let accounts: Vec<_> = (0..9).map(|index| rig.guest(index).account()).collect();
+    let mut model = BTreeMap::new();
+    for round in 0..6 {
+        let mut scores = Vec::new();
+        for _ in 0..8 {
+            let account = &accounts[random.usize(..accounts.len())];
+            let value = random
+                .choice([-2, 0, 1, 1, 2, SCORE_MAX, -SCORE_MAX])
+                .unwrap();
+            let rule = random
+                .choice([ScoreRule::Add, ScoreRule::Best, ScoreRule::Replace])
+                .unwrap();
+            let score = model
+                .entry((&account.id, &account.name))
+                .and_modify(|score: &mut i64| match rule {
+                    ScoreRule::Add => *score = (*score + value).clamp(-SCORE_MAX, SCORE_MAX),
+                    ScoreRule::Best => *score = value.max(*score),
+                    ScoreRule::Replace => *score = value,
+                });
+            score.or_insert(value);
+            scores.push(Score {
+                rule,
+                ..add("points", &account.id, value)
+            });
+        }
+        let (_, _, server, tenure) = rig.play();
+        let too_high = MatchResult {
+            scores: vec![add("points", &accounts[0].id, i64::MIN)],
+            ..Default::default()
+        };
+        assert_eq!(refusal(server.finish(&tenure, &too_high)), Code::Invalid);
+        server
+            .finish(
+                &tenure,
+                &MatchResult {
+                    scores,
+                    ..Default::default()
+                },
+            )
+            .unwrap();
+        if round == 3 {
+            rig.restart();
+        }
+
+        let mut expected: Vec<_> = model
+            .iter()
+            .map(|(&(id, name), &score)| (id.clone(), name.clone(), score))
+            .collect();
+        expected.sort_by_key(|entry| -entry.2);
+        let (reader, mut paging, mut found) = (
+            rig.guest(round),
+            Paging {
+                after: None,
+                limit: Some(4),
+            },
+            Vec::new(),
+        );
+        loop {
+            let page = reader.leaderboard(GAME, "points", &paging).unwrap();
+            for standing in page.items {
+                assert_eq!(standing.rank, found.len() as u64 + 1);
+                assert_eq!(
+                    reader
+                        .standing(GAME, "points", &standing.account)
+                        .unwrap()
+                        .as_ref(),
+                    Some(&standing)
+                );
+                found.push((standing.account, standing.name, standing.score));
+            }
+            let Some(next) = page.next else { break };
+            paging.after = Some(next);
+        }
+        assert_eq!(found, expected, "round {round}");
+        assert_eq!(
+            reader
+                .standing(GAME, "points", &reader.account().id)
+                .unwrap(),
+            None
+        );
+        assert_eq!(
+            reader
+                .leaderboard(GAME, "unused", &Paging::default())
+                .unwrap()
+                .items,
+            []
+        );
+    }
+}
+
+fn results_at_once_lose_no_score(kind: Kind) {
+    let rig = Rig::new(kind, "players_max = 1");
+    let played: Vec<_> = (0..8).map(|_| rig.play()).collect();
+    let (reader, account) = (&played[0].0, &played[0].1.account);
+    at_once(
+        played.iter().enumerate(),
+        |(index, (_, _, server, tenure))| {
+            let mut scores = vec![add("wins", account, 1), add("kills", account, 10)];
+            scores.rotate_left(index % 2);
+            server
+                .finish(
+                    tenure,
+                    &MatchResult {
+                        scores,
+                        ..Default::default()
+                    },
+                )
+                .unwrap();
+            assert!(reader.standing(GAME, "wins", account).unwrap().is_some());
+        },
+    );
+    assert_eq!(
+        ["wins", "kills"].map(|board| reader
+            .standing(GAME, board, account)
+            .unwrap()
+            .unwrap()
+            .score),
+        [8, 80]
+    );
+}

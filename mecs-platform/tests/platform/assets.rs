@@ -1,0 +1,222 @@
+use std::fs;
+
+use mecs_platform_client::protocol::{Code, FileInfo};
+use mecs_platform_client::{AssetCache, Error};
+
+use crate::instances::rejoin;
+use crate::rig::{GAME, Kind, OPERATOR_TOKEN, Rig, bearer, refusal};
+
+on_both_stores!(
+    match_keeps_its_version_and_the_cache_fetches_what_it_lacks,
+    files_have_etags_and_ranges,
+    configured_folder_is_published_when_it_changes,
+    bad_uploads_and_paths_are_refused,
+);
+
+fn match_keeps_its_version_and_the_cache_fetches_what_it_lacks(kind: Kind) {
+    let rig = Rig::new(kind, "players_max = 1");
+    let cache = AssetCache::new(rig.path().join("cache/nested"));
+    let publish = |rules: &[u8]| {
+        let files = [
+            ("maps/é.bin", &b"canyon"[..]),
+            ("rules.toml", rules),
+            ("empty", b""),
+        ];
+        rig.operator().publish(GAME, files).unwrap().version
+    };
+    assert_eq!(
+        refusal(rig.guest(0).fetch_assets(&cache, GAME, None)),
+        Code::NotFound
+    );
+    assert_eq!([publish(b"one"), publish(b"one")], [1, 1]);
+    let (player, seat, server, _) = rig.play();
+    assert_eq!(publish(b"two"), 2);
+    assert_eq!((seat.assets, rig.play().1.assets), (Some(1), Some(2)));
+
+    let old = server.fetch_assets(&cache, GAME, seat.assets).unwrap();
+    assert_eq!(
+        (old.read("rules.toml").unwrap(), old.downloaded_bytes()),
+        (b"one".to_vec(), 9)
+    );
+    let new = player.fetch_assets(&cache, GAME, None).unwrap();
+    assert_eq!(
+        (
+            new.version(),
+            new.read("rules.toml").unwrap(),
+            new.downloaded_bytes()
+        ),
+        (2, b"two".to_vec(), 3)
+    );
+    fs::write(
+        new.files().find(|file| file.0 == "maps/é.bin").unwrap().1,
+        "damage",
+    )
+    .unwrap();
+    let mended = player.fetch_assets(&cache, GAME, Some(2)).unwrap();
+    assert_eq!(
+        (
+            mended.read("maps/é.bin").unwrap(),
+            mended.downloaded_bytes()
+        ),
+        (b"canyon".to_vec(), 6)
+    );
+
+    rig.troupe.at(&seat.address).kill();
+    assert_eq!(rejoin(&player, &seat).assets, Some(1));
+}
+
+fn files_have_etags_and_ranges(kind: Kind) {
+    let rig = Rig::new(kind, "");
+    let mut bytes = vec![0; (2 << 20) + 100];
+    fastrand::Rng::with_seed(1).fill(&mut bytes);
+    rig.operator().publish(GAME, [("big", &bytes[..])]).unwrap();
+    let (sha256, size, token) = (
+        FileInfo::of(&bytes).sha256,
+        bytes.len(),
+        bearer(&rig.guest(0)),
+    );
+    let get = |headers: &[(&str, &str)]| {
+        rig.request(
+            &format!("GET /v1/files/{sha256}"),
+            &[headers, &[("authorization", &token)]].concat(),
+            b"",
+        )
+    };
+    let etag = format!("\"{sha256}\"");
+    let whole = get(&[]);
+    assert!(whole.status == 200 && whole.header("etag") == etag && whole.body == bytes);
+    let unchanged = get(&[("if-none-match", &format!("\"other\", W/{etag}"))]);
+    assert_eq!((unchanged.status, unchanged.body.len()), (304, 0));
+
+    let ranges = [
+        ("0-0", 0..1),
+        ("1048570-2097160", 1_048_570..2_097_161),
+        ("2097200-", 2_097_200..size),
+        ("-5", size - 5..size),
+        ("2097250-99999999999999999999999", 2_097_250..size),
+    ];
+    for (text, range) in ranges {
+        let part = get(&[("range", &format!("bytes={text}")), ("if-range", &etag)]);
+        assert_eq!(
+            part.header("content-range"),
+            format!("bytes {}-{}/{size}", range.start, range.end - 1)
+        );
+        assert!(part.status == 206 && part.body == bytes[range], "{text}");
+    }
+    for text in ["bytes=-0", &format!("bytes={size}-")] {
+        let outside = get(&[("range", text)]);
+        assert_eq!(
+            (outside.status, outside.header("content-range")),
+            (416, format!("bytes */{size}").as_str())
+        );
+    }
+    for text in ["bytes=5-1", "bytes=0-1,4-5", "lines=1-2"] {
+        assert_eq!(get(&[("range", text)]).status, 200, "{text}");
+    }
+    assert_eq!(
+        get(&[("range", "bytes=0-0"), ("if-range", "\"other\"")])
+            .body
+            .len(),
+        size
+    );
+}
+
+fn configured_folder_is_published_when_it_changes(kind: Kind) {
+    let mut rig = Rig::prepare(kind, "assets = 'content'");
+    let error = mecs_platform::Server::start(rig.settings.clone())
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.starts_with("cannot publish the assets of `arena`: ") && error.contains("content"),
+        "{error}"
+    );
+    let content = rig.path().join("content");
+    fs::create_dir_all(content.join("maps")).unwrap();
+    for name in [
+        "rules.toml",
+        "rules.toml~",
+        ".rules.toml.swp",
+        "maps/canyon.toml",
+    ] {
+        fs::write(content.join(name), name).unwrap();
+    }
+    let latest = |rig: &mut Rig| {
+        rig.restart();
+        let assets = rig
+            .guest(1)
+            .fetch_assets(&AssetCache::new(rig.path().join("cache")), GAME, None)
+            .unwrap();
+        (
+            assets.version(),
+            assets
+                .files()
+                .map(|file| file.0)
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
+    };
+    assert_eq!(
+        latest(&mut rig),
+        (1, "maps/canyon.toml rules.toml".to_owned())
+    );
+    rig.operator()
+        .publish(GAME, [("hotfix", &b""[..])])
+        .unwrap();
+    assert_eq!(latest(&mut rig), (2, "hotfix".to_owned()));
+    fs::remove_file(content.join("rules.toml")).unwrap();
+    assert_eq!(latest(&mut rig), (3, "maps/canyon.toml".to_owned()));
+}
+
+fn bad_uploads_and_paths_are_refused(kind: Kind) {
+    let rig = Rig::new(kind, "");
+    for path in ["", "/etc/x", "../x", "a//b", "a\\b", "C:x", "a\nb"] {
+        assert_eq!(
+            refusal(rig.operator().publish(GAME, [(path, &b""[..])])),
+            Code::Invalid,
+            "{path:?}"
+        );
+    }
+    let (header, file) = (format!("Bearer {OPERATOR_TOKEN}"), FileInfo::of(b"right"));
+    let send = |line: &str, body: &[u8]| {
+        rig.request(line, &[("authorization", &header)], body)
+            .status
+    };
+    assert_eq!(
+        send(&format!("PUT /v1/files/{}", file.sha256), b"wrong"),
+        400
+    );
+    let release = serde_json::json!({ "files": { "a": file } }).to_string();
+    assert_eq!(send("POST /v1/games/arena/assets", release.as_bytes()), 400);
+}
+
+#[test]
+fn file_that_does_not_match_its_hash_is_not_cached() {
+    let folder = tempfile::tempdir().unwrap();
+    let release = |sha256: &str| serde_json::json!({ "version": 1, "files": { "a": { "sha256": sha256, "bytes": 5 } } });
+    for (sha256, cause) in [
+        (FileInfo::of(b"right").sha256, "does not match its hash"),
+        ("../a".into(), "has no SHA-256"),
+    ] {
+        let platform = crate::agones::StandIn::start(move |request| {
+            (
+                200,
+                if request.line.contains("/files/") {
+                    "wrong".to_owned()
+                } else {
+                    release(&sha256).to_string()
+                },
+            )
+        });
+        let server = mecs_platform_client::Platform::new(&platform.url)
+            .unwrap()
+            .game_server("token");
+        let error = server
+            .fetch_assets(&AssetCache::new(folder.path()), GAME, None)
+            .unwrap_err();
+        assert!(
+            matches!(&error, Error::BadAnswer(text) if text.ends_with(cause)),
+            "{error}"
+        );
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+}

@@ -1,0 +1,204 @@
+//! The `mecs-platform` program.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use mecs_platform_client::Platform;
+use mecs_platform_client::protocol::{Heartbeat, JoinMatch, MatchReport};
+use serde_json::Value;
+
+use crate::instances::checkpoint;
+use crate::puppet::Troupe;
+use crate::rig::{OPERATOR_TOKEN, config, quick_join, tenure};
+
+fn program(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mecs-platform"));
+    command
+        .current_dir(folder)
+        .arg("serve")
+        .env("MECS_PLATFORM_LISTEN", "127.0.0.1:0");
+    command
+}
+
+struct Running {
+    child: Child,
+    platform: Platform,
+}
+
+impl Running {
+    fn start(folder: &Path) -> Self {
+        let mut command = program(folder);
+        command
+            .args(["--config", "platform.toml", "--log-json"])
+            .env("MECS_PLATFORM_OPERATOR_TOKEN", OPERATOR_TOKEN);
+        let mut child = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let lines = BufReader::new(child.stderr.as_mut().unwrap())
+            .lines()
+            .map(Result::unwrap);
+        let mut entries = lines.map(|line| serde_json::from_str::<Value>(&line).expect(&line));
+        let serving = entries.find(|entry| entry["message"] == "serving").unwrap();
+        Self {
+            child,
+            platform: Platform::new(serving["url"].as_str().unwrap()).unwrap(),
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+    }
+}
+
+#[test]
+fn termination_stops_the_game_servers_and_they_never_see_the_platforms_secrets() {
+    let folder = tempfile::tempdir().unwrap();
+    // As Windows PowerShell saves it.
+    let text = format!("\u{feff}{}", config("").replace('\n', "\r\n"));
+    fs::write(
+        folder.path().join("platform.toml"),
+        text.encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+    )
+    .unwrap();
+    let (troupe, mut running) = (Troupe::new(folder.path()), Running::start(folder.path()));
+    let puppet = troupe.at(&quick_join(&running.platform.guest("Ada").unwrap()).address);
+    assert!(
+        puppet
+            .environment
+            .values()
+            .all(|value| value != OPERATOR_TOKEN)
+    );
+
+    let second = program(folder.path()).output().unwrap();
+    assert_eq!(
+        second.stderr,
+        b"error: cannot keep data in platform-data: another platform is using it\n"
+    );
+
+    let terminate = Command::new("sh")
+        .args(["-c", "kill $0", &running.child.id().to_string()])
+        .status();
+    assert!(terminate.unwrap().success() && running.child.wait().unwrap().success());
+    assert!(!puppet.is_alive());
+}
+
+#[test]
+fn killed_platform_keeps_what_it_acknowledged_and_takes_its_servers_back() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("platform.toml"), config("")).unwrap();
+    let (troupe, running) = (Troupe::new(folder.path()), Running::start(folder.path()));
+    let player = running.platform.guest("Ada").unwrap();
+    let seat = quick_join(&player);
+    let puppet = troupe.at(&seat.address);
+    puppet
+        .client
+        .save_checkpoint(&tenure(&seat), &checkpoint(&seat, 1))
+        .unwrap();
+    drop(running);
+    puppet
+        .is_silent
+        .store(true, std::sync::atomic::Ordering::SeqCst);
+
+    let running = Running::start(folder.path());
+    let server = running.platform.game_server(puppet.token());
+    let report = MatchReport {
+        tenure: tenure(&seat),
+        seats: vec![seat.account.clone()],
+    };
+    server
+        .heartbeat(&Heartbeat {
+            matches: vec![report],
+            waits_on: None,
+        })
+        .unwrap();
+    assert_eq!(
+        server.checkpoint(&tenure(&seat)).unwrap(),
+        Some(checkpoint(&seat, 1))
+    );
+    let again = running
+        .platform
+        .resume(player.login())
+        .join(&seat.match_id, &JoinMatch::default())
+        .unwrap();
+    assert_eq!((again.epoch, again.address), (seat.epoch, seat.address));
+}
+
+#[test]
+fn mistakes_in_the_set_up_are_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let game = |keys: &str| format!("[game.arena]\ncommand = ['server']\n{keys}");
+    let cases: [(String, &[&str], &str); 11] = [
+        (
+            game("player_max = 2"),
+            &[],
+            "unknown field `player_max`, expected one of",
+        ),
+        (
+            game("players_max = 0"),
+            &[],
+            "platform.toml: [game.arena]: `players_max` must be from 1 to 1024",
+        ),
+        (game("ticket_seconds = nan"), &[], "this must be from 0.01"),
+        (
+            game("liveness_seconds = 2"),
+            &[],
+            "at least 3 times `heartbeat_seconds`",
+        ),
+        (
+            game("fleet = 'x'"),
+            &[],
+            "give either a `command` or an Agones `fleet`",
+        ),
+        (
+            "game.'a b'.command = ['x']".to_owned(),
+            &[],
+            "a game's name must be",
+        ),
+        (
+            "retention.events_days = 0".to_owned(),
+            &[],
+            "more than 0 days, or `inf`",
+        ),
+        (
+            String::new(),
+            &["--services", "auth"],
+            "only with Redis and Postgres",
+        ),
+        (
+            String::new(),
+            &["--redis", "redis://127.0.0.1"],
+            "--postgres <URL>",
+        ),
+        (
+            String::new(),
+            &["--game-host", "example.com:7777"],
+            "with no port",
+        ),
+        (
+            String::new(),
+            &["--game-ports", "9-1"],
+            "write a range like",
+        ),
+    ];
+    for (text, flags, cause) in cases {
+        fs::write(folder.path().join("platform.toml"), text).unwrap();
+        let output = program(folder.path())
+            .args(["--config", "platform.toml"])
+            .args(flags)
+            .output()
+            .unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            !output.status.success() && message.contains(cause),
+            "{message}"
+        );
+    }
+}

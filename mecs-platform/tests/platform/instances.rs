@@ -1,0 +1,253 @@
+use std::sync::atomic::Ordering::SeqCst;
+
+use mecs_platform_client::Player;
+use mecs_platform_client::protocol::{
+    BIND_VARIABLE, Checkpoint, Code, Heartbeat, InstanceState, JoinMatch, MatchResult, MatchState,
+    NewMatch, PlayerWrite, SavedSeat, Seat,
+};
+
+use crate::puppet::is_alive;
+use crate::rig::{GAME, Kind, Rig, eventually, quick_join, refusal, tenure, until};
+
+on_both_stores!(
+    killed_servers_match_resumes_from_its_checkpoint,
+    silent_server_is_replaced_fenced_and_killed,
+    slow_start_is_not_held_to_the_liveness_deadline,
+    server_that_never_starts_is_killed_and_its_match_ended,
+    match_that_kills_its_servers_is_ended,
+    drained_server_finishes_its_matches_and_stops,
+    stopped_server_hands_its_matches_over,
+    idle_servers_stop_down_to_the_minimum,
+    matches_resume_after_a_graceful_restart,
+);
+
+/// The player's way back in, once the match has moved.
+pub fn rejoin(player: &Player, seat: &Seat) -> Seat {
+    eventually(|| {
+        player
+            .join(&seat.match_id, &JoinMatch::default())
+            .ok()
+            .filter(|new| new.epoch > seat.epoch)
+    })
+}
+
+pub fn checkpoint(seat: &Seat, sequence: u64) -> Checkpoint {
+    let seats = vec![SavedSeat {
+        player: 1,
+        account: seat.account.clone(),
+    }];
+    Checkpoint {
+        sequence,
+        seats,
+        save: vec![0, 255, sequence as u8].into(),
+    }
+}
+
+fn killed_servers_match_resumes_from_its_checkpoint(kind: Kind) {
+    let rig = Rig::new(kind, "");
+    let (player, seat, server, first) = rig.play();
+    assert_eq!(server.checkpoint(&first).unwrap(), None);
+    for sequence in [1, 7, 3] {
+        server
+            .save_checkpoint(&first, &checkpoint(&seat, sequence))
+            .unwrap();
+    }
+    let killed = rig.troupe.at(&seat.address);
+    let before = killed.assignments.lock().unwrap()[0].clone();
+    killed.kill();
+
+    let moved = rejoin(&player, &seat);
+    assert_eq!(quick_join(&player).match_id, seat.match_id);
+    let heir = rig.troupe.at(&moved.address);
+    let after = heir.assignments.lock().unwrap()[0].clone();
+    assert_eq!(
+        (before.resumes, after.resumes, after.seed),
+        (false, true, before.seed)
+    );
+    assert_eq!(
+        heir.client.checkpoint(&tenure(&moved)).unwrap(),
+        Some(checkpoint(&seat, 7))
+    );
+    // A later epoch wins, whatever its sequence.
+    heir.client
+        .save_checkpoint(&tenure(&moved), &checkpoint(&seat, 0))
+        .unwrap();
+    assert_eq!(
+        heir.client.checkpoint(&tenure(&moved)).unwrap(),
+        Some(checkpoint(&seat, 0))
+    );
+    assert_eq!(
+        refusal(heir.client.save_checkpoint(&first, &checkpoint(&seat, 9))),
+        Code::Fenced
+    );
+}
+
+fn silent_server_is_replaced_fenced_and_killed(kind: Kind) {
+    let rig = Rig::new(kind, "liveness_seconds = 2");
+    let (player, seat, zombie, old) = rig.play();
+    let silent = rig.troupe.at(&seat.address);
+    silent.is_silent.store(true, SeqCst);
+    let moved = rejoin(&player, &seat);
+    for tenure in [old, tenure(&moved)] {
+        let write = PlayerWrite {
+            account: seat.account.clone(),
+            replaces: 0,
+            bytes: vec![1].into(),
+        };
+        let results = [
+            zombie.save_checkpoint(&tenure, &checkpoint(&seat, 1)),
+            zombie.append_replay(&tenure, 0, b"late"),
+            zombie.write_player_data(&tenure, &write),
+            zombie.finish(&tenure, &MatchResult::default()),
+            zombie.heartbeat(&Heartbeat::default()).map(drop),
+        ];
+        assert_eq!(results.map(refusal), [Code::Unauthenticated; 5]);
+    }
+    assert_eq!(player.data(GAME).unwrap().version, 0);
+    until(|| !silent.is_alive());
+}
+
+fn slow_start_is_not_held_to_the_liveness_deadline(kind: Kind) {
+    let rig = Rig::prepare(kind, "liveness_seconds = 0.5\njoin_wait_seconds = 1.5");
+    rig.troupe.pause(true);
+    let rig = rig.start();
+    let player = rig.guest(0);
+    player.create_match(GAME, &NewMatch::default()).unwrap();
+    until(|| rig.troupe.scripts().len() == 1);
+    let waited = player.quick_join(GAME, &Default::default()).unwrap_err();
+    assert!(waited.code() == Some(Code::NotReady) && waited.is_transient());
+    let states: Vec<_> = rig.instances().iter().map(|server| server.state).collect();
+    assert_eq!(
+        (states, rig.troupe.scripts().len()),
+        (vec![InstanceState::Starting], 1)
+    );
+    rig.troupe.pause(false);
+    eventually(|| player.quick_join(GAME, &Default::default()).ok());
+}
+
+fn server_that_never_starts_is_killed_and_its_match_ended(kind: Kind) {
+    let rig = Rig::prepare(kind, "startup_seconds = 0.5");
+    rig.troupe.pause(true);
+    let rig = rig.start();
+    let player = rig.guest(0);
+    let id = player.create_match(GAME, &NewMatch::default()).unwrap().id;
+    let script = eventually(|| rig.troupe.scripts().pop());
+    let error = player.join(&id, &JoinMatch::default()).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "the match has ended: no server could be started for the match"
+    );
+    until(|| !is_alive(&script));
+}
+
+fn match_that_kills_its_servers_is_ended(kind: Kind) {
+    let rig = Rig::new(kind, "");
+    let (player, mut seat, ..) = rig.play();
+    for _ in 1..5 {
+        rig.troupe.at(&seat.address).kill();
+        seat = rejoin(&player, &seat);
+    }
+    rig.troupe.at(&seat.address).kill();
+    let info = eventually(|| {
+        player
+            .match_info(&seat.match_id)
+            .ok()
+            .filter(|info| info.state == MatchState::Ended)
+    });
+    assert_eq!(
+        (info.epoch, info.outcome.as_deref()),
+        (5, Some("the match lost one server after another"))
+    );
+}
+
+fn drained_server_finishes_its_matches_and_stops(kind: Kind) {
+    let rig = Rig::new(kind, "servers_max = 1\nmatches_per_server = 1");
+    let (player, seat, server, tenure) = rig.play();
+    let old = rig.troupe.at(&seat.address);
+    rig.operator().drain_game(GAME).unwrap();
+    assert_ne!(rig.play().1.address, seat.address);
+    assert_eq!(
+        player
+            .join(&seat.match_id, &JoinMatch::default())
+            .unwrap()
+            .address,
+        seat.address
+    );
+    assert_eq!(rig.instances()[0].state, InstanceState::Draining);
+    server.finish(&tenure, &MatchResult::default()).unwrap();
+    until(|| !old.is_alive() && rig.instances().len() == 1);
+}
+
+fn stopped_server_hands_its_matches_over(kind: Kind) {
+    let rig = Rig::new(kind, "");
+    let (player, mut seat, ..) = rig.play();
+    // More often than a match may lose a server.
+    for _ in 0..6 {
+        rig.operator()
+            .stop(&rig.troupe.at(&seat.address).registration.instance)
+            .unwrap();
+        seat = rejoin(&player, &seat);
+    }
+    assert_eq!(
+        refusal(rig.operator().drain(&"nothing".into())),
+        Code::NotFound
+    );
+}
+
+fn idle_servers_stop_down_to_the_minimum(kind: Kind) {
+    let rig = Rig::new(
+        kind,
+        "servers_min = 1\nidle_seconds = 0.3\nplayers_max = 1\nmatches_per_server = 1",
+    );
+    until(|| {
+        rig.instances()
+            .iter()
+            .any(|server| server.state == InstanceState::Ready)
+    });
+    let played = [rig.play(), rig.play(), rig.play()];
+    assert_eq!(rig.instances().len(), 3);
+    for (_, _, server, tenure) in played {
+        server.finish(&tenure, &MatchResult::default()).unwrap();
+    }
+    until(|| rig.instances().len() == 1);
+    assert_eq!(rig.instances()[0].state, InstanceState::Ready);
+}
+
+fn matches_resume_after_a_graceful_restart(kind: Kind) {
+    let mut rig = Rig::new(kind, "");
+    let (player, seat, server, first) = rig.play();
+    server
+        .save_checkpoint(&first, &checkpoint(&seat, 4))
+        .unwrap();
+    rig.stop();
+    assert!(rig.troupe.all().iter().all(|puppet| !puppet.is_alive()));
+    rig.restart();
+    let moved = rejoin(&rig.replica(1).resume(player.login()), &seat);
+    assert_eq!(
+        rig.troupe
+            .at(&moved.address)
+            .client
+            .checkpoint(&tenure(&moved))
+            .unwrap(),
+        Some(checkpoint(&seat, 4))
+    );
+}
+
+#[test]
+fn servers_get_their_own_ports_and_the_public_host() {
+    let mut rig = Rig::prepare(
+        Kind::Embedded,
+        "servers_min = 2\nenvironment.MAP = 'canyon; $HOME'",
+    );
+    rig.settings.game_ports = Some(19000..=19999);
+    rig.settings.game_host = "::1".to_owned();
+    let rig = rig.start();
+    let puppets = eventually(|| Some(rig.troupe.all()).filter(|all| all.len() == 2));
+    let binds = [0, 1].map(|index| &puppets[index].environment[BIND_VARIABLE]);
+    assert!(
+        binds[0] != binds[1] && binds.iter().all(|bind| bind.starts_with("127.0.0.1:19")),
+        "{binds:?}"
+    );
+    assert_eq!(puppets[0].environment["MAP"], "canyon; $HOME");
+    assert!(rig.play().1.address.starts_with("[::1]:"));
+}

@@ -1,0 +1,54 @@
+//! The test's own way into the stores.
+
+use mecs_platform::Stores;
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
+
+/// An empty Redis database and an empty Postgres schema, on the servers of `.ci/services`.
+pub fn fresh() -> Stores {
+    let read = |name| {
+        std::env::var(name).unwrap_or_else(|_| panic!("`{name}` is not set: run .ci/services"))
+    };
+    let (redis, postgres) = (read("MECS_TEST_REDIS"), read("MECS_TEST_POSTGRES"));
+    let number: u32 = redis_command(&redis, &["INCR", "tests"]);
+    rows(&postgres, &format!("CREATE SCHEMA test_{number}"));
+    Stores::External {
+        redis: format!("{redis}/{number}"),
+        postgres: format!("{postgres}?options=-csearch_path%3Dtest_{number}"),
+    }
+}
+
+pub fn redis_command<T: redis::FromRedisValue>(url: &str, words: &[&str]) -> T {
+    let mut connection = redis::Client::open(url).unwrap().get_connection().unwrap();
+    redis::cmd(words[0])
+        .arg(&words[1..])
+        .query(&mut connection)
+        .unwrap()
+}
+
+/// The first column of a query, which is text, as an analyst's own connection gets it.
+pub fn select(stores: &Stores, query: &str) -> Vec<String> {
+    match stores {
+        Stores::Embedded(folder) => rows(
+            &format!("sqlite://{}/platform.sqlite?mode=ro", folder.display()),
+            query,
+        ),
+        Stores::External { postgres, .. } => rows(postgres, query),
+    }
+}
+
+fn rows(url: &str, query: &str) -> Vec<String> {
+    sqlx::any::install_default_drivers();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
+    runtime.block_on(async {
+        let mut connection = AnyConnection::connect(url).await.unwrap();
+        let rows = sqlx::query_scalar(AssertSqlSafe(query))
+            .fetch_all(&mut connection)
+            .await
+            .unwrap();
+        connection.close().await.unwrap();
+        rows
+    })
+}

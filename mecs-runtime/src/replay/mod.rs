@@ -7,11 +7,14 @@ mod changes;
 mod divergence;
 mod player;
 mod recorder;
+mod survey;
 mod timeline;
 
 pub use divergence::{Divergence, first_divergence};
 pub use player::{Replay, ReplayError};
 pub(crate) use recorder::Recorder;
+#[doc(hidden)]
+pub use survey::Survey;
 
 use crate::declared::Schema;
 use crate::save::file::naming;

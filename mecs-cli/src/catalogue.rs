@@ -1,0 +1,214 @@
+//! Everything that the files name, and where. It needs no valid schema.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use clap::Args;
+use mecs_source::diagnostic::{closest, or_list};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::answer::{Answer, Failure, Result, write_columns};
+use crate::language::{Kind, Side};
+use crate::project::Project;
+use crate::toml::{Outline, Word, borrowed};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Item {
+    pub kind: Kind,
+    /// With its owner's in front for a part or a record: `Health.max`, `Weapon.bow`.
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub doc: String,
+    /// The keys that lead to it. A variant or flag goes by its name in the list.
+    #[serde(skip)]
+    pub path: Vec<String>,
+}
+
+impl Item {
+    pub fn keys(&self) -> Vec<&str> {
+        borrowed(&self.path)
+    }
+
+    /// The declaration that a part, a record or values belong to.
+    pub fn owner(&self) -> &str {
+        self.path.get(1).map_or("", String::as_str)
+    }
+
+    /// Without its owner's.
+    pub fn own_name(&self) -> &str {
+        self.path.last().map_or("", String::as_str)
+    }
+
+    pub fn matches(&self, search: &str) -> bool {
+        let search = search.to_lowercase();
+        self.name.to_lowercase().contains(&search) || self.doc.to_lowercase().contains(&search)
+    }
+}
+
+/// In the order written.
+#[derive(Default)]
+pub struct Catalogue {
+    pub items: Vec<Item>,
+    positions: HashMap<(Kind, String), usize>,
+    /// The first file that is not TOML, whose items are missing.
+    pub unparsed: Option<String>,
+}
+
+impl Catalogue {
+    pub fn of(project: &Project) -> Self {
+        let mut catalogue = Self::default();
+        for (side, source) in project.files.all() {
+            match Outline::of(source.text()) {
+                Some(outline) => catalogue.add_file(side, source.path(), &outline),
+                None => _ = catalogue.unparsed.get_or_insert(source.path().to_owned()),
+            }
+        }
+        catalogue
+    }
+
+    /// Refuses a project with a file that cannot be read or parsed.
+    pub fn complete(project: &Project) -> Result<Self> {
+        let catalogue = Self::of(project);
+        let error = match &catalogue.unparsed {
+            Some(file) => format!("`{file}` is not valid TOML"),
+            None if project.files.unreadable().next().is_none() => return Ok(catalogue),
+            None => "not all of the project can be read".to_owned(),
+        };
+        Err(Failure::refusal(error).because(project.errors().cloned()))
+    }
+
+    fn add_file(&mut self, side: Side, file: &str, outline: &Outline<'_>) {
+        let (mut line, mut counted) = (1, 0);
+        outline.words(&mut |word, span| {
+            if let Some((kind, path)) = defined_by(side, word) {
+                line += outline.text[counted..span.start].matches('\n').count();
+                counted = span.start;
+                let name = name_at(kind, &path);
+                self.positions
+                    .entry((kind, name.clone()))
+                    .or_insert_with(|| {
+                        let path = path.into_iter().map(str::to_owned).collect();
+                        let (file, doc) = (file.to_owned(), String::new());
+                        self.items.push(Item {
+                            kind,
+                            name,
+                            file,
+                            line,
+                            doc,
+                            path,
+                        });
+                        self.items.len() - 1
+                    });
+            } else if let ([path @ .., "doc"], false, Side::Schema) = (word.path, word.is_key, side)
+            {
+                let (text, is_key) = ("", true);
+                let documented = match defined_by(side, Word { path, text, is_key }) {
+                    Some((kind, _)) => self.positions.get(&(kind, name_at(kind, path))).copied(),
+                    None => self.items.len().checked_sub(1).filter(|&last| {
+                        matches!(self.items[last].kind, Kind::Variant | Kind::Flag)
+                    }),
+                };
+                if let Some(position) = documented {
+                    word.text.clone_into(&mut self.items[position].doc);
+                }
+            }
+        });
+    }
+
+    pub fn get(&self, kind: Kind, name: &str) -> Option<&Item> {
+        let name = if kind == Kind::Schema { "schema" } else { name };
+        Some(&self.items[*self.positions.get(&(kind, name.to_owned()))?])
+    }
+
+    /// Without a kind, declarations go before content.
+    pub fn find(&self, kind: Option<Kind>, name: &str) -> Result<&Item> {
+        let any = || Kind::all().find_map(|kind| self.get(kind, name).filter(|it| it.name == name));
+        if let Some(item) = kind.map_or_else(any, |kind| self.get(kind, name)) {
+            return Ok(item);
+        }
+        let peers = (self.items.iter()).filter(|item| kind.is_none_or(|kind| kind == item.kind));
+        let owned = peers.clone().filter(|item| item.own_name() == name);
+        let owned: Vec<_> = owned.map(|item| &item.name).collect();
+        let hint = match (any(), closest(name, peers.map(|item| item.name.as_str()))) {
+            _ if !owned.is_empty() => format!("; did you mean {}?", or_list(owned)),
+            (Some(other), _) => format!("; did you mean `{} {name}`?", other.kind),
+            (_, Some(guess)) => format!("; did you mean `{guess}`?"),
+            _ => String::new(),
+        };
+        let what = kind.map_or("nothing".to_owned(), |kind| format!("no {kind}"));
+        Err(Failure::misuse(format!(
+            "there is {what} called `{name}`{hint}"
+        )))
+    }
+}
+
+/// The kind and path of the item whose name this word is.
+pub fn defined_by<'a>(side: Side, word: Word<'a>) -> Option<(Kind, Vec<&'a str>)> {
+    let parts = |kind: &str| Kind::named(kind)?.parts();
+    let kind = match (side, word.is_key, word.path) {
+        (Side::Schema, true, ["schema"]) => Kind::Schema,
+        (Side::Schema, true, [kind, _]) => Kind::named(kind).filter(|it| it.is_declaration())?,
+        (Side::Schema, true, [kind, _, "fields", _]) => {
+            parts(kind).filter(|parts| parts.0 == Kind::Field)?.0
+        }
+        (Side::Schema, false, [kind, owner, list] | [kind, owner, list, "name"]) => {
+            let (part, _) = parts(kind).filter(|it| it.0 != Kind::Field && it.1 == *list)?;
+            return Some((part, vec![kind, owner, list, word.text]));
+        }
+        (Side::Content, true, ["asset", _, _]) => Kind::Record,
+        (Side::Content, true, ["singleton", _]) => Kind::Values,
+        (Side::Content, true, ["prefab", _]) => Kind::Prefab,
+        _ => return None,
+    };
+    Some((kind, word.path.to_vec()))
+}
+
+pub fn name_at(kind: Kind, path: &[&str]) -> String {
+    match path {
+        [_, owner, .., name] if kind.is_part() || kind == Kind::Record => format!("{owner}.{name}"),
+        _ => path.last().copied().unwrap_or_default().to_owned(),
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct List {
+    /// Only this kind. Fields, variants and flags are listed only on request or in a search
+    kind: Option<Kind>,
+    /// Only what has this text in its name or doc
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+}
+
+impl List {
+    pub fn run(&self, project: &Project) -> Result<Listed> {
+        let mut items = Catalogue::complete(project)?.items;
+        items.retain(|item| {
+            let is_shown = self.search.is_some() || !item.kind.is_part();
+            self.kind.map_or(is_shown, |kind| kind == item.kind)
+                && self.search.as_ref().is_none_or(|it| item.matches(it))
+        });
+        items.sort_by(|a, b| (a.kind, a.owner()).cmp(&(b.kind, b.owner())));
+        Ok(Listed { items })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    items: Vec<Item>,
+}
+
+impl Answer for Listed {}
+
+impl fmt::Display for Listed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rows = self.items.iter().map(|item| {
+            let place = format!("{}:{}", item.file, item.line);
+            let doc = item.doc.lines().next().unwrap_or_default();
+            [item.kind.to_string(), item.name.clone(), place, doc.into()]
+        });
+        write_columns(f, "", 0, &rows.collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,336 @@
+//! Lists the changes. Declarations and their parts are matched as a load matches them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use mecs_codegen::model::{Field, Member, Schema, TypeId, TypeKind};
+use mecs_source::diagnostic::and_list;
+
+use super::Change;
+use super::conversion::{Conversions, pair_fields, pair_members};
+use super::declarations::{self, Declaration, pair};
+
+pub fn changes(old: &Schema, new: &Schema) -> Vec<Change> {
+    let (before, after) = (declarations::all(old), declarations::all(new));
+    let partners = pair(
+        before.iter().map(|it| (it.kind, it.name)),
+        after.iter().map(|it| (it.kind, it.name, it.renamed_from)),
+    );
+    let pairs = (before.iter().zip(&partners)).filter_map(|(it, at)| Some((it, &after[(*at)?])));
+    let versions = pairs.clone().filter_map(|(a, b)| a.ty.zip(b.ty));
+    let mut comparison = Comparison {
+        old,
+        new,
+        new_names: pairs
+            .filter(|it| it.0.kind != "schedule")
+            .map(|(a, b)| (a.name, b.name))
+            .collect(),
+        on_wire: [old, new].map(declarations::on_wire),
+        saved: declarations::saved(old),
+        conversions: Conversions::new(old, new, versions.collect()),
+        changes: Vec::new(),
+    };
+    comparison.header();
+    for (declaration, partner) in before.iter().zip(&partners) {
+        match *partner {
+            Some(partner) => comparison.both(declaration, &after[partner]),
+            None => comparison.gone(declaration),
+        }
+    }
+    for added in unclaimed(&partners, after.len()).map(|at| &after[at]) {
+        let is_on_wire = added.kind != "schedule" && comparison.on_wire[1].contains(added.name);
+        comparison.add(added.kind, added.name, "is new", is_on_wire, false);
+    }
+    comparison.inboxes();
+    comparison.changes
+}
+
+fn unclaimed(partners: &[Option<usize>], count: usize) -> impl Iterator<Item = usize> + use<> {
+    let claimed: HashSet<_> = partners.iter().flatten().copied().collect();
+    (0..count).filter(move |position| !claimed.contains(position))
+}
+
+struct Comparison<'s> {
+    old: &'s Schema,
+    new: &'s Schema,
+    new_names: HashMap<&'s str, &'s str>,
+    /// In the old schema and in the new.
+    on_wire: [HashSet<&'s str>; 2],
+    saved: HashSet<&'s str>,
+    conversions: Conversions<'s>,
+    changes: Vec<Change>,
+}
+
+/// A declaration that both schemas have, while its parts are compared.
+#[derive(Clone, Copy)]
+struct Owner<'a> {
+    kind: &'static str,
+    name: &'a str,
+    is_on_wire: bool,
+    is_saved: bool,
+}
+
+impl Comparison<'_> {
+    fn add(&mut self, kind: &'static str, name: &str, change: &str, wire: bool, saves: bool) {
+        self.changes.push(Change {
+            kind,
+            name: name.to_owned(),
+            change: change.to_owned(),
+            breaks_wire: wire,
+            loses_saved_data: saves,
+        });
+    }
+
+    fn header(&mut self) {
+        let (old, new) = (self.old, self.new);
+        if old.name != new.name {
+            self.add(
+                "schema",
+                &new.name,
+                &format!("was called `{}`", old.name),
+                false,
+                false,
+            );
+        }
+        if old.tick_rate != new.tick_rate {
+            let change = changed(
+                "tick_rate",
+                &old.tick_rate.to_string(),
+                &new.tick_rate.to_string(),
+            );
+            self.add("schema", &new.name, &change, true, false);
+        }
+        if old.doc != new.doc {
+            self.add("schema", &new.name, "has another doc", false, false);
+        }
+    }
+
+    fn gone(&mut self, it: &Declaration<'_>) {
+        // A type has no data of its own: the fields that had it answer for that.
+        let holds_data = match it.kind {
+            "schedule" => true,
+            "struct" | "enum" | "flags" => false,
+            _ => self.saved.contains(it.name),
+        };
+        let is_on_wire = it.kind != "schedule" && self.on_wire[0].contains(it.name);
+        let (change, loses) = removal(holds_data, it.name, &self.new.removed);
+        self.add(it.kind, it.name, change, is_on_wire, loses);
+    }
+
+    fn both(&mut self, old: &Declaration<'_>, new: &Declaration<'_>) {
+        let owner = Owner {
+            kind: new.kind,
+            name: new.name,
+            is_on_wire: self.on_wire[0].contains(old.name) || self.on_wire[1].contains(new.name),
+            is_saved: self.saved.contains(old.name),
+        };
+        self.name_and_doc(owner, (old.name, old.doc), (new.name, new.doc));
+        for ((key, before), (_, after)) in old.keys.iter().zip(&new.keys) {
+            let is_a_name = !matches!(*key, "to" | "delivery" | "storage" | "target" | "schedule");
+            let before = if is_a_name {
+                self.translated(before)
+            } else {
+                before.clone()
+            };
+            if entries(&before) != entries(after) {
+                let wire = matches!(*key, "replicate" | "to" | "enableable" | "delivery");
+                let saves = *key == "to" || (*key == "enableable" && after == "false");
+                let change = changed(key, &before, after);
+                self.add(
+                    new.kind,
+                    new.name,
+                    &change,
+                    wire && owner.is_on_wire,
+                    saves && owner.is_saved,
+                );
+            }
+        }
+        if let Some(types) = old.ty.zip(new.ty) {
+            self.parts(owner, types);
+        }
+    }
+
+    fn name_and_doc(&mut self, it: Owner<'_>, old: (&str, &str), new: (&str, &str)) {
+        if old.0 != new.0 {
+            self.add(
+                it.kind,
+                it.name,
+                &format!("was called `{}`", old.0),
+                it.is_on_wire,
+                false,
+            );
+        }
+        if old.1 != new.1 {
+            self.add(it.kind, it.name, "has another doc", false, false);
+        }
+    }
+
+    /// With today's names, so that a rename is one change and not one at every use.
+    fn translated(&self, text: &str) -> String {
+        let is_separator = |character: char| !character.is_ascii_alphanumeric() && character != '_';
+        let pieces = text.split_inclusive(is_separator).map(|piece| {
+            let name = piece.trim_end_matches(is_separator);
+            format!(
+                "{}{}",
+                self.new_names.get(name).unwrap_or(&name),
+                &piece[name.len()..]
+            )
+        });
+        pieces.collect()
+    }
+
+    fn parts(&mut self, owner: Owner<'_>, (from, to): (TypeId, TypeId)) {
+        let (old, new) = (self.old, self.new);
+        match (old[from].kind, new[to].kind) {
+            (TypeKind::Enum(from), TypeKind::Enum(to)) => {
+                self.members(
+                    owner,
+                    "variant",
+                    &old[from].variants,
+                    &new[to].variants,
+                    &new[to].removed,
+                );
+            }
+            (TypeKind::Flags(from), TypeKind::Flags(to)) => {
+                self.members(
+                    owner,
+                    "flag",
+                    &old[from].flags,
+                    &new[to].flags,
+                    &new[to].removed,
+                );
+            }
+            (TypeKind::Record(from), TypeKind::Record(to)) => {
+                let (before, after) = (&old[from].fields, &new[to].fields);
+                let partners = pair_fields(before, after);
+                let [a, b] = [before, after].map(|it| {
+                    it.iter()
+                        .map(|it| (&*it.name.text, &*it.doc))
+                        .collect::<Vec<_>>()
+                });
+                self.lists(owner, "field", [&a, &b], &partners, &new[to].removed);
+                for (field, partner) in before.iter().zip(partners) {
+                    partner
+                        .into_iter()
+                        .for_each(|at| self.field(owner, field, &after[at]));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn members(
+        &mut self,
+        owner: Owner<'_>,
+        kind: &'static str,
+        old: &[Member],
+        new: &[Member],
+        removed: &[String],
+    ) {
+        let [a, b] = [old, new].map(|it| {
+            it.iter()
+                .map(|it| (&*it.name.text, &*it.doc))
+                .collect::<Vec<_>>()
+        });
+        self.lists(owner, kind, [&a, &b], &pair_members(old, new), removed);
+    }
+
+    /// Each part is a name and a doc.
+    fn lists(
+        &mut self,
+        owner: Owner<'_>,
+        kind: &'static str,
+        [old, new]: [&[(&str, &str)]; 2],
+        partners: &[Option<usize>],
+        removed: &[String],
+    ) {
+        let full = |part: &str| format!("{}.{part}", owner.name);
+        for (&part, partner) in old.iter().zip(partners) {
+            if let Some(partner) = partner.map(|position| new[position]) {
+                let name = &full(partner.0);
+                self.name_and_doc(
+                    Owner {
+                        kind,
+                        name,
+                        ..owner
+                    },
+                    part,
+                    partner,
+                );
+            } else {
+                let (change, loses) = removal(owner.is_saved, part.0, removed);
+                self.add(kind, &full(part.0), change, owner.is_on_wire, loses);
+            }
+        }
+        for position in unclaimed(partners, new.len()) {
+            self.add(
+                kind,
+                &full(new[position].0),
+                "is new",
+                owner.is_on_wire,
+                false,
+            );
+        }
+        if !partners.iter().flatten().is_sorted() {
+            let change = format!("has its {kind}s in another order");
+            self.add(owner.kind, owner.name, &change, owner.is_on_wire, false);
+        }
+    }
+
+    fn field(&mut self, owner: Owner<'_>, old: &Field, new: &Field) {
+        let name = format!("{}.{}", owner.name, new.name);
+        let (before, after) = (&self.old[old.ty].name, &self.new[new.ty].name);
+        let loses = owner.is_saved && self.conversions.can_lose(old.ty, new.ty);
+        if loses || self.translated(before) != *after {
+            let change = format!("was `{before}`, and is `{after}`");
+            self.add("field", &name, &change, owner.is_on_wire, loses);
+        }
+        let [before, after] = [old, new].map(|it| it.default.as_ref().map(|it| &it.bytes));
+        if before != after {
+            self.add("field", &name, "has another default", false, false);
+        }
+    }
+
+    /// A message in flight needs a system of the same schedule that still takes it a run later.
+    fn inboxes(&mut self) {
+        fn of(schema: &Schema) -> BTreeSet<(&str, &str)> {
+            let inboxes = schema.systems.values().flat_map(|system| {
+                let schedule = schema[system.schedule].name.text.as_str();
+                (system.receives_previous.iter()).map(move |&id| (&*schema[id].name.text, schedule))
+            });
+            inboxes.collect()
+        }
+        let kept = of(self.new);
+        for (message, schedule) in of(self.old) {
+            if let Some(&message) = self.new_names.get(message)
+                && !kept.contains(&(message, schedule))
+            {
+                let change = format!("is no longer in a `receives_previous` of `{schedule}`");
+                self.add("message", message, &change, false, true);
+            }
+        }
+    }
+}
+
+fn removal(holds_data: bool, name: &str, removed: &[String]) -> (&'static str, bool) {
+    match (holds_data, removed.iter().any(|it| it == name)) {
+        (false, _) => ("is gone", false),
+        (true, true) => ("is gone, and `removed` lets old saves drop it", false),
+        (true, false) => ("is gone, and not listed in `removed`", true),
+    }
+}
+
+fn entries(list: &str) -> BTreeSet<&str> {
+    list.split_terminator(", ").collect()
+}
+
+fn changed(key: &str, before: &str, after: &str) -> String {
+    if before.contains(", ") || after.contains(", ") {
+        let (before, after) = (entries(before), entries(after));
+        let steps = [("gains", &after - &before), ("loses", &before - &after)];
+        let steps = steps.into_iter().filter(|(_, names)| !names.is_empty());
+        let steps = steps.map(|(verb, names)| format!("{verb} {}", and_list(names)));
+        return format!("{} in `{key}`", steps.collect::<Vec<_>>().join(", and "));
+    }
+    let [before, after] = [before, after].map(|it| if it.is_empty() { "nothing" } else { it });
+    format!("changes `{key}` from {before} to {after}")
+}

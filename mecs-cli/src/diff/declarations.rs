@@ -1,0 +1,250 @@
+//! Every kind of declaration in one form, for comparing.
+
+use std::collections::{BTreeMap, HashSet};
+
+use mecs_codegen::model::{
+    IndexKind, Message, MessageId, Name, Recipient, Record, RecordKind, Schema, Storage, System,
+    TypeId, TypeKind, Value,
+};
+use mecs_runtime::primitives::Fixed;
+
+use crate::project::types::within;
+
+pub struct Declaration<'s> {
+    pub kind: &'static str,
+    pub name: &'s str,
+    pub renamed_from: &'s [String],
+    pub doc: &'s str,
+    pub ty: Option<TypeId>,
+    /// Its other keys, the same ones for all of a kind.
+    pub keys: Vec<(&'static str, String)>,
+}
+
+impl<'s> Declaration<'s> {
+    fn new(kind: &'static str, name: &'s Name, renamed_from: &'s [String], doc: &'s str) -> Self {
+        let (name, ty, keys) = (name.text.as_str(), None, Vec::new());
+        Self {
+            kind,
+            name,
+            renamed_from,
+            doc,
+            ty,
+            keys,
+        }
+    }
+
+    fn of_type(self, ty: TypeId) -> Self {
+        Self {
+            ty: Some(ty),
+            ..self
+        }
+    }
+
+    fn key(mut self, key: &'static str, value: impl ToString) -> Self {
+        self.keys.push((key, value.to_string()));
+        self
+    }
+}
+
+/// The names of the ids in some lists.
+macro_rules! names {
+    ($schema:ident: $($ids:expr),*) => {{
+        let mut names: Vec<&str> = Vec::new();
+        $(names.extend($ids.iter().map(|&id| $schema[id].name.text.as_str()));)*
+        names.join(", ")
+    }};
+}
+
+pub fn all(schema: &Schema) -> Vec<Declaration<'_>> {
+    macro_rules! named {
+        ($kind:literal, $it:ident) => {
+            Declaration::new($kind, &$it.name, &$it.renamed_from, &$it.doc)
+        };
+    }
+    let mut all = Vec::new();
+    all.extend(schema.constants.values().map(|it| {
+        Declaration::new("const", &it.name, &[], &it.doc)
+            .key("value", number(&it.value))
+            .key("type", it.ty.map_or("usize", |ty| ty.name()))
+    }));
+    all.extend(
+        schema
+            .enums
+            .values()
+            .map(|it| named!("enum", it).of_type(it.ty)),
+    );
+    all.extend(
+        schema
+            .flags
+            .values()
+            .map(|it| named!("flags", it).of_type(it.ty)),
+    );
+    all.extend(schema.records.values().map(|it| record(schema, it)));
+    all.extend(
+        schema
+            .archetypes
+            .values()
+            .map(|it| named!("archetype", it).key("components", names!(schema: it.components))),
+    );
+    all.extend(schema.queries.values().map(|it| {
+        named!("query", it)
+            .key("fetch", names!(schema: it.fetch))
+            .key("optional", names!(schema: it.optional))
+            .key("with", names!(schema: it.with))
+            .key("without", names!(schema: it.without))
+            .key("any", names!(schema: it.any))
+            .key("disabled", names!(schema: it.disabled))
+    }));
+    all.extend(schema.indexes.values().map(|it| {
+        let fields: String = it.path.iter().map(|name| format!(".{name}")).collect();
+        let cell = match it.kind {
+            IndexKind::Grid { cell } => cell.to_string(),
+            _ => String::new(),
+        };
+        named!("index", it)
+            .key("path", format!("{}{fields}", schema[it.component].name))
+            .key("cell", cell)
+            .key("query", names!(schema: it.query))
+    }));
+    all.extend(
+        schema
+            .systems
+            .values()
+            .map(|it| system(schema, named!("system", it), it)),
+    );
+    let named = schema.schedules.iter().filter(|(id, _)| id.is_named());
+    all.extend(named.map(|(_, it)| Declaration::new("schedule", &it.name, &[], "")));
+    all
+}
+
+fn number(value: &Value) -> String {
+    match *value {
+        Value::Bool(value) => value.to_string(),
+        Value::Int(value) => value.to_string(),
+        Value::F32(value) => value.to_string(),
+        Value::F64(value) => value.to_string(),
+        Value::Fixed(bits) => Fixed::from_bits(bits).to_f64().to_string(),
+        ref other => format!("{other:?}"),
+    }
+}
+
+fn record<'s>(schema: &'s Schema, it: &'s Record) -> Declaration<'s> {
+    let of_kind = |kind| {
+        (Declaration::new(kind, &it.name, &it.renamed_from, &it.doc).of_type(it.ty))
+            .key("max_size", it.max_size)
+    };
+    let word = |choice: &dyn std::fmt::Debug| format!("{choice:?}").to_lowercase();
+    match it.kind {
+        RecordKind::Component(id) => {
+            let is_sparse = schema[id].storage == Storage::Sparse;
+            of_kind("component")
+                .key("replicate", schema[id].replicate)
+                .key("storage", if is_sparse { "sparse" } else { "dense" })
+                .key("enableable", schema[id].enableable)
+        }
+        RecordKind::Singleton(id) => of_kind("singleton").key("replicate", schema[id].replicate),
+        RecordKind::Asset(_) => of_kind("asset"),
+        RecordKind::Message(id) => of_kind("message")
+            .key("to", word(&schema[id].to))
+            .key("delivery", word(&schema[id].delivery))
+            .key(
+                "target",
+                schema[id].target.map_or("", |at| &it.fields[at].name.text),
+            ),
+        _ => of_kind("struct"),
+    }
+}
+
+fn system<'s>(schema: &Schema, declaration: Declaration<'s>, it: &System) -> Declaration<'s> {
+    let queries: Vec<_> = it.queries.iter().map(|seen| seen.query).collect();
+    let reads = &it.reads;
+    declaration
+        .key("schedule", &schema[it.schedule].name)
+        .key(
+            "each",
+            names!(schema: it.each.as_ref().map(|each| each.query)),
+        )
+        .key("queries", names!(schema: queries))
+        .key(
+            "reads",
+            names!(schema: reads.components, reads.singletons, reads.assets, reads.indexes),
+        )
+        .key(
+            "reads_previous",
+            names!(schema: it.previous_components, it.previous_singletons),
+        )
+        .key(
+            "writes",
+            names!(schema: it.writes_components, it.writes_singletons),
+        )
+        .key("sends", names!(schema: it.sends))
+        .key("receives", names!(schema: it.receives))
+        .key("receives_previous", names!(schema: it.receives_previous))
+        .key("spawns", names!(schema: it.spawns))
+        .key("despawns", it.despawns)
+        .key("requires", names!(schema: it.requires))
+}
+
+/// The names of the types that the fingerprint covers, and of the archetypes in those.
+pub fn on_wire(schema: &Schema) -> HashSet<&str> {
+    names_within(schema, |record| match record.kind {
+        RecordKind::Component(id) => schema[id].replicate,
+        RecordKind::Singleton(id) => schema[id].replicate,
+        RecordKind::Message(id) => schema[id].to != Recipient::Systems,
+        RecordKind::Asset(_) => true,
+        _ => false,
+    })
+}
+
+/// The names of all that a save, a bundle or a replay can hold.
+pub fn saved(schema: &Schema) -> HashSet<&str> {
+    let mut names = names_within(schema, |record| match record.kind {
+        RecordKind::Message(id) => can_be_in_flight(schema, id, &schema[id]),
+        kind => kind != RecordKind::Struct,
+    });
+    names.extend(schema.archetypes.values().map(|it| it.name.text.as_str()));
+    names
+}
+
+fn can_be_in_flight(schema: &Schema, id: MessageId, message: &Message) -> bool {
+    message.to == Recipient::Server
+        || (message.senders.iter()).any(|&it| schema[it].schedule.is_named())
+        || (message.receivers.iter()).any(|&it| schema[it].receives_previous.contains(&id))
+}
+
+fn names_within(schema: &Schema, is_root: impl Fn(&Record) -> bool) -> HashSet<&str> {
+    let roots = schema.records.values().filter(|record| is_root(record));
+    let is_within = within(schema, roots.map(|record| record.ty));
+    let types = schema.types.iter().filter(|(id, _)| is_within[id.index()]);
+    let names = types.map(|(_, ty)| match ty.kind {
+        TypeKind::Prefab(archetype) => schema[archetype].name.text.as_str(),
+        _ => &ty.name,
+    });
+    names.collect()
+}
+
+/// For each old name, the position of the new entry that takes it over, as a load decides it: its
+/// own name, or else the first of its former names.
+pub fn pair<'a, K: Ord + Copy>(
+    old: impl Iterator<Item = (K, &'a str)>,
+    new: impl Iterator<Item = (K, &'a str, &'a [String])>,
+) -> Vec<Option<usize>> {
+    let mut free: BTreeMap<_, usize> = old.zip(0..).collect();
+    let mut partners = vec![None; free.len()];
+    let new: Vec<_> = new.collect();
+    let kept: Vec<_> = new
+        .iter()
+        .map(|&(kind, name, _)| free.remove(&(kind, name)))
+        .collect();
+    for (position, (&(kind, _, former), kept)) in new.iter().zip(kept).enumerate() {
+        let renamed = || {
+            former
+                .iter()
+                .find_map(|name| free.remove(&(kind, name.as_str())))
+        };
+        if let Some(old) = kept.or_else(renamed) {
+            partners[old] = Some(position);
+        }
+    }
+    partners
+}

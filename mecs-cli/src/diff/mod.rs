@@ -1,0 +1,151 @@
+//! What changed between two schemas, and what each change costs.
+
+mod compare;
+mod conversion;
+mod declarations;
+mod revision;
+
+use std::fmt;
+use std::path::Path;
+
+use clap::{Args, ValueEnum};
+use mecs_codegen::Folder;
+use mecs_codegen::model::Schema;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::answer::{Answer, Failure, Result, counted, write_columns};
+use crate::project::{Folders, shown};
+pub use compare::changes;
+
+#[derive(Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Diff {
+    /// A schema folder, or a git revision of the project's
+    old: String,
+    /// Likewise; by default the project's schema as it is now
+    new: Option<String>,
+    /// Do not count this class of change as a finding
+    #[arg(long, value_name = "CLASS", value_delimiter = ',')]
+    #[serde(default)]
+    allow: Vec<Class>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Class {
+    Wire,
+    Saves,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub kind: &'static str,
+    /// As a refused save would name it.
+    pub name: String,
+    pub change: String,
+    /// Old and new builds cannot connect.
+    pub breaks_wire: bool,
+    /// Some save, bundle or replay of the old schema would be refused.
+    pub loses_saved_data: bool,
+}
+
+#[derive(Serialize)]
+pub struct Compared {
+    changes: Vec<Change>,
+    breaks_wire: bool,
+    loses_saved_data: bool,
+    #[serde(skip)]
+    is_allowed: bool,
+}
+
+impl Diff {
+    /// Two folders need no project.
+    pub fn run(&self, folders: Result<&Folders>) -> Result<Compared> {
+        let old = load(&self.old, folders.clone())?;
+        let new = match &self.new {
+            Some(new) => load(new, folders)?,
+            None => load_folder(&folders?.schema)?,
+        };
+        let changes = changes(&old, &new);
+        let breaks_wire = old.fingerprint != new.fingerprint;
+        let loses_saved_data = changes.iter().any(|change| change.loses_saved_data);
+        Ok(Compared {
+            changes,
+            breaks_wire,
+            loses_saved_data,
+            is_allowed: (!breaks_wire || self.allow.contains(&Class::Wire))
+                && (!loses_saved_data || self.allow.contains(&Class::Saves)),
+        })
+    }
+}
+
+fn load(name: &str, project: Result<&Folders>) -> Result<Schema> {
+    let path = match &project {
+        Ok(project) => project.resolve(Path::new(name))?,
+        Err(_) => name.into(),
+    };
+    if !path.is_dir() {
+        let unknown = |failure: Failure| {
+            Failure::misuse(format!(
+                "`{name}` is not a folder, and as for a revision: {}",
+                failure.error
+            ))
+        };
+        let sources = revision::read(&project.map_err(unknown)?.schema, name)?;
+        return valid(name, mecs_codegen::check(&sources));
+    }
+    match project {
+        Ok(project) if project.is_confined => {
+            project.admit_files(&path)?;
+            load_folder(&path)
+        }
+        _ => load_folder(&Folders::find(Some(&path), None)?.schema),
+    }
+}
+
+fn load_folder(folder: &Path) -> Result<Schema> {
+    valid(&shown(folder), Folder::read(folder).check())
+}
+
+fn valid(name: &str, checked: mecs_codegen::Checked) -> Result<Schema> {
+    // Not a finding: nothing was compared.
+    let failure = Failure::misuse(format!("the schema of `{name}` has errors"));
+    (checked.schema).ok_or_else(|| failure.because(checked.diagnostics))
+}
+
+impl Answer for Compared {
+    fn has_findings(&self) -> bool {
+        !self.is_allowed
+    }
+}
+
+impl fmt::Display for Compared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rows = self.changes.iter().map(|change| {
+            let class = match (change.breaks_wire, change.loses_saved_data) {
+                (false, false) => "safe",
+                (true, false) => "wire",
+                (false, true) => "saves",
+                (true, true) => "wire, saves",
+            };
+            [
+                class.to_owned(),
+                format!("{} `{}` {}", change.kind, change.name, change.change),
+            ]
+        });
+        write_columns(f, "", 0, &rows.collect::<Vec<_>>())?;
+        let wire = if self.breaks_wire { "cannot" } else { "can" };
+        let saves = if self.loses_saved_data {
+            "may be refused"
+        } else {
+            "load"
+        };
+        let count = counted(self.changes.len(), "change");
+        writeln!(
+            f,
+            "{count}: old and new builds {wire} connect, and old saves {saves}"
+        )
+    }
+}

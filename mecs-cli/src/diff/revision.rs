@@ -1,0 +1,70 @@
+//! A schema folder as it was in a git revision.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use mecs_codegen::limits::{FILES, SOURCE_BYTES};
+use mecs_source::Source;
+
+use crate::answer::{Failure, Result};
+use crate::project::shown;
+
+pub fn read(folder: &Path, revision: &str) -> Result<Vec<Source>> {
+    let git = |arguments: &[&str]| {
+        let mut command = Command::new("git");
+        command
+            .current_dir(folder)
+            .args(arguments)
+            .stdin(Stdio::null());
+        let output = command
+            .output()
+            .map_err(|error| format!("cannot run git: {error}"))?;
+        match output.status.success() {
+            true => Ok(output.stdout),
+            false => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
+        }
+    };
+    let unknown = |cause: String| {
+        Failure::misuse(format!(
+            "`{revision}` is neither a folder nor a git revision ({cause})"
+        ))
+    };
+    // `REV:path` would name some other folder.
+    let commit = format!("{revision}^{{commit}}");
+    let commit = git(&["rev-parse", "--verify", "--end-of-options", &commit]).map_err(unknown)?;
+    let commit = String::from_utf8_lossy(&commit);
+    let listing = git(&["ls-tree", "-r", "-l", "-z", commit.trim(), "."]).map_err(unknown)?;
+
+    let holds =
+        |what: &str| Failure::misuse(format!("`{}` holds {what} in `{revision}`", shown(folder)));
+    let (mut sources, mut bytes) = (Vec::new(), 0_usize);
+    for entry in String::from_utf8_lossy(&listing).split_terminator('\0') {
+        let (details, path) = entry.split_once('\t').unwrap_or_default();
+        if path
+            .split('/')
+            .any(|part| part.starts_with(['.', '#', '~']))
+        {
+            continue;
+        }
+        let details: Vec<_> = details.split_whitespace().collect();
+        let ["100644" | "100755", _, blob, size] = details[..] else {
+            return Err(holds(&format!(
+                "the link or submodule `{path}`, which only a checkout can follow,"
+            )));
+        };
+        if !path.to_ascii_lowercase().ends_with(".toml") {
+            continue;
+        }
+        bytes = bytes.saturating_add(size.parse().unwrap_or(usize::MAX));
+        if bytes > SOURCE_BYTES || sources.len() == FILES {
+            return Err(holds("more than a schema may"));
+        }
+        let text = git(&["cat-file", "blob", blob]).map_err(Failure::misuse)?;
+        let source = Source::from_bytes(format!("{revision}:{path}"), &text);
+        sources.push(source.map_err(|error| Failure::misuse(error.message))?);
+    }
+    if sources.is_empty() {
+        return Err(holds("no `.toml` file"));
+    }
+    Ok(sources)
+}

@@ -1,0 +1,124 @@
+//! Where a new item goes.
+
+use std::path::{Component, Path};
+
+use super::Edit;
+use crate::answer::{Failure, Result};
+use crate::catalogue::{Catalogue, Item};
+use crate::language::{Kind, Side};
+use crate::project::{Project, shown};
+use crate::toml::owned;
+
+/// The item that `edit` adds, as it will be found afterwards.
+pub fn place(
+    edit: &Edit,
+    file: Option<&Path>,
+    project: &Project,
+    catalogue: &Catalogue,
+) -> Result<Item> {
+    let (kind, name) = (edit.kind, edit.name.as_str());
+    require_unused(catalogue, kind, name)?;
+    let split = |example: &str| {
+        let error = || Failure::misuse(format!("name a {kind} with its owner, as in `{example}`"));
+        name.split_once('.').ok_or_else(error)
+    };
+    let mut home = None;
+    let path = match kind {
+        Kind::Field | Kind::Variant | Kind::Flag => {
+            let (owner, part) = split("Owner.name")?;
+            let owner = catalogue.find(None, owner)?;
+            let Some((_, key)) = owner.kind.parts().filter(|parts| parts.0 == kind) else {
+                let (what, owner) = (owner.kind, &owner.name);
+                return Err(Failure::misuse(format!(
+                    "the {what} `{owner}` cannot have a {kind}"
+                )));
+            };
+            if file.is_some() {
+                return Err(Failure::misuse(format!(
+                    "a {kind} goes in the file of its owner"
+                )));
+            }
+            home = Some(owner.file.clone());
+            vec![owner.kind.word(), &owner.name, key, part]
+        }
+        Kind::Record => {
+            let (asset, record) = split("Weapon.bow")?;
+            catalogue.find(Some(Kind::Asset), asset)?;
+            vec!["asset", asset, record]
+        }
+        Kind::Values => vec!["singleton", name],
+        _ => vec![kind.word(), name],
+    };
+    let file = match (home, file) {
+        (Some(home), _) => home,
+        (_, Some(file)) => named_file(project, kind.side(), file)?,
+        _ => usual_file(project, catalogue, kind, &path)?,
+    };
+    Ok(Item {
+        kind,
+        name: name.to_owned(),
+        file,
+        line: 0,
+        doc: String::new(),
+        path: owned(&path),
+    })
+}
+
+/// TOML would merge some tables of one name, so the checker alone cannot be left to refuse it.
+pub fn require_unused(catalogue: &Catalogue, kind: Kind, name: &str) -> Result<()> {
+    let mut rivals =
+        Kind::all().filter(|it| *it == kind || it.is_declaration() && kind.is_declaration());
+    match rivals.find_map(|rival| catalogue.get(rival, name)) {
+        Some(Item {
+            kind, file, line, ..
+        }) => Err(Failure::refusal(format!(
+            "{kind} `{name}` is in {file}:{line} already"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The schema's first file, or the content file that has the likes of it.
+fn usual_file(
+    project: &Project,
+    catalogue: &Catalogue,
+    kind: Kind,
+    path: &[&str],
+) -> Result<String> {
+    let mut latest = catalogue.items.iter().rev();
+    let like = match kind.side() {
+        Side::Schema => catalogue.get(Kind::Schema, ""),
+        Side::Content => {
+            latest.find(|it| it.kind == kind && (kind != Kind::Record || it.owner() == path[1]))
+        }
+    };
+    match (like, project.files.of(kind.side()).first()) {
+        (Some(item), _) => Ok(item.file.clone()),
+        (None, Some(first)) => Ok(first.path().to_owned()),
+        (None, None) => named_file(project, kind.side(), Path::new("content.toml")),
+    }
+}
+
+fn named_file(project: &Project, side: Side, file: &Path) -> Result<String> {
+    let folder = match side {
+        Side::Schema => &project.folders.schema,
+        Side::Content => (project.folders.content.as_ref())
+            .ok_or_else(|| Failure::misuse("found no content folder; name it with `--content`"))?,
+    };
+    let file = file.strip_prefix(folder).unwrap_or(file);
+    let is_read = |part| match part {
+        Component::Normal(name) => !name.to_string_lossy().starts_with(['.', '#', '~']),
+        _ => false,
+    };
+    let is_toml = (file.extension()).is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+    if !is_toml || !file.components().all(is_read) {
+        return Err(Failure::misuse(format!(
+            "`{}` would not be read: name a `.toml` file inside `{}` that is not hidden",
+            shown(file),
+            shown(folder)
+        )));
+    }
+    let path = folder.join(file.components().collect::<std::path::PathBuf>());
+    project.folders.admit(&path)?;
+    Ok(shown(&path))
+}

@@ -1,0 +1,195 @@
+//! Systems, their stages and the data between them, as Mermaid or DOT.
+//!
+//! Labels hold only the schema's names, which are identifiers. Nodes are numbered, so that a name
+//! such as `end` or `graph` is never a keyword.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clap::{Args, ValueEnum};
+use mecs_codegen::model::{Schedule, Schema};
+use mecs_source::diagnostic::and_list;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::answer::{Failure, Generated, Result};
+use crate::project::Project;
+use crate::show::order::subject;
+use crate::show::uses::{Access, accesses};
+
+#[derive(Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Graph {
+    /// The language to draw in
+    #[arg(long, value_enum, default_value_t)]
+    #[serde(default)]
+    lang: Notation,
+    /// Draw all the data that systems touch, in place of the edges that order them
+    #[arg(long)]
+    #[serde(default)]
+    data: bool,
+    /// Only this schedule
+    #[arg(long, value_name = "NAME")]
+    schedule: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Notation {
+    #[default]
+    Mermaid,
+    Dot,
+}
+
+#[derive(Default)]
+struct Drawing<'s> {
+    /// A title, and the node and label of each system.
+    stages: Vec<(String, Vec<(String, &'s str)>)>,
+    /// By label.
+    data: BTreeMap<&'s str, String>,
+    arrows: Vec<Arrow>,
+}
+
+struct Arrow {
+    from: String,
+    to: String,
+    label: String,
+    is_dashed: bool,
+}
+
+impl Graph {
+    pub fn run(&self, project: &Project) -> Result<Generated> {
+        let schema = project.valid_schema()?;
+        let names = schema.schedules.values().map(|it| &it.name.text);
+        if let Some(name) = &self.schedule
+            && names.clone().all(|it| it != name)
+        {
+            let names = and_list(names);
+            return Err(Failure::misuse(format!(
+                "there is no schedule `{name}`, only {names}"
+            )));
+        }
+        let mut drawing = Drawing::default();
+        for schedule in schema.schedules.values() {
+            if (self.schedule.as_ref()).is_none_or(|name| *name == schedule.name.text) {
+                drawing.add_stages(schema, schedule);
+                match self.data {
+                    true => drawing.add_data(schema, schedule),
+                    false => drawing.add_order(schema, schedule),
+                }
+            }
+        }
+        let lines = match self.lang {
+            Notation::Mermaid => drawing.mermaid(),
+            Notation::Dot => drawing.dot(),
+        };
+        let text = lines.join("\n") + "\n";
+        Ok(Generated { text })
+    }
+}
+
+impl<'s> Drawing<'s> {
+    fn add_stages(&mut self, schema: &'s Schema, schedule: &Schedule) {
+        for (stage, number) in schedule.stages.iter().zip(1..) {
+            let systems =
+                (stage.iter()).map(|&id| (format!("s{}", id.index()), &*schema[id].name.text));
+            let title = format!("{}, stage {number}", schedule.name);
+            self.stages.push((title, systems.collect()));
+        }
+    }
+
+    fn add_order(&mut self, schema: &Schema, schedule: &Schedule) {
+        for edges in (schedule.edges).chunk_by(|a, b| (a.before, a.after) == (b.before, b.after)) {
+            let subjects: BTreeSet<_> = edges.iter().map(|it| subject(schema, it.reason)).collect();
+            self.arrows.push(Arrow {
+                from: format!("s{}", edges[0].before.index()),
+                to: format!("s{}", edges[0].after.index()),
+                label: Vec::from_iter(subjects).join(", "),
+                is_dashed: false,
+            });
+        }
+    }
+
+    fn add_data(&mut self, schema: &'s Schema, schedule: &Schedule) {
+        for &id in &schedule.order {
+            for (access, name) in accesses(schema, &schema[id]) {
+                let fresh = format!("d{}", self.data.len());
+                let data = self.data.entry(name).or_insert(fresh).clone();
+                let system = format!("s{}", id.index());
+                let (from, to, label) = match access {
+                    Access::Writes => (system, data, "writes"),
+                    Access::Sends => (system, data, "sends"),
+                    Access::Spawns => (system, data, "spawns"),
+                    Access::Reads | Access::Receives => (data, system, ""),
+                    Access::ReadsPrevious | Access::ReceivesPrevious => (data, system, "previous"),
+                };
+                let (label, is_dashed) = (label.to_owned(), label == "previous");
+                self.arrows.push(Arrow {
+                    from,
+                    to,
+                    label,
+                    is_dashed,
+                });
+            }
+        }
+    }
+
+    fn mermaid(&self) -> Vec<String> {
+        // Mermaid reads labels as Markdown, in which `_a_` is emphasis.
+        let quoted = |label: &str| format!("\"{}\"", label.replace('_', "#95;"));
+        let mut lines = vec!["flowchart TB".to_owned()];
+        for (number, (title, systems)) in self.stages.iter().enumerate() {
+            lines.push(format!("  subgraph g{number} [{}]", quoted(title)));
+            lines.extend(
+                systems
+                    .iter()
+                    .map(|(node, name)| format!("    {node}[{}]", quoted(name))),
+            );
+            lines.push("  end".into());
+        }
+        lines.extend(
+            self.data
+                .iter()
+                .map(|(name, node)| format!("  {node}([{}])", quoted(name))),
+        );
+        lines.extend(self.arrows.iter().map(|arrow| {
+            let line = if arrow.is_dashed { "-.->" } else { "-->" };
+            match arrow.label.as_str() {
+                "" => format!("  {} {line} {}", arrow.from, arrow.to),
+                label => format!("  {} {line}|{}| {}", arrow.from, quoted(label), arrow.to),
+            }
+        }));
+        lines
+    }
+
+    fn dot(&self) -> Vec<String> {
+        // Without `newrank`, Graphviz ranks each stage by itself, and can lose an edge between two.
+        let mut lines = vec!["digraph {\n  newrank=true;\n  node [shape=box];".to_owned()];
+        for (number, (title, systems)) in self.stages.iter().enumerate() {
+            lines.push(format!(
+                "  subgraph cluster_{number} {{\n    label=\"{title}\";"
+            ));
+            lines.extend(
+                systems
+                    .iter()
+                    .map(|(node, name)| format!("    {node} [label=\"{name}\"];")),
+            );
+            lines.push("  }".into());
+        }
+        for (name, node) in &self.data {
+            lines.push(format!("  {node} [label=\"{name}\", shape=ellipse];"));
+        }
+        for Arrow {
+            from,
+            to,
+            label,
+            is_dashed,
+        } in &self.arrows
+        {
+            let style = if *is_dashed { ", style=dashed" } else { "" };
+            lines.push(format!("  {from} -> {to} [label=\"{label}\"{style}];"));
+        }
+        lines.push("}".into());
+        lines
+    }
+}

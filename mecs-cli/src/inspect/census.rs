@@ -1,0 +1,201 @@
+//! How much of everything a file holds.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use mecs_runtime::reflect::Storage;
+use mecs_runtime::replay::Survey;
+use serde::Serialize;
+
+use super::Opened;
+use crate::answer::{counted, write_columns};
+
+/// Slots in a page of a dense column.
+const PAGE_SLOTS: usize = 512;
+
+#[derive(Serialize)]
+pub struct Census {
+    kind: String,
+    file_bytes: usize,
+    schema: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recording: Option<Recording>,
+    tick: u64,
+    /// As text, since JSON's readers round large numbers.
+    seed: String,
+    hash: String,
+    players: Vec<u32>,
+    entity_count: usize,
+    /// Bare entities are in none.
+    archetypes: BTreeMap<String, usize>,
+    memory: Vec<Column>,
+    prefabs: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Recording {
+    start: u64,
+    end: u64,
+    is_finished: bool,
+    keyframes: Vec<u64>,
+    joins: usize,
+    leaves: usize,
+    inputs: BTreeMap<String, usize>,
+}
+
+#[derive(Serialize)]
+struct Column {
+    name: String,
+    storage: String,
+    count: usize,
+    size: usize,
+    bytes: usize,
+    /// With the holes of the pages that a dense component is in.
+    bytes_in_pages: usize,
+}
+
+impl Census {
+    pub(super) fn of(file: &Opened) -> Self {
+        let (save, info) = (&file.snapshot, file.snapshot.info());
+        let (mut entity_count, mut archetypes) = (0, BTreeMap::<&str, usize>::new());
+        // By component: the last page that has it, and how many do.
+        let mut pages = HashMap::<&str, (usize, usize)>::new();
+        for entity in save.entities() {
+            entity_count += 1;
+            if let Some(archetype) = entity.archetype() {
+                *archetypes.entry(archetype.name).or_default() += 1;
+            }
+            let page = entity.entity().slot() as usize / PAGE_SLOTS;
+            for component in entity.components() {
+                let (last, count) = pages.entry(component.info.name).or_insert((page, 1));
+                *count += usize::from(std::mem::replace(last, page) != page);
+            }
+        }
+        let column = |name: &str, storage: &str, count: usize, slots: usize, size: usize| Column {
+            name: name.to_owned(),
+            storage: storage.to_lowercase(),
+            count,
+            size,
+            bytes: count * size,
+            bytes_in_pages: slots * size,
+        };
+        let components = info.components().map(|(id, it)| {
+            let (count, slots) = match (it.storage, save.count(id)) {
+                (Storage::Singleton, _) => (1, 1),
+                (Storage::Dense, count) => {
+                    (count, pages.get(it.name).map_or(0, |it| it.1 * PAGE_SLOTS))
+                }
+                (_, count) => (count, count),
+            };
+            column(
+                it.name,
+                &format!("{:?}", it.storage),
+                count,
+                slots,
+                info[it.ty].size,
+            )
+        });
+        let assets = info.assets().map(|(id, it)| {
+            let count = save.records(id).count();
+            column(it.name, "asset", count, count, info[it.ty].size)
+        });
+        Self {
+            kind: file.kind.to_string(),
+            file_bytes: file.bytes,
+            schema: info.name.to_owned(),
+            recording: file.recording.as_ref().map(Recording::of),
+            tick: save.now().get(),
+            seed: save.seed().to_string(),
+            hash: format!("{:016x}", save.hash()),
+            players: save.players().map(|player| player.get()).collect(),
+            entity_count,
+            archetypes: archetypes
+                .into_iter()
+                .map(|(name, count)| (name.into(), count))
+                .collect(),
+            memory: components.chain(assets).collect(),
+            prefabs: save.prefabs().map(str::to_owned).collect(),
+        }
+    }
+}
+
+impl Recording {
+    fn of(survey: &Survey) -> Self {
+        Self {
+            start: survey.ticks.start,
+            end: survey.ticks.end,
+            is_finished: survey.is_finished,
+            keyframes: survey.keyframes.iter().map(|(tick, _)| *tick).collect(),
+            joins: survey.joins,
+            leaves: survey.leaves,
+            inputs: survey.inputs.clone(),
+        }
+    }
+}
+
+fn tally(counts: &BTreeMap<String, usize>) -> String {
+    let counts: Vec<_> = counts
+        .iter()
+        .map(|(name, count)| format!("{count} {name}"))
+        .collect();
+    match counts.is_empty() {
+        true => String::new(),
+        false => format!(" ({})", counts.join(", ")),
+    }
+}
+
+impl fmt::Display for Census {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{} of `{}`, {} bytes",
+            self.kind, self.schema, self.file_bytes
+        )?;
+        if let Some(it) = &self.recording {
+            let end = if it.is_finished {
+                "finished"
+            } else {
+                "cut off"
+            };
+            let keyframes = counted(it.keyframes.len(), "keyframe");
+            writeln!(
+                f,
+                "ticks {} to {}, {end}, with {keyframes}",
+                it.start, it.end
+            )?;
+            let (joins, leaves) = (counted(it.joins, "join"), counted(it.leaves, "leave"));
+            let inputs = counted(it.inputs.values().sum(), "input");
+            writeln!(f, "{joins}, {leaves}, {inputs}{}", tally(&it.inputs))?;
+            write!(f, "\nkeyframe of ")?;
+        }
+        let players = counted(self.players.len(), "player");
+        writeln!(
+            f,
+            "tick {}, seed {}, hash {}, {players}",
+            self.tick, self.seed, self.hash
+        )?;
+        let entities = if self.entity_count == 1 {
+            "entity"
+        } else {
+            "entities"
+        };
+        let prefabs = counted(self.prefabs.len(), "prefab");
+        writeln!(
+            f,
+            "{} {entities}{}, {prefabs}\n",
+            self.entity_count,
+            tally(&self.archetypes)
+        )?;
+
+        let mut rows = vec![["count", "size", "bytes", "in pages", "", ""].map(String::from)];
+        rows.extend(self.memory.iter().map(|it| {
+            let [a, b, c, d] =
+                [it.count, it.size, it.bytes, it.bytes_in_pages].map(|it| it.to_string());
+            [a, b, c, d, it.name.clone(), it.storage.clone()]
+        }));
+        let sum = |of: fn(&Column) -> usize| self.memory.iter().map(of).sum::<usize>().to_string();
+        let (bytes, in_pages) = (sum(|it| it.bytes), sum(|it| it.bytes_in_pages));
+        rows.push(["", "", &bytes, &in_pages, "in all", ""].map(String::from));
+        write_columns(f, "", 4, &rows)
+    }
+}

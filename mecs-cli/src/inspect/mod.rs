@@ -1,0 +1,158 @@
+//! Saves, content bundles and replays, read through their own type tables.
+
+mod census;
+mod report;
+mod value;
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use mecs_runtime::reflect::Storage;
+use mecs_runtime::replay::Survey;
+use mecs_runtime::save::{FileKind, MEMORY_LIMIT_DEFAULT, Snapshot};
+use mecs_source::diagnostic::{closest, or_list};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::answer::{Failure, Result};
+use crate::project::shown;
+use report::Report;
+
+const LIMIT_DEFAULT: usize = 20;
+
+#[derive(Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Inspect {
+    /// A save, a content bundle or a replay
+    pub file: PathBuf,
+    /// A second file, to list where the two differ
+    pub other: Option<PathBuf>,
+    /// List entities and their values
+    #[arg(long, conflicts_with = "other")]
+    #[serde(default)]
+    entities: bool,
+    /// List the entities that have all of these components
+    #[arg(
+        long,
+        value_name = "COMPONENT",
+        value_delimiter = ',',
+        conflicts_with = "other"
+    )]
+    #[serde(default)]
+    with: Vec<String>,
+    /// List the entities that have none of these components
+    #[arg(
+        long,
+        value_name = "COMPONENT",
+        value_delimiter = ',',
+        conflicts_with = "other"
+    )]
+    #[serde(default)]
+    without: Vec<String>,
+    /// Give every entity, singleton and asset record; as JSON, this is an export
+    #[arg(long, conflicts_with = "other")]
+    #[serde(default)]
+    all: bool,
+    /// The most entities or differences to list; 20 by default, and no limit for `all`
+    #[arg(long, value_name = "COUNT")]
+    limit: Option<usize>,
+    /// The tick of a replay's keyframe to read; by default the last
+    #[arg(long, value_name = "TICK")]
+    keyframe: Option<u64>,
+}
+
+struct Opened {
+    kind: FileKind,
+    bytes: usize,
+    snapshot: Snapshot,
+    recording: Option<Survey>,
+}
+
+/// Which entities to list.
+struct Selection {
+    with: Vec<String>,
+    without: Vec<String>,
+    limit: usize,
+}
+
+impl Inspect {
+    pub fn run(&self) -> Result<Report> {
+        let file = self.open(&self.file)?;
+        let limit = (self.limit).unwrap_or(if self.all { usize::MAX } else { LIMIT_DEFAULT });
+        if let Some(other) = &self.other {
+            return Ok(Report::differences(
+                &file.snapshot,
+                &self.open(other)?.snapshot,
+                limit,
+            ));
+        }
+        if self.keyframe.is_some() && file.recording.is_none() {
+            return Err(Failure::misuse(format!("a {} has no keyframes", file.kind)));
+        }
+        let components = file.snapshot.info().components.iter();
+        let names = components
+            .filter(|it| it.storage != Storage::Singleton)
+            .map(|it| it.name);
+        let mut filters = self.with.iter().chain(&self.without).peekable();
+        let lists_entities = self.entities || self.all || filters.peek().is_some();
+        if let Some(unknown) = filters.find(|name| names.clone().all(|it| it != *name)) {
+            let known =
+                closest(unknown, names.clone()).map_or_else(|| or_list(names), |it| or_list([it]));
+            return Err(Failure::misuse(format!(
+                "the file has no component `{unknown}`; try {known}"
+            )));
+        }
+        let selection = lists_entities.then(|| Selection {
+            with: self.with.clone(),
+            without: self.without.clone(),
+            limit,
+        });
+        Ok(Report::contents(file, selection, self.all))
+    }
+
+    fn open(&self, path: &Path) -> Result<Opened> {
+        let named = |error: &dyn std::fmt::Display| format!("`{}`: {error}", shown(path));
+        let bytes = read(path).map_err(|error| Failure::misuse(named(&error)))?;
+        let damaged = |error| Failure::refusal(named(&error));
+        let kind = FileKind::of(&bytes)
+            .ok_or_else(|| Failure::refusal(named(&"this is not a MECS save, bundle or replay")))?;
+        let recording =
+            (kind == FileKind::Replay).then(|| Survey::read(&bytes, MEMORY_LIMIT_DEFAULT));
+        let recording = recording.transpose().map_err(damaged)?;
+        let mut state = &bytes[..];
+        if let Some(Survey { keyframes, .. }) = &recording {
+            let mut latest = keyframes.iter().rev();
+            let found = latest.find(|(tick, _)| self.keyframe.is_none_or(|it| it == *tick));
+            let ticks = || or_list(keyframes.iter().map(|(tick, _)| tick));
+            let absent = || Failure::misuse(named(&format!("no such keyframe; try {}", ticks())));
+            state = &bytes[found.ok_or_else(absent)?.1.clone()];
+        }
+        Ok(Opened {
+            kind,
+            bytes: bytes.len(),
+            snapshot: Snapshot::read(state, MEMORY_LIMIT_DEFAULT).map_err(damaged)?,
+            recording,
+        })
+    }
+}
+
+fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    let limit = MEMORY_LIMIT_DEFAULT as u64;
+    match fs::metadata(path)? {
+        file if !file.is_file() => Err(std::io::Error::other("it is not a regular file")),
+        file if file.len() > limit => Err(std::io::Error::other(format!(
+            "it is larger than {} MiB",
+            limit >> 20
+        ))),
+        file => {
+            // A recording may still be growing.
+            let mut bytes = Vec::with_capacity(file.len() as usize);
+            fs::File::open(path)?
+                .take(file.len())
+                .read_to_end(&mut bytes)?;
+            Ok(bytes)
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A JSON Schema of schema files, for editors that complete and check TOML.
+
+use serde_json::{Map, Value, json};
+
+use crate::language::{Kind, Shape};
+
+/// Draft 7 is what TOML language servers read.
+pub fn json_schema() -> Value {
+    let mut properties = Map::new();
+    properties.insert("schema".into(), table(Kind::Schema));
+    for kind in Kind::all().filter(|kind| kind.is_declaration()) {
+        let declaration = match kind {
+            Kind::Const => json!({ "anyOf": [{ "type": ["number", "boolean"] }, table(kind)] }),
+            _ => table(kind),
+        };
+        properties.insert(kind.word().into(), by_name(&declaration));
+    }
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A file of a MECS schema",
+        "type": "object",
+        "additionalProperties": false,
+        "properties": properties,
+        "definitions": {
+            "field": { "anyOf": [{ "type": "string" }, table(Kind::Field)] },
+            "member": { "anyOf": [{ "type": "string" }, table(Kind::Variant)] },
+        },
+    })
+}
+
+fn by_name(entry: &Value) -> Value {
+    json!({
+        "type": "object",
+        "propertyNames": { "pattern": "^_?[A-Za-z][A-Za-z0-9_]*$" },
+        "additionalProperties": entry,
+    })
+}
+
+fn table(kind: Kind) -> Value {
+    let mut properties = Map::new();
+    if kind == Kind::Variant {
+        properties.insert("name".into(), shape(Shape::Text));
+    }
+    for key in kind.keys() {
+        let mut property = shape(key.shape);
+        property["description"] = key.help.into();
+        properties.insert(key.name.into(), property);
+    }
+    let mut table =
+        json!({ "type": "object", "additionalProperties": false, "properties": properties });
+    if let Some(required) = kind
+        .shorthand()
+        .or((kind == Kind::Schema).then_some("name"))
+    {
+        table["required"] = json!([required]);
+    }
+    table
+}
+
+fn shape(shape: Shape) -> Value {
+    let text = json!({ "type": "string" });
+    match shape {
+        Shape::Text => text,
+        Shape::Bool => json!({ "type": "boolean" }),
+        Shape::Choice(choices) => json!({ "type": "string", "enum": choices }),
+        Shape::Names => json!({ "type": "array", "items": text, "uniqueItems": true }),
+        Shape::NameOrNames => json!({ "type": ["string", "array"], "items": text }),
+        Shape::Number => json!({ "type": ["number", "string"] }),
+        Shape::Value => json!({}),
+        Shape::Fields => by_name(&json!({ "$ref": "#/definitions/field" })),
+        Shape::Members => json!({ "type": "array", "items": { "$ref": "#/definitions/member" } }),
+    }
+}

@@ -1,0 +1,23 @@
+//! The operations of the `mecs` tool, and its three fronts: `cli`, `editor` and `mcp`.
+//!
+//! An operation takes a request and gives an `Answer`, which prints as text and serialises as JSON.
+//! Only the command line is a promise; this library is public for the binary and its tests.
+#![doc(hidden)]
+#![allow(missing_docs)]
+
+mod answer;
+mod catalogue;
+pub mod cli;
+pub mod diff;
+pub mod edit;
+pub mod editor;
+mod generate;
+mod graph;
+mod inspect;
+mod json_schema;
+pub mod language;
+mod mcp;
+pub mod project;
+mod scaffold;
+mod show;
+mod toml;

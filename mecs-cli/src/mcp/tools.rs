@@ -1,0 +1,268 @@
+//! The operations as MCP tools.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use rmcp::handler::server::common::schema_for_type;
+use rmcp::model::ToolAnnotations;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::answer::{Failure, Result};
+use crate::catalogue::List;
+use crate::diff::Diff;
+use crate::edit::{Action, Change, Edit, Edited, Input, Setting};
+use crate::generate::Generate;
+use crate::graph::Graph;
+use crate::inspect::Inspect;
+use crate::json_schema::json_schema;
+use crate::language::Kind;
+use crate::project::{Folders, Project};
+use crate::show::Show;
+use crate::show::order::Why;
+
+/// A result is one message, which both ends hold in memory several times.
+const RESULT_BYTES_MAX: usize = 8 << 20;
+
+pub struct Tool {
+    pub description: rmcp::model::Tool,
+    pub run: Box<Run>,
+}
+
+type Run = dyn Fn(Value, &Folders) -> Result<Value> + Send + Sync;
+
+pub fn all() -> Vec<Tool> {
+    let open = Project::open;
+    vec![
+        reader(
+            "check",
+            "The diagnostics of the schema and the content, without compiling.",
+            move |Nothing {}, at| Ok(open(at)?.check()),
+        ),
+        reader(
+            "list",
+            "Lists declarations and content, with where each is written.",
+            move |it: List, at| it.run(&open(at)?),
+        ),
+        reader(
+            "show",
+            "One item: its keys, its layout, who uses it, and when it runs.",
+            move |it: Show, at| it.run(&open(at)?),
+        ),
+        reader(
+            "why",
+            "Why one system runs before another.",
+            move |it: Why, at| it.run(&open(at)?),
+        ),
+        reader(
+            "graph",
+            "Systems, stages and data flow, as Mermaid or DOT.",
+            move |it: Graph, at| it.run(&open(at)?),
+        ),
+        reader(
+            "generate",
+            "The code that the schema generates.",
+            move |it: Generate, at| it.run(&open(at)?),
+        ),
+        reader(
+            "diff",
+            "Which changes between two schemas break the wire or lose saved data.",
+            |it: Diff, at| it.run(Ok(at)),
+        ),
+        reader(
+            "inspect",
+            "Reads a save, a bundle or a replay, or compares two.",
+            |mut it: Inspect, at| {
+                it.file = at.resolve(&it.file)?;
+                it.other = it.other.map(|other| at.resolve(&other)).transpose()?;
+                it.run()
+            },
+        ),
+        reader(
+            "json_schema",
+            "The JSON Schema of schema files: every key, and what it means.",
+            |Nothing {}, _| Ok(json_schema()),
+        ),
+        writer(
+            "add",
+            "Adds an item. For a system, the result has its Rust function.",
+            Add::run,
+        ),
+        writer("set", "Changes an item's keys or values.", Set::run),
+        writer("remove", "Removes an item.", Remove::run),
+        writer(
+            "rename",
+            "Renames an item and every reference, and records `renamed_from`.",
+            Rename::run,
+        ),
+    ]
+}
+
+fn reader<Request: DeserializeOwned + JsonSchema + 'static, Answer: Serialize>(
+    name: &'static str,
+    description: &'static str,
+    run: impl Fn(Request, &Folders) -> Result<Answer> + Send + Sync + 'static,
+) -> Tool {
+    let description = rmcp::model::Tool::new(name, description, schema_for_type::<Request>());
+    Tool {
+        description: description.annotate(ToolAnnotations::new().read_only(true).open_world(false)),
+        run: Box::new(move |arguments, folders| {
+            let request = serde_json::from_value(arguments).map_err(Failure::misuse)?;
+            let answer = run(request, folders)?;
+            serde_json::to_writer(Meter(RESULT_BYTES_MAX), &answer).map_err(Failure::misuse)?;
+            serde_json::to_value(answer).map_err(Failure::misuse)
+        }),
+    }
+}
+
+fn writer<Request: DeserializeOwned + JsonSchema + 'static>(
+    name: &'static str,
+    description: &'static str,
+    run: fn(Request, &Folders) -> Result<Edited>,
+) -> Tool {
+    let description = rmcp::model::Tool::new(name, description, schema_for_type::<Request>());
+    let annotations = ToolAnnotations::new().read_only(false).open_world(false);
+    Tool {
+        description: description.annotate(annotations.destructive(name != "add")),
+        run: Box::new(move |arguments, folders| {
+            let request = serde_json::from_value(arguments).map_err(Failure::misuse)?;
+            Ok(serde_json::json!(run(request, folders)?))
+        }),
+    }
+}
+
+/// Counts down the bytes that may still be written.
+struct Meter(usize);
+
+impl Write for Meter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let too_large = || {
+            io::Error::other(format!(
+                "the result is over {} MiB; ask for less",
+                RESULT_BYTES_MAX >> 20
+            ))
+        };
+        self.0 = self.0.checked_sub(bytes.len()).ok_or_else(too_large)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Nothing {}
+
+/// Declares an edit's request, with the fields that all of them have.
+macro_rules! request {
+    ($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* }) => {
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        struct $name {
+            kind: Kind,
+            /// A field, variant, flag or record has its owner in front: `Health.max`, `Weapon.bow`
+            name: String,
+            $($(#[$attribute])* $field: $type,)*
+            /// Only return the diff
+            #[serde(default)]
+            dry_run: bool,
+        }
+
+        impl $name {
+            fn run(self, folders: &Folders) -> Result<Edited> {
+                let (kind, name, action) = (self.kind, self.name.clone(), self.action());
+                let plan = Edit { kind, name, action }.plan(&Project::open(folders)?)?;
+                plan.finish(self.dry_run)
+            }
+        }
+    };
+}
+
+request!(Add {
+    /// Keys, which may have dots, and their values: `{"fields": {"max": "u16"}, "replicate": true}`
+    #[serde(default)]
+    values: Map<String, Value>,
+    /// The file to put it in, inside the schema or content folder
+    file: Option<PathBuf>,
+    /// The Rust file to append a system's function to
+    append_to: Option<PathBuf>,
+});
+
+request!(Set {
+    /// Keys, which may have dots, and their new values: `{"components.Health.max": 70}`
+    #[serde(default)]
+    values: Map<String, Value>,
+    /// Items to add to lists: `{"reads": ["Terrain"]}`
+    #[serde(default)]
+    append: Map<String, Value>,
+    /// Names to take out of lists
+    #[serde(default)]
+    drop: Map<String, Value>,
+    /// Keys to take out
+    #[serde(default)]
+    unset: Vec<String>,
+});
+
+request!(Remove {
+    /// Also remove the list entries and content values that name it
+    #[serde(default)]
+    references: bool,
+    /// List it in `removed`, so that old saves load without its data
+    #[serde(default)]
+    allow_loss: bool,
+});
+
+request!(Rename {
+    /// Without its owner in front
+    new_name: String,
+});
+
+fn settings(
+    values: &Map<String, Value>,
+    change: fn(Input) -> Change,
+) -> impl Iterator<Item = Setting> {
+    (values.iter()).map(move |(key, value)| Setting::new(key, change(Input::Json(value.clone()))))
+}
+
+impl Add {
+    fn action(&self) -> Action {
+        Action::Add {
+            settings: settings(&self.values, Change::Put).collect(),
+            file: self.file.clone(),
+            append_to: self.append_to.clone(),
+        }
+    }
+}
+
+impl Set {
+    fn action(&self) -> Action {
+        let all = settings(&self.values, Change::Put)
+            .chain(settings(&self.append, Change::Append))
+            .chain(settings(&self.drop, Change::Drop))
+            .chain(
+                self.unset
+                    .iter()
+                    .map(|key| Setting::new(key, Change::Unset)),
+            );
+        Action::Set(all.collect())
+    }
+}
+
+impl Remove {
+    fn action(&self) -> Action {
+        Action::Remove {
+            with_references: self.references,
+            allow_loss: self.allow_loss,
+        }
+    }
+}
+
+impl Rename {
+    fn action(&self) -> Action {
+        Action::Rename(self.new_name.clone())
+    }
+}

@@ -1,0 +1,200 @@
+//! Finds a project's folders, and keeps a confined front inside them.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use mecs_source::Source;
+use mecs_source::folder::{Files, Rules};
+
+use super::shown;
+use crate::answer::{Failure, Result};
+use crate::toml::Outline;
+
+/// Paths are relative to the current folder where they are near it, since diagnostics show them.
+#[derive(Clone, Debug)]
+pub struct Folders {
+    pub root: PathBuf,
+    pub schema: PathBuf,
+    /// It need not exist yet.
+    pub content: Option<PathBuf>,
+    /// The crate whose build script compiles the schema.
+    pub package: Option<PathBuf>,
+    /// Nothing outside the first three may be read or written, not even through a link.
+    pub is_confined: bool,
+}
+
+impl Folders {
+    /// `folder` is a schema folder or a project's. Without it, the search goes up from here.
+    pub fn find(folder: Option<&Path>, content: Option<&Path>) -> Result<Self> {
+        let (schema, package) = match folder {
+            Some(folder) => {
+                let folder = existing(folder)?;
+                schema_in(&folder).unwrap_or((folder, None))
+            }
+            None => existing(Path::new("."))?
+                .ancestors()
+                .find_map(schema_in)
+                .ok_or_else(|| {
+                    Failure::misuse(
+                        "found no schema here or above; name its folder with `--schema`, or start \
+                         a project with `mecs new`",
+                    )
+                })?,
+        };
+        let parent = schema.parent().unwrap_or(&schema);
+        let package = package.or_else(|| package_near(parent, &schema));
+        let home = (schema.ends_with("schema")).then(|| parent.to_owned());
+        let mut candidates = package.iter().chain(&home).map(|at| at.join("content"));
+        let content = match content {
+            Some(content) => Some(existing(content)?),
+            None => (candidates.clone().find(|it| it.is_dir())).or_else(|| candidates.next()),
+        };
+        let mut roots = package.iter().chain(&home);
+        let root = roots.find(|root| schema.starts_with(root));
+        Ok(Self {
+            root: near(root.unwrap_or(&schema)),
+            content: content
+                .filter(|it| !schema.starts_with(it))
+                .as_deref()
+                .map(near),
+            schema: near(&schema),
+            package: package.as_deref().map(near),
+            is_confined: false,
+        })
+    }
+
+    /// A path from a request. A confined front's starts at the root, and has to stay inside.
+    pub fn resolve(&self, path: &Path) -> Result<PathBuf> {
+        if !self.is_confined {
+            return Ok(path.to_owned());
+        }
+        let path = self.root.join(path);
+        self.admit(&path)?;
+        Ok(path)
+    }
+
+    /// Refuses a path that leaves a confined project. It need not exist.
+    pub fn admit(&self, path: &Path) -> Result<()> {
+        if !self.is_confined {
+            return Ok(());
+        }
+        let absolute = std::path::absolute(path).map_err(Failure::misuse)?;
+        let found = (absolute.ancestors()).find(|part| part.symlink_metadata().is_ok());
+        let real = found.and_then(|found| {
+            let rest = absolute.strip_prefix(found).ok()?;
+            let is_plain = (rest.components()).all(|part| matches!(part, Component::Normal(_)));
+            found.canonicalize().ok().filter(|_| is_plain)
+        });
+        // A link in the project does not make its target one of the project's folders.
+        let named = [&self.schema].into_iter().chain(&self.content);
+        let folders = named.filter(|it| !it.is_symlink()).chain([&self.root]);
+        let mut folders = folders.filter_map(|folder| folder.canonicalize().ok());
+        if real.is_some_and(|real| folders.any(|folder| real.starts_with(folder))) {
+            return Ok(());
+        }
+        let path = shown(path);
+        Err(Failure::misuse(format!(
+            "`{path}` leads outside the project's folders"
+        )))
+    }
+
+    pub(super) fn check_links(&self) -> Result<()> {
+        let mut folders = [&self.schema].into_iter().chain(&self.content);
+        folders.try_for_each(|folder| self.admit_files(folder))
+    }
+
+    /// Refuses a folder with a TOML file that is a link to outside a confined project.
+    pub fn admit_files(&self, folder: &Path) -> Result<()> {
+        const NAMES_ONLY: Rules = Rules {
+            noun: "TOML",
+            bytes_max: 0,
+            first_file: "",
+        };
+        if !self.is_confined {
+            return Ok(());
+        }
+        let paths = Files::find(folder, NAMES_ONLY).paths;
+        paths.iter().try_for_each(|path| self.admit(path))
+    }
+}
+
+/// An absolute path without `..`. Its last part may stay a link, so that its neighbours are found.
+fn existing(folder: &Path) -> Result<PathBuf> {
+    let absent = || Failure::misuse(format!("`{}` is not a folder", shown(folder)));
+    let absolute = std::path::absolute(folder).map_err(|_| absent())?;
+    let real = match (absolute.parent(), absolute.file_name()) {
+        (Some(parent), Some(name)) => parent.canonicalize().map(|parent| parent.join(name)),
+        _ => absolute.canonicalize(),
+    };
+    real.ok().filter(|real| real.is_dir()).ok_or_else(absent)
+}
+
+/// The schema that `folder` compiles, holds or is; and `folder` if it compiles it.
+fn schema_in(folder: &Path) -> Option<(PathBuf, Option<PathBuf>)> {
+    if let [schema] = &compiled_by(folder)[..] {
+        return Some((schema.clone(), Some(folder.to_owned())));
+    }
+    if folder.join("Cargo.toml").exists() || !has_header(folder) {
+        let below = folder.join("schema");
+        return below.is_dir().then_some((below, None));
+    }
+    Some((folder.to_owned(), None))
+}
+
+fn has_header(folder: &Path) -> bool {
+    let mut files = children(folder).into_iter().filter(|path| {
+        path.extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+    });
+    files.any(|path| {
+        let text = small_text(&path).unwrap_or_default();
+        Outline::of(&text).is_some_and(|outline| outline.has(&["schema", "name"]))
+    })
+}
+
+/// The folders that a crate's build script names in a literal.
+fn compiled_by(package: &Path) -> Vec<PathBuf> {
+    let script = small_text(&package.join("build.rs")).filter(|text| text.contains("mecs_build"));
+    let script = script.unwrap_or_default();
+    let calls = ["compile(\"", "Builder::new(\""].into_iter();
+    let literals = calls.flat_map(|call| script.split(call).skip(1));
+    let named = literals.filter_map(|rest| Some(package.join(rest.split_once('"')?.0)));
+    named.filter_map(|folder| existing(&folder).ok()).collect()
+}
+
+fn package_near(parent: &Path, schema: &Path) -> Option<PathBuf> {
+    let mut packages = [parent.to_owned()].into_iter().chain(children(parent));
+    packages.find(|package| compiled_by(package).iter().any(|it| it == schema))
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let entries = entries.take(mecs_source::limits::FOLDER_ENTRIES);
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn small_text(path: &Path) -> Option<String> {
+    let bytes_max = mecs_codegen::limits::SOURCE_BYTES as u64;
+    (path.metadata().ok()).filter(|file| file.is_file() && file.len() <= bytes_max)?;
+    let source = Source::from_bytes("", &fs::read(path).ok()?).ok()?;
+    Some(source.text().to_owned())
+}
+
+/// The way from the current folder, unless that is long.
+fn near(path: &Path) -> PathBuf {
+    const STEPS_UP_MAX: usize = 3;
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let mut ancestors = here.ancestors().take(STEPS_UP_MAX + 1).enumerate();
+    let way = ancestors.find_map(|(steps, ancestor)| {
+        let rest = ancestor.parent().and(path.strip_prefix(ancestor).ok())?;
+        let up = std::iter::repeat_n(Component::ParentDir, steps);
+        Some(up.chain(rest.components()).collect::<PathBuf>())
+    });
+    match way {
+        Some(way) if way.as_os_str().is_empty() => ".".into(),
+        Some(way) => way,
+        None => path.to_owned(),
+    }
+}

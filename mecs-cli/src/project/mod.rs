@@ -1,0 +1,182 @@
+//! A schema and its content, read and checked.
+
+mod locate;
+pub mod tables;
+pub(crate) mod types;
+
+use std::fmt;
+use std::path::Path;
+
+use bumpalo::Bump;
+use mecs_codegen::Folder;
+use mecs_codegen::model::Schema;
+use mecs_runtime::content;
+use mecs_source::{Diagnostic, Source};
+use serde::Serialize;
+
+use crate::answer::{Answer, Diagnostics, Failure, Result, counted, is_error, printable};
+use crate::language::Side;
+pub use locate::Folders;
+
+#[derive(Clone)]
+pub struct Project {
+    pub folders: Folders,
+    pub files: Files,
+    /// `None` if it has errors.
+    pub schema: Option<Schema>,
+    /// The schema's, then the content's. Content is checked once the schema has no errors.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Files {
+    /// Each sorted by path.
+    pub schema: Vec<Source>,
+    pub content: Vec<Source>,
+    schema_errors: Vec<Diagnostic>,
+    content_errors: Vec<Diagnostic>,
+}
+
+impl Files {
+    pub fn read(folders: &Folders) -> Result<Self> {
+        folders.check_links()?;
+        let folder = Folder::read(&folders.schema);
+        let mut files = Self {
+            schema: folder.sources,
+            schema_errors: folder.errors,
+            ..Self::default()
+        };
+        if let Some(folder) = folders.content.as_ref().filter(|folder| folder.exists()) {
+            match content::read_folder(folder) {
+                Ok(sources) => files.content = sources,
+                Err(errors) => files.content_errors = errors.diagnostics,
+            }
+        }
+        for sources in [&mut files.schema, &mut files.content] {
+            sources.sort_by(|a, b| a.path().cmp(b.path()));
+        }
+        Ok(files)
+    }
+
+    pub fn of(&self, side: Side) -> &[Source] {
+        match side {
+            Side::Schema => &self.schema,
+            Side::Content => &self.content,
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Side, &Source)> {
+        let sides = [Side::Schema, Side::Content].into_iter();
+        sides.flat_map(|side| self.of(side).iter().map(move |source| (side, source)))
+    }
+
+    pub fn text(&self, side: Side, path: &str) -> Option<&str> {
+        let sources = self.of(side);
+        let position = sources.binary_search_by(|source| source.path().cmp(path));
+        Some(sources[position.ok()?].text())
+    }
+
+    /// Replaces or adds a file, in memory.
+    pub fn put(&mut self, side: Side, path: &str, text: &str) {
+        let sources = match side {
+            Side::Schema => &mut self.schema,
+            Side::Content => &mut self.content,
+        };
+        let source = Source::new(path, text);
+        match sources.binary_search_by(|source| source.path().cmp(path)) {
+            Ok(position) => sources[position] = source,
+            Err(position) => sources.insert(position, source),
+        }
+    }
+
+    pub fn unreadable(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.schema_errors.iter().chain(&self.content_errors)
+    }
+}
+
+impl Project {
+    pub fn open(folders: &Folders) -> Result<Self> {
+        Ok(Self::of(folders.clone(), Files::read(folders)?))
+    }
+
+    pub fn of(folders: Folders, files: Files) -> Self {
+        let (schema, mut diagnostics) = if files.schema_errors.is_empty() {
+            let checked = mecs_codegen::check(&files.schema);
+            (checked.schema, checked.diagnostics)
+        } else {
+            (None, files.schema_errors.clone())
+        };
+        diagnostics.extend_from_slice(&files.content_errors);
+        if let Some(schema) = schema.as_ref().filter(|_| !files.content.is_empty()) {
+            let arena = Bump::new();
+            if let Err(errors) = content::check(&tables::build(schema, &arena), &files.content) {
+                diagnostics.extend(errors.diagnostics);
+            }
+        }
+        Self {
+            folders,
+            files,
+            schema,
+            diagnostics,
+        }
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|it| is_error(it))
+    }
+
+    pub fn valid_schema(&self) -> Result<&Schema> {
+        let refusal = || Failure::refusal("the schema has errors").because(self.errors().cloned());
+        self.schema.as_ref().ok_or_else(refusal)
+    }
+
+    pub fn check(&self) -> Checked {
+        let errors = self.errors().count();
+        let has_content = !self.files.content.is_empty() || !self.files.content_errors.is_empty();
+        let content = self.folders.content.as_deref();
+        Checked {
+            schema: shown(&self.folders.schema),
+            content: (content.filter(|_| has_content && self.schema.is_some())).map(shown),
+            errors,
+            warnings: self.diagnostics.len() - errors,
+            diagnostics: Diagnostics(self.diagnostics.clone()),
+        }
+    }
+}
+
+pub fn shown(path: &Path) -> String {
+    path.display().to_string()
+}
+
+#[derive(Serialize)]
+pub struct Checked {
+    schema: String,
+    /// The content folder, if it was checked.
+    content: Option<String>,
+    errors: usize,
+    warnings: usize,
+    diagnostics: Diagnostics,
+}
+
+impl Answer for Checked {
+    fn has_findings(&self) -> bool {
+        self.errors > 0
+    }
+}
+
+impl fmt::Display for Checked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostics.fmt(f)?;
+        write!(f, "checked `{}`", printable(&self.schema))?;
+        if let Some(content) = &self.content {
+            write!(f, " and `{}`", printable(content))?;
+        }
+        let (errors, warnings) = (self.errors, self.warnings);
+        writeln!(
+            f,
+            ": {}, {}",
+            counted(errors, "error"),
+            counted(warnings, "warning")
+        )
+    }
+}

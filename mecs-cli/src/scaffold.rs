@@ -1,0 +1,260 @@
+//! Starts a project from the files in `template/`.
+
+use std::fmt;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use mecs_codegen::{Source, rust};
+use serde::Serialize;
+
+use crate::answer::{Answer, Failure, Result};
+use crate::json_schema::json_schema;
+use crate::project::shown;
+use crate::toml::quoted;
+
+macro_rules! template {
+    ($($path:literal),*) => { [$(($path, include_str!(concat!("../template/", $path)))),*] };
+}
+
+/// The schema comes first.
+const TEMPLATE: [(&str, &str); 8] = template!(
+    "schema/game.toml",
+    "content/rules.toml",
+    "build.rs",
+    "src/lib.rs",
+    "src/main.rs",
+    "src/systems.rs",
+    "tests/snapshot.rs",
+    "README.md"
+);
+const TEMPLATE_NAME: &str = "my_game";
+
+#[derive(Args)]
+pub struct New {
+    /// The folder to create; its last part names the crate
+    name: PathBuf,
+    /// A checkout of MECS or its git URL [default: where this tool was installed from]
+    #[arg(long, value_name = "PATH_OR_GIT_URL")]
+    mecs: Option<String>,
+}
+
+#[derive(Debug, PartialEq)]
+enum Origin {
+    Checkout(PathBuf),
+    Git {
+        url: String,
+        revision: Option<String>,
+    },
+    Registry,
+}
+
+#[derive(Serialize)]
+pub struct Created {
+    folder: String,
+    files: Vec<&'static str>,
+}
+
+impl New {
+    pub fn run(&self) -> Result<Created> {
+        let name = self
+            .name
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or_default();
+        let crate_name = crate_name(name)?;
+        let origin = self
+            .mecs
+            .as_deref()
+            .map_or_else(Origin::of_this_tool, Origin::named)?;
+        let mut files = Vec::from(
+            TEMPLATE.map(|(path, text)| (path, text.replace(TEMPLATE_NAME, &crate_name))),
+        );
+        let checked = mecs_codegen::check(&[Source::new(files[0].0, &files[0].1)]);
+        let unfit = Failure::misuse(format!("`{name}` cannot name a schema"));
+        let schema = checked
+            .schema
+            .ok_or_else(|| unfit.because(checked.diagnostics))?;
+        files.extend([
+            ("Cargo.toml", manifest(name, &origin)),
+            (
+                "tests/generated.snap",
+                rust::generate(&schema, &rust::Options::default()),
+            ),
+            ("mecs.schema.json", format!("{:#}\n", json_schema())),
+            (".gitignore", "/target\n".to_owned()),
+        ]);
+        let folder = shown(&self.name);
+        create(&self.name, &files)
+            .map_err(|error| Failure::refusal(format!("cannot create `{folder}`: {error}")))?;
+        let files = files.iter().map(|(path, _)| *path).collect();
+        Ok(Created { folder, files })
+    }
+}
+
+fn crate_name(name: &str) -> Result<String> {
+    const TAKEN: &str = "abstract alloc as async await become box break build const continue core \
+        crate deps do dyn else enum examples extern false final fn for gen if impl in incremental \
+        let loop macro match mecs_build mecs_codegen mecs_net mecs_runtime mecs_source mod move mut \
+        override priv proc_macro pub ref return self Self static std struct super test trait true \
+        try type typeof unsafe unsized use virtual where while yield";
+    let crate_name = name.replace('-', "_");
+    let problem = if !name.starts_with(|it: char| it.is_ascii_alphabetic())
+        || !crate_name
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || it == '_')
+    {
+        "use ASCII letters, digits, `_` and `-`, and start with a letter"
+    } else if TAKEN.split_whitespace().any(|taken| taken == crate_name) {
+        "Rust, cargo or MECS has taken that name"
+    } else if name.contains(|it: char| it.is_ascii_uppercase()) {
+        "use lower case, or rustc warns of it in every build"
+    } else {
+        return Ok(crate_name);
+    };
+    Err(Failure::misuse(format!(
+        "`{name}` cannot name a crate: {problem}"
+    )))
+}
+
+fn manifest(name: &str, origin: &Origin) -> String {
+    let source = |folder: &str| match origin {
+        Origin::Checkout(path) => format!("{{ path = {} }}", quoted(&shown(&path.join(folder)))),
+        Origin::Git { url, revision } => {
+            let revision = revision
+                .as_ref()
+                .map(|it| format!(", rev = {}", quoted(it)));
+            format!(
+                "{{ git = {}{} }}",
+                quoted(url),
+                revision.unwrap_or_default()
+            )
+        }
+        Origin::Registry => quoted(env!("CARGO_PKG_VERSION")),
+    };
+    let [net, runtime, build] = ["mecs-net", "mecs-runtime", "build-support"].map(source);
+    format!(
+        "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
+         [dependencies]\nmecs-net = {net}\nmecs-runtime = {runtime}\n\n\
+         [build-dependencies]\nmecs-build = {build}\n\n\
+         # Delete this to join a workspace in a folder above.\n[workspace]\n"
+    )
+}
+
+/// A folder that exists must be empty, and a failure leaves nothing behind.
+fn create(folder: &Path, files: &[(&str, String)]) -> io::Result<()> {
+    let existed = folder.exists();
+    if existed && fs::read_dir(folder)?.next().is_some() {
+        return Err(io::Error::other("it exists, and is not empty"));
+    }
+    let written = files.iter().try_for_each(|(path, text)| {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, text)
+    });
+    if written.is_err() && !existed {
+        _ = fs::remove_dir_all(folder);
+    }
+    written
+}
+
+impl Origin {
+    fn named(place: &str) -> Result<Self> {
+        if place.contains("://") {
+            let url = place.to_owned();
+            return Ok(Self::Git {
+                url,
+                revision: None,
+            });
+        }
+        Self::checkout(Path::new(place)).ok_or_else(|| {
+            Failure::misuse(format!(
+                "`{place}` is neither a checkout of MECS nor a URL such as `https://…` or `ssh://git@…`"
+            ))
+        })
+    }
+
+    fn checkout(path: &Path) -> Option<Self> {
+        let path = path
+            .canonicalize()
+            .ok()
+            .filter(|it| it.to_str().is_some())?;
+        path.join("mecs-runtime/Cargo.toml")
+            .is_file()
+            .then_some(Self::Checkout(path))
+    }
+
+    fn of_this_tool() -> Result<Self> {
+        let program = std::env::current_exe().ok();
+        let record = program
+            .and_then(|it| fs::read_to_string(it.parent()?.parent()?.join(".crates.toml")).ok());
+        let built_in = || Self::checkout(Path::new(env!("CARGO_MANIFEST_DIR")).parent()?);
+        let origin = record.and_then(|it| Self::recorded(&it)).or_else(built_in);
+        origin.ok_or_else(|| {
+            Failure::misuse(
+                "the checkout that this tool was built from is gone; name one with `--mecs`",
+            )
+        })
+    }
+
+    /// `cargo install` notes the source of each program, as `"name version (kind+url#revision)"`.
+    fn recorded(record: &str) -> Option<Self> {
+        let line = record
+            .lines()
+            .find(|line| line.starts_with(concat!("\"", env!("CARGO_PKG_NAME"), " ")))?;
+        match line
+            .split_once('(')?
+            .1
+            .rsplit_once(")\"")?
+            .0
+            .split_once('+')?
+        {
+            ("git", source) => {
+                let (url, revision) = source.rsplit_once('#')?;
+                let url = url.split('?').next()?.to_owned();
+                Some(Self::Git {
+                    url,
+                    revision: Some(revision.to_owned()),
+                })
+            }
+            ("registry" | "sparse", _) => Some(Self::Registry),
+            _ => None,
+        }
+    }
+}
+
+impl Answer for Created {}
+
+impl fmt::Display for Created {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "created `{}`. In it:", self.folder)?;
+        writeln!(f, "  cargo run     plays a match with two clients")?;
+        writeln!(
+            f,
+            "  cargo test    compares the generated code with its snapshot"
+        )?;
+        writeln!(
+            f,
+            "  mecs edit     browses and changes the schema and the content"
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_from_git_starts_projects_on_its_own_revision() {
+        let record = |source| format!("[v1]\n\"mecs-cli 0.1.0 ({source})\" = [\"mecs\"]\n");
+        let origin =
+            Origin::recorded(&record("git+https://example.com/mecs?branch=main#0a1b")).unwrap();
+        let line = "mecs-net = { git = \"https://example.com/mecs\", rev = \"0a1b\" }";
+        assert!(manifest("game", &origin).contains(line));
+        assert_eq!(
+            Origin::recorded(&record("path+file:///mecs/mecs-cli")),
+            None
+        );
+    }
+}

@@ -1,0 +1,122 @@
+//! Where a type's bytes are.
+
+use std::fmt;
+
+use mecs_codegen::model::{Record, Schema};
+use serde::Serialize;
+
+use crate::answer::{counted, write_columns};
+use crate::catalogue::Item;
+use crate::language::{Kind, Side};
+
+#[derive(Serialize)]
+pub struct Layout {
+    size: u32,
+    align: u32,
+    /// Between its own fields and after them.
+    padding: u32,
+    /// The size with the widest alignments first.
+    size_if_reordered: u32,
+    cap: Option<u32>,
+    room: Option<u32>,
+    fields: Vec<Field>,
+}
+
+#[derive(Serialize)]
+struct Field {
+    name: String,
+    #[serde(rename = "type")]
+    ty: String,
+    offset: u32,
+    size: u32,
+    padding_after: u32,
+}
+
+impl Layout {
+    /// A part has the layout of its owner.
+    pub fn of(schema: &Schema, item: &Item) -> Option<Self> {
+        if item.kind.side() == Side::Content || item.kind == Kind::Schema {
+            return None;
+        }
+        if let Some(record) = crate::project::types::record_named(schema, item.owner()) {
+            return Some(Self::of_record(schema, record));
+        }
+        let ty = schema.types.values().find(|ty| ty.name == item.owner())?;
+        Some(Self {
+            size: ty.size,
+            align: ty.align,
+            padding: 0,
+            size_if_reordered: ty.size,
+            cap: None,
+            room: None,
+            fields: Vec::new(),
+        })
+    }
+
+    fn of_record(schema: &Schema, record: &Record) -> Self {
+        let ty = &schema[record.ty];
+        let fields = record.fields.iter().map(|field| Field {
+            name: field.name.text.clone(),
+            ty: schema[field.ty].name.clone(),
+            offset: field.offset,
+            size: schema[field.ty].size,
+            padding_after: field.padding_after,
+        });
+        let padding: u32 = record.fields.iter().map(|it| it.padding_after).sum();
+        // The engine's own field stays last, where it needs the same padding or less.
+        let size_if_reordered = (ty.size - padding).next_multiple_of(ty.align);
+        Self {
+            size: ty.size,
+            align: ty.align,
+            padding,
+            size_if_reordered,
+            cap: Some(record.max_size),
+            room: Some(record.max_size - ty.size),
+            fields: fields.collect(),
+        }
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}, aligned to {}",
+            counted(self.size as usize, "byte"),
+            self.align
+        )?;
+        if let Some((cap, room)) = self.cap.zip(self.room) {
+            write!(
+                f,
+                ", {} of padding\n{room} left under the cap of {cap}",
+                self.padding
+            )?;
+        }
+        writeln!(f)?;
+        if self.size_if_reordered < self.size {
+            writeln!(
+                f,
+                "{} bytes with the widest alignments first",
+                self.size_if_reordered
+            )?;
+        }
+        if self.fields.is_empty() {
+            return Ok(());
+        }
+        let mut rows = vec![["offset", "size", "field", "type"].map(String::from)];
+        for field in &self.fields {
+            let (offset, size) = (field.offset.to_string(), field.size.to_string());
+            rows.push([offset, size, field.name.clone(), field.ty.clone()]);
+            if field.padding_after > 0 {
+                let (offset, size) = (field.offset + field.size, field.padding_after);
+                rows.push([
+                    offset.to_string(),
+                    size.to_string(),
+                    "(padding)".into(),
+                    String::new(),
+                ]);
+            }
+        }
+        write_columns(f, "", 2, &rows)
+    }
+}

@@ -1,0 +1,300 @@
+//! Where each key and value of a file is.
+
+use std::ops::Range;
+
+use toml_parser::decoder::ScalarKind;
+use toml_parser::parser::{Event, EventKind, RecursionGuard, parse_document};
+use toml_parser::{ParseError, Source};
+
+use super::{dotted, inline_table};
+
+pub struct Outline<'t> {
+    pub text: &'t str,
+    /// The first is what comes before any header.
+    pub(super) sections: Vec<Section>,
+}
+
+#[derive(Default)]
+pub(super) struct Section {
+    pub header: Vec<Key>,
+    pub header_span: Range<usize>,
+    pub entries: Vec<Entry>,
+}
+
+/// `a.b = value`
+pub struct Entry {
+    pub(super) keys: Vec<Key>,
+    pub(super) value: Value,
+}
+
+pub(super) struct Key {
+    pub name: String,
+    pub span: Range<usize>,
+}
+
+pub struct Value {
+    pub span: Range<usize>,
+    pub form: Form,
+}
+
+pub enum Form {
+    Text(String),
+    /// A number, a boolean or a date.
+    Literal,
+    List(Vec<Value>),
+    Table(Vec<Entry>),
+}
+
+/// A key or a string. The path of a key ends with it, and lists add nothing to a path.
+#[derive(Clone, Copy)]
+pub struct Word<'a> {
+    pub path: &'a [&'a str],
+    pub text: &'a str,
+    pub is_key: bool,
+}
+
+impl Entry {
+    pub(super) fn span(&self) -> Range<usize> {
+        self.keys[0].span.start..self.value.span.end
+    }
+}
+
+impl Value {
+    pub fn text(&self) -> Option<&str> {
+        match &self.form {
+            Form::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// What an item of a list goes by: its text, or its table's `name`.
+    pub fn name(&self) -> Option<&str> {
+        self.at(&["name"]).unwrap_or(self).text()
+    }
+
+    fn at(&self, path: &[&str]) -> Option<&Self> {
+        match (&self.form, path) {
+            (_, []) => Some(self),
+            (Form::Table(entries), _) => entry_at(entries, path),
+            (Form::List(items), [name, rest @ ..]) if !items.is_empty() => {
+                let mut named = items.iter().filter(|it| !matches!(it.form, Form::List(_)));
+                named.find(|item| item.name() == Some(name))?.at(rest)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn entry_at<'v>(entries: &'v [Entry], path: &[&str]) -> Option<&'v Value> {
+    (entries.iter()).find_map(|entry| entry.value.at(strip(path, &entry.keys)?))
+}
+
+/// How many of `keys` start `path` too.
+pub(super) fn shared(path: &[&str], keys: &[Key]) -> usize {
+    let pairs = path.iter().zip(keys);
+    pairs.take_while(|(name, key)| **name == key.name).count()
+}
+
+pub(super) fn strip<'p, 's>(path: &'p [&'s str], keys: &[Key]) -> Option<&'p [&'s str]> {
+    (shared(path, keys) == keys.len()).then(|| &path[keys.len()..])
+}
+
+pub(super) fn names(keys: &[Key]) -> impl Iterator<Item = &str> {
+    keys.iter().map(|key| key.name.as_str())
+}
+
+impl<'t> Outline<'t> {
+    /// `None` if the text has a syntax error.
+    pub fn of(text: &'t str) -> Option<Self> {
+        let source = Source::new(text);
+        let (mut events, mut error) = (Vec::<Event>::new(), None::<ParseError>);
+        let mut keep = |event: Event| {
+            use EventKind::{Comment, KeySep, Newline, ValueSep, Whitespace};
+            if !matches!(
+                event.kind(),
+                Comment | KeySep | Newline | ValueSep | Whitespace
+            ) {
+                events.push(event);
+            }
+        };
+        let mut guard = RecursionGuard::new(&mut keep, mecs_source::limits::TOML_DEPTH as u32);
+        parse_document(&source.lex().into_vec(), &mut guard, &mut error);
+        let mut reader = Reader {
+            source,
+            events: error.is_none().then_some(events)?.into_iter().peekable(),
+        };
+        let sections = reader.sections()?;
+        Some(Self { text, sections })
+    }
+
+    /// The value that is written at this path in one piece. A list's items go by their names.
+    pub fn value(&self, path: &[&str]) -> Option<&Value> {
+        let mut sections = self.sections.iter();
+        sections.find_map(|section| entry_at(&section.entries, strip(path, &section.header)?))
+    }
+
+    pub fn has(&self, path: &[&str]) -> bool {
+        self.value(path).is_some()
+            || !self.entries_under(path).is_empty()
+            || (self.sections.iter()).any(|it| shared(path, &it.header) == path.len())
+    }
+
+    /// The values below a path, each with the keys that lead on to it.
+    pub fn entries_under(&self, path: &[&str]) -> Vec<(Vec<&str>, &Value)> {
+        let mut found = Vec::new();
+        for section in &self.sections {
+            let header: Vec<_> = names(&section.header).collect();
+            if header.starts_with(path) || path.starts_with(&header) {
+                gather(&header, &section.entries, path, &mut found);
+            }
+        }
+        found
+    }
+
+    /// What is at a path, as one value.
+    pub fn written(&self, path: &[&str]) -> Option<String> {
+        if let Some(value) = self.value(path) {
+            return Some(self.text[value.span.clone()].to_owned());
+        }
+        self.has(path).then(|| inline_table(self.lines_under(path)))
+    }
+
+    /// `key = value` for each value below a path.
+    pub fn lines_under(&self, path: &[&str]) -> impl Iterator<Item = String> {
+        let entries = self.entries_under(path).into_iter();
+        entries.map(|(keys, it)| format!("{} = {}", dotted(&keys), &self.text[it.span.clone()]))
+    }
+
+    /// Visits every key and string, in the order written.
+    pub fn words(&self, visit: &mut Visit<'_>) {
+        for section in &self.sections {
+            let mut path = Vec::new();
+            visit_keys(&section.header, &mut path, visit);
+            visit_entries(&section.entries, &mut path, visit);
+        }
+    }
+}
+
+type Visit<'a> = dyn FnMut(Word<'_>, Range<usize>) + 'a;
+
+fn gather<'v>(
+    prefix: &[&'v str],
+    entries: &'v [Entry],
+    path: &[&str],
+    found: &mut Vec<(Vec<&'v str>, &'v Value)>,
+) {
+    for entry in entries {
+        let keys: Vec<_> = prefix.iter().copied().chain(names(&entry.keys)).collect();
+        match &entry.value.form {
+            Form::Table(inner) if path.starts_with(&keys) => gather(&keys, inner, path, found),
+            _ if keys.len() > path.len() && keys.starts_with(path) => {
+                found.push((keys[path.len()..].to_vec(), &entry.value));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn visit_keys<'v>(keys: &'v [Key], path: &mut Vec<&'v str>, visit: &mut Visit<'_>) {
+    for key in keys {
+        path.push(&key.name);
+        let (text, is_key) = (&key.name, true);
+        visit(Word { path, text, is_key }, key.span.clone());
+    }
+}
+
+fn visit_entries<'v>(entries: &'v [Entry], path: &mut Vec<&'v str>, visit: &mut Visit<'_>) {
+    let depth = path.len();
+    for entry in entries {
+        visit_keys(&entry.keys, path, visit);
+        visit_value(&entry.value, path, visit);
+        path.truncate(depth);
+    }
+}
+
+fn visit_value<'v>(value: &'v Value, path: &mut Vec<&'v str>, visit: &mut Visit<'_>) {
+    let is_key = false;
+    match &value.form {
+        Form::Text(text) => visit(Word { path, text, is_key }, value.span.clone()),
+        Form::Literal => {}
+        Form::List(items) => items.iter().for_each(|it| visit_value(it, path, visit)),
+        Form::Table(entries) => visit_entries(entries, path, visit),
+    }
+}
+
+struct Reader<'t> {
+    source: Source<'t>,
+    events: std::iter::Peekable<std::vec::IntoIter<Event>>,
+}
+
+impl Reader<'_> {
+    fn take(&mut self, kind: EventKind) -> Option<Event> {
+        self.events.next_if(|event| event.kind() == kind)
+    }
+
+    fn sections(&mut self) -> Option<Vec<Section>> {
+        let mut sections = vec![Section {
+            entries: self.entries()?,
+            ..Section::default()
+        }];
+        while let Some(open) = self.events.next() {
+            let (header, close) = (self.keys()?, self.events.next()?);
+            sections.push(Section {
+                header,
+                header_span: open.span().start()..close.span().end(),
+                entries: self.entries()?,
+            });
+        }
+        Some(sections)
+    }
+
+    fn keys(&mut self) -> Option<Vec<Key>> {
+        let (mut keys, mut error) = (Vec::new(), None::<ParseError>);
+        while let Some(event) = self.take(EventKind::SimpleKey) {
+            let mut name = String::new();
+            self.source.get(event)?.decode_key(&mut name, &mut error);
+            let span = event.span().start()..event.span().end();
+            keys.push(Key { name, span });
+        }
+        (error.is_none() && keys.len() <= mecs_source::limits::TOML_DEPTH).then_some(keys)
+    }
+
+    fn entries(&mut self) -> Option<Vec<Entry>> {
+        let mut entries = Vec::new();
+        loop {
+            let keys = self.keys()?;
+            if keys.is_empty() {
+                return Some(entries);
+            }
+            self.take(EventKind::KeyValSep)?;
+            let value = self.value()?;
+            entries.push(Entry { keys, value });
+        }
+    }
+
+    fn value(&mut self) -> Option<Value> {
+        let first = self.events.next()?;
+        let (form, last) = match first.kind() {
+            EventKind::InlineTableOpen => (Form::Table(self.entries()?), self.events.next()?),
+            EventKind::ArrayOpen => {
+                let mut items = Vec::new();
+                loop {
+                    match self.take(EventKind::ArrayClose) {
+                        Some(close) => break (Form::List(items), close),
+                        None => items.push(self.value()?),
+                    }
+                }
+            }
+            _ => {
+                let (mut text, mut error) = (String::new(), None::<ParseError>);
+                match self.source.get(first)?.decode_scalar(&mut text, &mut error) {
+                    _ if error.is_some() => return None,
+                    ScalarKind::String => (Form::Text(text), first),
+                    _ => (Form::Literal, first),
+                }
+            }
+        };
+        let span = first.span().start()..last.span().end();
+        Some(Value { span, form })
+    }
+}

@@ -1,0 +1,51 @@
+//! A server and two clients in one process. Each client steers, and sees both avatars move.
+
+use std::error::Error;
+use std::time::{Duration, Instant};
+
+use mecs_net::{Client, Host, Join};
+
+use my_game::schema::{Content, Owner, Position, Schema, Steer, Vec2, World};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut world = World::new(42);
+    let content = concat!(env!("CARGO_MANIFEST_DIR"), "/content");
+    world.set_content(Content::from_folder(content)?);
+
+    // `Host::listen` and `Client::connect` do the same over UDP.
+    let (host, _game) = Host::local(world)?;
+    let mut clients = Vec::new();
+    for direction in [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)] {
+        let mut client = host.connect(Join::default())?;
+        client.wait_until_ready(PATIENCE)?;
+        client.send(Steer::new(direction))?;
+        clients.push(client);
+    }
+
+    let start = Instant::now();
+    while !clients.iter().all(sees_both_move) {
+        if start.elapsed() > PATIENCE {
+            return Err("the avatars did not move".into());
+        }
+        for client in &mut clients {
+            client.update()?;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+
+    for (client, number) in clients.iter().zip(1..) {
+        for (_, (owner, position)) in client.world().select::<(&Owner, &Position)>() {
+            let (player, Vec2 { x, y }) = (owner.player.get(), position.value);
+            println!("client {number} sees player {player} at {x:.1}, {y:.1}");
+        }
+    }
+    Ok(())
+}
+
+fn sees_both_move(client: &Client<Schema>) -> bool {
+    let avatars = client.world().select::<(&Owner, &Position)>();
+    let moved = avatars.filter(|(_, (_, position))| position.value.length() > 1.0);
+    moved.count() == 2
+}

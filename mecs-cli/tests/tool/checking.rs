@@ -1,0 +1,113 @@
+//! `mecs check` says what the build and the loader would.
+
+use bumpalo::Bump;
+use mecs_cli::project::tables;
+use mecs_conformance::{arena, tour};
+use mecs_runtime::{Schema, content};
+use serde_json::json;
+
+use crate::{ARMOURY, Game, assert_has, open, repository, run_in};
+
+#[test]
+fn the_tables_are_those_that_the_generator_emits() {
+    for (folder, generated) in [
+        ("conformance/schemas/tour", tour::Schema::info()),
+        ("conformance/schemas/arena", arena::Schema::info()),
+        ("schema", game_example::schema::Schema::info()),
+    ] {
+        let (schema, arena) = (
+            open(&repository().join(folder)).schema.unwrap(),
+            Bump::new(),
+        );
+        let [built, generated] =
+            [&tables::build(&schema, &arena), generated].map(|it| format!("{it:#?}"));
+        let difference = built.lines().zip(generated.lines()).find(|(a, b)| a != b);
+        assert_eq!(
+            (difference, built.len()),
+            (None, generated.len()),
+            "{folder}"
+        );
+    }
+}
+
+#[test]
+fn content_has_the_hash_that_the_game_gives_it() {
+    let (project, arena) = (open(repository()), Bump::new());
+    let info = tables::build(project.schema.as_ref().unwrap(), &arena);
+    let loaded =
+        game_example::schema::Content::from_folder(repository().join("game-example/content"));
+    assert_eq!(
+        content::check(&info, &project.files.content).unwrap(),
+        loaded.unwrap().hash()
+    );
+}
+
+#[test]
+fn constants_of_every_type_reach_the_content() {
+    let game = Game::of(
+        "schema.name = 'x'\n\
+         const = { STEP = { type = 'Fixed', value = 0.25 }, LOW = -7, YES = true, HALF = 0.5 }\n\
+         singleton.S.fields = { step = 'f64', low = 'i8', yes = 'bool', half = 'f32' }",
+    );
+    let hash = |values: &str| {
+        game.write("content/a.toml", format!("singleton.S = {{ {values} }}"));
+        let (project, arena) = (game.open(), Bump::new());
+        let info = tables::build(project.schema.as_ref().unwrap(), &arena);
+        content::check(&info, &project.files.content).unwrap()
+    };
+    let named = hash("step = 'STEP', low = 'LOW', yes = 'YES', half = 'HALF'");
+    assert_eq!(named, hash("step = 0.25, low = -7, yes = true, half = 0.5"));
+}
+
+#[test]
+fn the_schema_and_its_content_are_found_from_anywhere_inside() {
+    for (folder, expected) in [
+        ("", "`schema` and `game-example/content`"),
+        ("schema", "`.` and `../game-example/content`"),
+        ("game-example/src", "`../../schema` and `../content`"),
+        // Its neighbour `content` is another schema.
+        ("conformance/schemas/tour", "`.`"),
+    ] {
+        let ran = run_in(&repository().join(folder), "check");
+        assert_eq!(
+            ran.out,
+            format!("checked {expected}: 0 errors, 0 warnings\n")
+        );
+    }
+    Game::empty().refuses("check", 2, "found no schema");
+    Game::empty().refuses("check absent", 2, "`absent` is not a folder");
+}
+
+#[test]
+fn a_content_error_is_the_loaders_own_with_exit_code_1() {
+    let game = Game::tour();
+    let text = ARMOURY.replace("weapon = \"sword\"", "weapon = \"swrod\"");
+    game.write("content/armoury.toml", &text);
+    let source = mecs_source::Source::new(
+        format!("content{}armoury.toml", std::path::MAIN_SEPARATOR),
+        &text,
+    );
+    let expected = tour::Content::from_sources(&[source])
+        .unwrap_err()
+        .to_string();
+    let ran = game.run("check");
+    assert_has(&ran.out, &expected);
+    assert_eq!(ran.code, 1);
+
+    let diagnostic = &game.json("check")["diagnostics"][0];
+    assert_eq!(diagnostic["help"], json!(["did you mean `sword`?"]));
+    assert_eq!(
+        (
+            &diagnostic["labels"][0]["line"],
+            &diagnostic["labels"][0]["column"]
+        ),
+        (&json!(9), &json!(29))
+    );
+}
+
+#[test]
+fn a_warning_is_a_finding_only_on_request() {
+    let game = Game::of("schema.name = 'x'\n[query.Idle]\n");
+    assert_has(&game.ok("check"), "0 errors, 1 warning");
+    assert_eq!(game.run("check --deny-warnings").code, 1);
+}

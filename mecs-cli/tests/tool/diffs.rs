@@ -1,0 +1,272 @@
+//! `mecs diff` agrees with what loading a file and joining a server really do.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use bumpalo::Bump;
+use mecs_cli::diff::changes;
+use mecs_cli::edit::{Action, Edit};
+use mecs_cli::language::Kind;
+use mecs_cli::project::tables;
+use mecs_codegen::{Source, model};
+use mecs_runtime::reflect::SchemaInfo;
+use mecs_runtime::save::LoadError;
+use mecs_runtime::{Content, Schema, World};
+
+use crate::{Game, TOUR, assert_has, open, repository};
+
+/// Lets the runtime load files with whichever schema was chosen last.
+struct Chosen;
+
+thread_local!(static CHOSEN: Cell<Option<&'static SchemaInfo<'static>>> = const { Cell::new(None) });
+
+impl Schema for Chosen {
+    fn info() -> &'static SchemaInfo<'static> {
+        CHOSEN.get().unwrap()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Version(&'static model::Schema, &'static SchemaInfo<'static>);
+
+impl Version {
+    fn of(schema: model::Schema) -> Self {
+        let (schema, arena): (_, &Bump) =
+            (&*Box::leak(Box::new(schema)), Box::leak(Box::default()));
+        Self(schema, arena.alloc(tables::build(schema, arena)))
+    }
+
+    fn choose(self) {
+        CHOSEN.set(Some(self.1));
+    }
+}
+
+fn refused<T>(outcome: Result<T, LoadError>) -> BTreeSet<String> {
+    match outcome {
+        Ok(_) => BTreeSet::new(),
+        Err(LoadError::WouldLose(losses)) => losses.into_iter().map(|it| it.subject).collect(),
+        Err(other) => panic!("{other}"),
+    }
+}
+
+fn foretold(old: &model::Schema, new: &model::Schema) -> BTreeSet<String> {
+    let losses = changes(old, new)
+        .into_iter()
+        .filter(|it| it.loses_saved_data);
+    losses.map(|it| it.name).collect()
+}
+
+#[test]
+fn a_real_save_is_refused_for_exactly_what_was_foretold() {
+    let save = include_bytes!("../../../conformance/tests/format-1/ledger.save");
+    let read = |name| {
+        open(&repository().join("conformance/schemas").join(name))
+            .schema
+            .unwrap()
+    };
+    let (old, lossy) = (read("ledger"), Version::of(read("ledger_lossy")));
+    lossy.choose();
+    let losses = refused(World::<Chosen>::load(save));
+    assert_eq!((losses.len(), losses), (26, foretold(&old, lossy.0)));
+}
+
+/// Each with the values that are hardest to fit into another type.
+const TYPES: &str = "
+    bool: true | u8: 255 | u16: 65535 | u32: 4294967295 | u64: 18446744073709551615
+    Tick: 18446744073709551615 | i8: -128 | i16: -32767 | i32: -2147483647
+    i64: -9223372036854775807 | f32: 0.1/1e30 | f64: 0.1 | Fixed: -32767.99998
+    Vec2: [0.1, 0.1] | Vec3: [0.1, 0.1, 0.1] | Vec4: [0.1, 0.1, 0.1, 0.1] | Quat: [0, 0, 0, 1]
+    IVec2: [2147483647, 1] | IVec3: [2147483647, 1, 1] | Entity: 'none' | PlayerId: 'none'
+    Str<2>: 'ab' | Str<4>: 'abcd' | Asset<Box>: '' | Asset<Other>: '' | Prefab<A>: '' | Prefab<B>: ''
+    Two: 'X'/'Y' | Three: 'X'/'Y'/'Z' | Merged: 'W' | Dropped: 'X' | Bits: ['X', 'Y'] | Bit: ['X']
+    Small: { a = 255 } | Large: { a = 65535, b = 1 } | Moved: { c = 65535 }
+    Opt<u8>: 255/'none' | Opt<u16>: 65535/'none' | Opt<Small>: { a = 255 }/'none'
+    [u8; 1]: 255 | [u8; 3]: 255 | [[u8; 3]; 1]: 255
+    List<u8, 1>: []/[255] | List<u16, 3>: []/[65535, 1, 1] | List<Large, 1>: []/[{ a = 65535 }]";
+
+const DECLARED: &str = "
+    schema.name = 'x'
+    archetype = { A.components = [], B.components = [] }
+    asset.Other.fields.a = 'u8'
+    enum.Two.variants = ['Y', 'X']
+    enum.Three.variants = ['X', 'Y', 'Z']
+    enum.Merged.variants = [{ name = 'W', renamed_from = ['X', 'Y'] }]
+    enum.Dropped = { variants = ['X'], removed = ['Y'] }
+    flags = { Bits.flags = ['X', 'Y'], Bit.flags = ['X'] }
+    struct.Small.fields.a = 'u8'
+    struct.Large.fields = { b = 'u8', a = 'u16' }
+    struct.Moved = { fields.c = { type = 'u16', renamed_from = 'a' }, removed = ['b'] }";
+
+#[test]
+fn a_change_of_type_loses_data_exactly_when_some_value_is_refused() {
+    let entries = TYPES
+        .split(['|', '\n'])
+        .filter_map(|it| it.trim().split_once(": "));
+    let versions = entries.map(|(ty, values)| {
+        let text = format!("{DECLARED}\nasset.Box.fields.it = '{ty}'");
+        let checked = mecs_codegen::check(&[Source::new("", &text)]);
+        let version = Version::of(
+            checked
+                .schema
+                .unwrap_or_else(|| panic!("{}", checked.diagnostics[0])),
+        );
+        let records = values
+            .split('/')
+            .zip(0..)
+            .map(|(it, n)| format!("asset.Box.r{n}.it = {it}\n"));
+        version.choose();
+        let content =
+            Content::<Chosen>::from_sources(&[Source::new("", &records.collect::<String>())]);
+        (ty, version, content.unwrap().to_bundle())
+    });
+    let versions: Vec<_> = versions.collect();
+    assert_eq!(versions.len(), 45);
+    for (from, old, bundle) in &versions {
+        for (to, new, _) in &versions {
+            new.choose();
+            let loads = refused(Content::<Chosen>::from_bundle(bundle)).is_empty();
+            assert_eq!(foretold(old.0, new.0).is_empty(), loads, "{from} to {to}");
+        }
+    }
+}
+
+#[test]
+fn some_change_breaks_the_wire_exactly_when_the_fingerprint_differs() {
+    let mut pool = Vec::new();
+    let mut add = |kind, names: &str, settings: &str| {
+        for name in names.split(' ') {
+            let sets = settings
+                .split(' ')
+                .map(|it| Action::Set(vec![it.parse().unwrap()]));
+            let remove = Action::Remove {
+                with_references: true,
+                allow_loss: false,
+            };
+            let actions = sets.chain([
+                remove,
+                Action::Rename(format!("{}2", name.replace('.', ""))),
+            ]);
+            pool.extend(actions.map(|action| Edit {
+                kind,
+                name: name.into(),
+                action,
+            }));
+        }
+    };
+    let fields = "fields.x=u8 fields.y=Slot fields.z=Opt<Team> fields.w=Prefab<Unit> doc=a";
+    let component =
+        format!("replicate=true replicate=false enableable=true storage=sparse {fields}");
+    add(Kind::Component, "Position Member Bag Hidden", &component);
+    add(
+        Kind::Singleton,
+        "Score Crowd",
+        &format!("replicate=true replicate=false {fields}"),
+    );
+    add(
+        Kind::Message,
+        "Steer Stepped",
+        &format!("to=systems to=clients delivery=reliable {fields}"),
+    );
+    add(Kind::Struct, "Slot", "fields.x=u8 fields=count:u8,item:u16");
+    add(Kind::Asset, "Weapon", fields);
+    add(Kind::Enum, "Team", "variants+=Green variants=Blue,Red");
+    add(Kind::Flags, "Buttons", "flags+=Duck flags=Jump,Fire");
+    add(
+        Kind::Field,
+        "Slot.count Score.points Crowd.count Steer.hurry",
+        "type=i64 default=1",
+    );
+    add(Kind::Const, "SLOTS", "value=4");
+    add(Kind::Archetype, "Unit", "components+=Bag");
+    add(Kind::Schema, "schema", "tick_rate=5 name=other");
+
+    let start = Game::of(TOUR).open();
+    let mut verdicts = [0, 0];
+    for seed in 0..80 {
+        let (mut random, mut project) = (fastrand::Rng::with_seed(seed), start.clone());
+        for _ in 0..6 {
+            let Ok(plan) = pool[random.usize(..pool.len())].plan(&project) else {
+                continue;
+            };
+            for before in [&start, &project] {
+                let [old, new] = [before, &plan.after].map(|it| it.schema.as_ref().unwrap());
+                let (differs, changes) = (old.fingerprint != new.fingerprint, changes(old, new));
+                assert_eq!(
+                    changes.iter().any(|it| it.breaks_wire),
+                    differs,
+                    "seed {seed}: {changes:#?}"
+                );
+                verdicts[usize::from(differs)] += 1;
+            }
+            project = plan.after;
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 120), "{verdicts:?}");
+}
+
+#[test]
+fn the_exit_code_follows_the_classes_that_are_allowed() {
+    let game = Game::of(TOUR);
+    game.write("old/game.toml", TOUR);
+    game.ok("set field Crowd.count type=u64");
+    assert_has(
+        &game.ok("diff old"),
+        "safe  field `Crowd.count` was `u32`, and is `u64`\n1 change",
+    );
+    game.ok("set field Score.points type=u8");
+    let lines = [
+        "diff old schema",
+        "diff old --allow wire",
+        "diff old --allow wire,saves",
+    ];
+    assert_eq!(lines.map(|line| game.run(line).code), [1, 1, 0]);
+    assert_eq!(
+        game.json("diff old")["changes"][1]["loses_saved_data"],
+        true
+    );
+    game.write("old/bad.toml", "[");
+    game.refuses("diff old", 2, "has errors");
+}
+
+#[test]
+fn revisions_are_read_from_git() {
+    let game = Game::of(TOUR);
+    game.write("schema/.hidden.toml", "[");
+    let git = |line: &str| {
+        let mut git = Command::new("git");
+        git.args([
+            "-c",
+            "user.name=t",
+            "-c",
+            "user.email=t@example.com",
+            "-c",
+            "commit.gpgsign=false",
+        ]);
+        // A hook that runs the tests sets these to its own repository.
+        git.env_remove("GIT_DIR")
+            .env_remove("GIT_INDEX_FILE")
+            .env_remove("GIT_WORK_TREE");
+        git.args(line.split(' '))
+            .current_dir(game.path(""))
+            .output()
+    };
+    if git("init").is_err() {
+        return game.refuses("diff HEAD", 2, "cannot run git");
+    }
+    for edit in [
+        "check",
+        "add component Mana replicate=true --file more/é.TOML",
+    ] {
+        game.ok(edit);
+        assert!(
+            git("add -A").unwrap().status.success() && git("commit -m x").unwrap().status.success()
+        );
+    }
+    assert_has(
+        &game.run("diff HEAD~ HEAD").out,
+        "wire  component `Mana` is new\n1 change",
+    );
+    assert_has(&game.ok("diff HEAD"), "0 changes");
+    game.refuses("diff absent", 2, "neither a folder nor a git revision");
+}

@@ -1,0 +1,224 @@
+//! `mecs mcp` as a child process, driven by rmcp's client.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use rmcp::model::CallToolRequestParams;
+use rmcp::service::RunningService;
+use rmcp::{RoleClient, ServiceExt};
+use serde_json::{Value, json};
+
+use crate::{Game, TOOL, TOUR, assert_has};
+
+struct Client(RunningService<RoleClient, ()>);
+
+impl Client {
+    async fn call(&self, tool: &'static str, arguments: Value) -> Result<Value, Value> {
+        let request =
+            CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
+        let result = self.0.call_tool(request).await.unwrap();
+        let value = result.structured_content.unwrap();
+        if result.is_error == Some(true) {
+            Err(value)
+        } else {
+            Ok(value)
+        }
+    }
+
+    async fn refusal(&self, tool: &'static str, arguments: Value) -> String {
+        self.call(tool, arguments).await.unwrap_err()["error"].to_string()
+    }
+}
+
+/// The server starts in another folder, as a host would start it, and ends when its input does.
+fn session(game: &Game, folder: &str, script: impl AsyncFnOnce(&Client)) {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
+    let session = async {
+        let mut command = tokio::process::Command::new(TOOL);
+        command.arg("mcp").arg(game.path(folder)).kill_on_drop(true);
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let pipes = (server.stdout.take().unwrap(), server.stdin.take().unwrap());
+        let client = Client(().serve(pipes).await.unwrap());
+        script(&client).await;
+        client.0.cancel().await.unwrap();
+        assert!(server.wait().await.unwrap().success());
+    };
+    runtime.block_on(async {
+        tokio::time::timeout(Duration::from_secs(120), session)
+            .await
+            .unwrap()
+    });
+}
+
+#[test]
+fn every_tool_has_a_typed_input_and_answers() {
+    let game = Game::tour();
+    game.write("old/game.toml", TOUR);
+    game.write("a.save", mecs_conformance::tour::World::new(7).save());
+    session(&game, "", async |client| {
+        let tools = client.0.list_all_tools().await.unwrap();
+        let calls = [
+            ("check", json!({}), "/errors", json!(0)),
+            (
+                "list",
+                json!({ "kind": "prefab" }),
+                "/items/0/name",
+                json!("guard"),
+            ),
+            ("show", json!({ "name": "Slot" }), "/layout/size", json!(4)),
+            (
+                "why",
+                json!({ "system": "Walk", "other": "Watch" }),
+                "/first",
+                json!("Watch"),
+            ),
+            (
+                "graph",
+                json!({ "lang": "dot" }),
+                "/text",
+                json!(game.ok("graph --lang dot")),
+            ),
+            ("generate", json!({}), "/text", json!(game.ok("generate"))),
+            ("diff", json!({ "old": "old" }), "/changes", json!([])),
+            ("inspect", json!({ "file": "a.save" }), "/seed", json!("7")),
+            ("json_schema", json!({}), "/type", json!("object")),
+            (
+                "add",
+                json!({ "kind": "struct", "name": "S", "values": { "fields": { "z": "u8", "a": "u8" } } }),
+                "/written",
+                json!(true),
+            ),
+            (
+                "set",
+                json!({ "kind": "system", "name": "Tally", "append": { "reads": ["Crowd"] }, "drop": { "reads": ["Bag"] } }),
+                "/written",
+                json!(true),
+            ),
+            (
+                "remove",
+                json!({ "kind": "struct", "name": "S", "dry_run": true }),
+                "/written",
+                json!(false),
+            ),
+            (
+                "rename",
+                json!({ "kind": "struct", "name": "S", "new_name": "T" }),
+                "/summary",
+                json!("renamed struct `S` to `T`"),
+            ),
+        ];
+        assert_eq!(tools.len(), calls.len());
+        for (tool, (name, arguments, pointer, expected)) in tools.iter().zip(calls) {
+            assert_eq!(
+                (&*tool.name, &tool.input_schema["type"]),
+                (name, &json!("object"))
+            );
+            for key in arguments.as_object().unwrap().keys() {
+                assert!(
+                    tool.input_schema["properties"].get(key).is_some(),
+                    "{name} {key}"
+                );
+            }
+            assert_eq!(
+                client.call(name, arguments).await.unwrap().pointer(pointer),
+                Some(&expected)
+            );
+        }
+    });
+    let schema = game.read("schema/game.toml");
+    assert_has(&schema, "reads = [\"Weapon\", \"Crowd\"]");
+    assert_has(
+        &schema,
+        "[struct.T]\nfields.z = \"u8\"\nfields.a = \"u8\"\n",
+    );
+}
+
+#[test]
+fn a_refusal_has_its_diagnostics_as_data() {
+    let game = Game::tour();
+    session(&game, "", async |client| {
+        let edit =
+            json!({ "kind": "system", "name": "Tally", "values": { "writes": ["Position"] } });
+        let diagnostic = &client.call("set", edit).await.unwrap_err()["diagnostics"][0];
+        assert_eq!(diagnostic["message"], "`Position` has two writers");
+        assert_eq!(diagnostic["labels"].as_array().unwrap().len(), 2);
+        assert_has(
+            &client.refusal("list", json!({ "kind": "thing" })).await,
+            "unknown variant `thing`",
+        );
+        assert_has(
+            &client.refusal("check", json!({ "dir": "." })).await,
+            "unknown field `dir`",
+        );
+        assert!(
+            client
+                .0
+                .call_tool(CallToolRequestParams::new("absent"))
+                .await
+                .is_err()
+        );
+
+        game.write("content/more.toml", "asset.Weapon.axe.damage = -1");
+        assert_eq!(client.call("check", json!({})).await.unwrap()["errors"], 1);
+    });
+    assert_eq!(game.read("schema/game.toml"), TOUR);
+}
+
+#[test]
+fn nothing_outside_the_project_is_read_or_written() {
+    let game = Game::empty();
+    game.write("game/schema/game.toml", TOUR);
+    game.write("beside/game.toml", "");
+    game.write("beside/a.rs", "");
+    game.write(
+        "beside/a.save",
+        mecs_conformance::tour::World::new(7).save(),
+    );
+    let before = game.files();
+    session(&game, "game", async |client| {
+        let system = |key: &str, path: &str| json!({ "kind": "system", "name": "S", key: path });
+        for (tool, arguments) in [
+            ("inspect", json!({ "file": "../beside/a.save" })),
+            ("inspect", json!({ "file": game.path("beside/a.save") })),
+            ("inspect", json!({ "file": "absent/../../beside/a.save" })),
+            ("diff", json!({ "old": "../beside" })),
+            ("add", system("append_to", "../beside/a.rs")),
+        ] {
+            assert_has(
+                &client.refusal(tool, arguments).await,
+                "outside the project",
+            );
+        }
+        assert_has(
+            &client
+                .refusal("add", system("file", "../../beside/b.toml"))
+                .await,
+            "would not be read",
+        );
+        #[cfg(unix)]
+        for (link, tool, arguments) in [
+            ("game/link", "inspect", json!({ "file": "link/a.save" })),
+            ("game/schema/link", "check", json!({})),
+            (
+                "game/content",
+                "add",
+                json!({ "kind": "record", "name": "Weapon.axe" }),
+            ),
+        ] {
+            std::os::unix::fs::symlink(game.path("beside"), game.path(link)).unwrap();
+            assert_has(
+                &client.refusal(tool, arguments).await,
+                "outside the project",
+            );
+            std::fs::remove_file(game.path(link)).unwrap();
+        }
+    });
+    assert!(game.files() == before);
+}

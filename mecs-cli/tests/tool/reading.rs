@@ -1,0 +1,134 @@
+//! The commands that only describe a project.
+
+use serde_json::json;
+
+use crate::{Game, assert_has, repository, run_in};
+
+#[test]
+fn every_command_has_help_and_every_shell_completions() {
+    let game = Game::empty();
+    let help = game.ok("--help");
+    let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<_> = commands
+        .map_while(|line| line.split_whitespace().next())
+        .collect();
+    assert_eq!(commands.len(), 18);
+    for command in commands.iter().filter(|it| **it != "help") {
+        assert_has(&game.ok(&format!("{command} --help")), "--format");
+    }
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert_has(&game.ok(&format!("completions {shell}")), "json-schema");
+    }
+    game.refuses("frobnicate", 2, "unrecognized subcommand");
+    Game::tour().refuses("edit", 2, "needs a terminal");
+}
+
+#[test]
+fn list_filters_by_kind_and_by_text() {
+    let names = |line: &str| {
+        let items = Game::tour().json(line)["items"].as_array().unwrap().clone();
+        items
+            .iter()
+            .map(|it| it["name"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(names("list index"), ["ByTeam", "Nearby"]);
+    assert_eq!(names("list record"), ["Weapon.sword"]);
+    assert_eq!(names("list --search METRES"), ["Position.value"]);
+    assert_eq!(names("list --search away"), ["Team.Blue"]);
+}
+
+#[test]
+fn show_gives_offsets_padding_and_room() {
+    let game = Game::of(
+        "schema.name = 'x'\n[component.A]\nmax_size = 20\nfields = { a = 'u8', b = 'u32', c = 'u8' }",
+    );
+    let layout = &game.json("show A")["layout"];
+    let figures = ["size", "align", "padding", "room", "size_if_reordered"].map(|it| &layout[it]);
+    assert_eq!(json!(figures), json!([12, 4, 6, 8, 8]));
+    let field = json!({ "name": "c", "type": "u8", "offset": 8, "size": 1, "padding_after": 3 });
+    assert_eq!(layout["fields"][2], field);
+    assert_has(&game.ok("show component A"), "     1     3  (padding)\n");
+}
+
+#[test]
+fn show_names_the_writer_and_the_readers() {
+    let game = Game::tour();
+    let expected = json!({
+        "written_by": ["Walk"],
+        "read_before_its_writer_by": ["Watch"],
+        "named_by": ["archetype Unit", "query Visible", "index Nearby"],
+    });
+    assert_eq!(game.json("show Position")["uses"], expected);
+    assert_eq!(game.json("show Shield")["uses"]["read_by"], json!(["Walk"]));
+    assert_eq!(
+        game.json("show Weapon.sword")["uses"]["named_by"],
+        json!(["prefab guard"])
+    );
+    game.refuses("show Postion", 2, "did you mean `Position`?");
+    game.refuses("show sword", 2, "did you mean `Weapon.sword`?");
+}
+
+#[test]
+fn why_gives_the_chain_of_edges_or_says_that_there_is_none() {
+    let game = Game::of(
+        "schema.name = 'x'\ncomponent.P.fields.a = 'u8'\nmessage.M = {}\n\
+         [system]\nZ.writes = ['P']\nY = { reads = ['P'], sends = ['M'] }\nX.receives = ['M']\n\
+         A = {}\nS.schedule = 'startup'",
+    );
+    let chain =
+        "Z runs before X:\n  Z writes `P`, which Y reads\n  Y sends `M`, which X receives\n";
+    assert_eq!(game.ok("why X Z"), chain);
+    assert_has(&game.ok("why X A"), "A runs before X:\n  nothing makes it");
+    game.refuses("why X S", 2, "they have no order");
+    assert_has(
+        &game.ok("show Y"),
+        "`y` is number 3 in `tick`, stage 2\nafter Z: ",
+    );
+}
+
+#[test]
+fn names_that_are_keywords_of_a_graph_language_stay_labels() {
+    let game = Game::of(
+        "schema.name = 'x'\ncomponent.graph.fields.a = 'u8'\n\
+         system.end.writes = ['graph']\nsystem._node_.reads = ['graph']",
+    );
+    let mermaid = "flowchart TB\n  subgraph g0 [\"tick, stage 1\"]\n    s1[\"end\"]\n  end\n  \
+        subgraph g1 [\"tick, stage 2\"]\n    s0[\"#95;node#95;\"]\n  end\n  s1 -->|\"graph\"| s0\n";
+    assert_eq!(game.ok("graph"), mermaid);
+    let flow = "  d0 [label=\"graph\", shape=ellipse];\n  s1 -> d0 [label=\"writes\"];\n  d0 -> s0 [label=\"\"];\n}\n";
+    assert_has(&game.ok("graph --lang dot --data"), flow);
+    game.refuses("graph --schedule frame", 2, "only `tick` and `startup`");
+}
+
+#[test]
+fn generate_prints_what_the_back_ends_give() {
+    let schema = crate::open(repository()).schema.unwrap();
+    let rust = mecs_codegen::rust::generate(&schema, &Default::default());
+    assert!(run_in(repository(), "generate").out == rust);
+    let csharp = mecs_codegen::csharp::generate(&schema, &Default::default());
+    assert!(run_in(repository(), "generate --lang csharp").out == csharp);
+    Game::tour().refuses("generate --namespace Game", 2, "for another language");
+}
+
+#[test]
+fn a_terminal_is_shown_control_characters_and_never_sent_them() {
+    let game = Game::of("schema.name = 'x'\n[component.A]\ndoc = \"a\\u001b[2J\\u009b\\u202eb\"");
+    for line in [
+        "list",
+        "show A",
+        "generate",
+        "generate --lang csharp",
+        "show A --format json",
+        "show \x1b[2J",
+        "set component A doc=\x1b --dry-run",
+    ] {
+        let ran = game.run(line);
+        let printed = ran.out + &ran.err;
+        assert!(
+            !printed.is_empty() && !printed.contains(['\x1b', '\u{9b}', '\u{202e}']),
+            "{line}"
+        );
+    }
+    assert_eq!(game.json("show A")["doc"], "a\x1b[2J\u{9b}\u{202e}b");
+}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use mecs_platform_client::protocol::Code;
-use tokio::sync::{Mutex, Semaphore, watch};
+use tokio::sync::{Semaphore, watch};
 
 use crate::Settings;
 use crate::config::{Config, Game};
@@ -22,8 +22,6 @@ pub(crate) struct App {
     pub metrics: Metrics,
     /// Each hash of a password takes a core and 19 MiB.
     pub hashers: Semaphore,
-    /// Keeps all but one of this process's requests from polling for the shared lock.
-    pub match_maker: Mutex<()>,
     pub phase: watch::Sender<Phase>,
 }
 

@@ -169,7 +169,6 @@ async fn open(settings: Settings, address: SocketAddr) -> Result<App, StartError
         shared,
         metrics: Metrics::new().map_err(StartError::new)?,
         hashers: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
-        match_maker: Default::default(),
         phase: watch::Sender::new(Phase::Running),
     })
 }

@@ -122,7 +122,7 @@ impl Manager {
                     Instance::request_stop(&app.database, &server.id).await?;
                     app.shared.announce(Topic::Instance(&server.id)).await;
                 }
-                Step::Place(held, server) => place(&app, held, server).await?,
+                Step::Place(matches, server) => place(&app, &matches, server).await?,
                 Step::Unplace(held) => unplace(&app, held, true).await?,
                 Step::End(held, outcome) => {
                     tracing::info!(
@@ -175,14 +175,14 @@ pub(crate) async fn retire(app: &App, id: &str, fault: Option<&str>) -> Result<b
     Ok(true)
 }
 
-async fn place(app: &App, held: &Match, server: &Instance) -> Result<()> {
+async fn place(app: &App, matches: &[&Match], server: &Instance) -> Result<()> {
     sql!(
-        "UPDATE matches SET instance = $2, epoch = epoch + 1, changed_at = $3, empty_since = NULL
-         WHERE id = $1 AND state = 'waiting' AND instance IS NULL",
-        &held.id,
+        "UPDATE matches SET instance = $1, epoch = epoch + 1, changed_at = $2, empty_since = NULL
+         WHERE state = 'waiting' AND instance IS NULL AND id IN",
         &server.id,
         now(),
     )
+    .among(matches.iter().map(|held| &held.id))
     .run(&app.database)
     .await?;
     app.shared.announce(Topic::Instance(&server.id)).await;

@@ -182,7 +182,7 @@ async fn take_reports(call: &Call, game: &Game, reports: &[MatchReport]) -> Resu
             }
             // If it is not reported again in time, the manager moves it.
             _ if held.state == MatchState::Running => {
-                change_state(call, &held, "running", "waiting").await?;
+                change_state(call, &[&held], "running", "waiting").await?;
                 leases::remove(call, &held).await;
             }
             _ => {}
@@ -196,31 +196,41 @@ async fn take_reports(call: &Call, game: &Game, reports: &[MatchReport]) -> Resu
             && !held.private
             && taken < held.players_max.into();
         offers.push(if is_open {
-            leases::offer(held, game.liveness)
+            leases::offer(&held.into(), game.liveness)
         } else {
-            leases::withdraw(held)
+            leases::withdraw(&held.into())
         });
     }
     call.shared.batch(offers).await?;
+    let started = running.iter().map(|(held, _)| held);
+    let started: Vec<_> = started
+        .filter(|held| held.state == MatchState::Waiting)
+        .collect();
+    if !started.is_empty() {
+        change_state(call, &started, "waiting", "running").await?;
+    }
+    for held in started {
+        call.shared.announce(Topic::Match(&held.id)).await;
+    }
     for (held, count) in &running {
-        if held.state == MatchState::Waiting {
-            change_state(call, held, "waiting", "running").await?;
-            call.shared.announce(Topic::Match(&held.id)).await;
-        }
         note_emptiness(call, held, replies[*count].number(0) == 0, game.empty).await?;
     }
     Ok(())
 }
 
-async fn change_state(call: &Call, held: &Match, from: &str, to: &str) -> Result<bool> {
+async fn change_state(call: &Call, matches: &[&Match], from: &str, to: &str) -> Result<bool> {
     sql!(
-        "UPDATE matches SET state = $4, started_at = COALESCE(started_at, $5), changed_at = $5
-         WHERE id = $1 AND epoch = $2 AND state = $3 AND instance IS NOT NULL",
-        &held.id,
-        held.epoch,
+        "UPDATE matches SET state = $3, started_at = COALESCE(started_at, $4), changed_at = $4
+         WHERE instance = $1 AND state <> 'ended' AND state = $2 AND id || '/' || epoch IN",
+        &call.server()?.id,
         from,
         to,
         now(),
+    )
+    .among(
+        matches
+            .iter()
+            .map(|held| format!("{}/{}", held.id, held.epoch)),
     )
     .run(&call.database)
     .await
@@ -375,7 +385,7 @@ async fn close_doors(call: &Call, id: &str) -> Result<()> {
             assigned(call, id)
                 .await?
                 .iter()
-                .map(leases::withdraw)
+                .map(|held| leases::withdraw(&held.into()))
                 .collect(),
         )
         .await?;

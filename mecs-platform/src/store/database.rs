@@ -12,6 +12,7 @@ use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{Any, AnyPool, AssertSqlSafe, ConnectOptions, Connection, FromRow, SqlSafeStr, SqlStr};
 
+use super::queue::{Queue, Turn};
 use crate::StartError;
 use crate::failure::{Failure, Result};
 
@@ -28,11 +29,14 @@ const SQLITE_WORDS: [(&str, &str); 4] = [
     (" COLLATE \"C\"", ""),
 ];
 const POSTGRES_CONNECTIONS: u32 = 16;
+const POSTGRES_TURNS: usize = 12;
+const SQLITE_TURNS: usize = 2;
 const POSTGRES_ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Database {
     pool: AnyPool,
+    queue: Queue,
     /// Keeps a second process out of an SQLite file, whose other half is in this one's memory.
     lock: Option<File>,
 }
@@ -118,6 +122,11 @@ impl Database {
         connection.close().await?;
         Ok(Self {
             pool: pool.connect(url).await?,
+            queue: Queue::new(if lock.is_some() {
+                SQLITE_TURNS
+            } else {
+                POSTGRES_TURNS
+            }),
             lock,
         })
     }
@@ -128,7 +137,9 @@ impl Database {
     }
 
     pub async fn begin(&self) -> Result<Transaction> {
-        bounded(self.pool.begin()).await.map(Transaction)
+        let _turn = self.queue.turn().await?;
+        let inner = bounded(self.pool.begin()).await?;
+        Ok(Transaction { inner, _turn })
     }
 
     pub async fn close(&self) {
@@ -139,11 +150,14 @@ impl Database {
 }
 
 /// Dropping it rolls it back.
-pub(crate) struct Transaction(sqlx::Transaction<'static, Any>);
+pub(crate) struct Transaction {
+    inner: sqlx::Transaction<'static, Any>,
+    _turn: Turn,
+}
 
 impl Transaction {
     pub async fn commit(self) -> Result<()> {
-        bounded(self.0.commit()).await
+        bounded(self.inner.commit()).await
     }
 }
 
@@ -186,6 +200,23 @@ impl Statement {
         }
     }
 
+    /// A statement whose text ends with `IN`, followed by these values. There must be some.
+    pub fn among(self, values: impl IntoIterator<Item = impl Into<Argument>>) -> Self {
+        let Self {
+            text,
+            mut arguments,
+        } = self;
+        let first = arguments.len() + 1;
+        arguments.extend(values.into_iter().map(Into::into));
+        let marks: Vec<_> = (first..=arguments.len())
+            .map(|number| format!("${number}"))
+            .collect();
+        Self::new(
+            AssertSqlSafe(format!("{} ({})", text.as_str(), marks.join(", "))),
+            arguments,
+        )
+    }
+
     /// Whether it changed any row.
     pub async fn run<'a>(self, place: impl Into<Place<'a>>) -> Result<bool> {
         self.run_in(place.into()).await
@@ -220,8 +251,13 @@ impl Statement {
     async fn run_in(self, place: Place<'_>) -> Result<bool> {
         let query = self.bind()?;
         let result = match place {
-            Place::Pool(database) => bounded(query.execute(&database.pool)).await,
-            Place::Transaction(transaction) => bounded(query.execute(&mut *transaction.0)).await,
+            Place::Pool(database) => {
+                let _turn = database.queue.turn().await?;
+                bounded(query.execute(&database.pool)).await
+            }
+            Place::Transaction(transaction) => {
+                bounded(query.execute(&mut *transaction.inner)).await
+            }
         };
         Ok(result?.rows_affected() > 0)
     }
@@ -229,8 +265,13 @@ impl Statement {
     async fn rows(self, place: Place<'_>) -> Result<Vec<AnyRow>> {
         let query = self.bind()?;
         match place {
-            Place::Pool(database) => bounded(query.fetch_all(&database.pool)).await,
-            Place::Transaction(transaction) => bounded(query.fetch_all(&mut *transaction.0)).await,
+            Place::Pool(database) => {
+                let _turn = database.queue.turn().await?;
+                bounded(query.fetch_all(&database.pool)).await
+            }
+            Place::Transaction(transaction) => {
+                bounded(query.fetch_all(&mut *transaction.inner)).await
+            }
         }
     }
 

@@ -62,11 +62,20 @@ impl FromRow<'_, AnyRow> for Match {
 }
 
 impl Match {
-    pub async fn find(database: &Database, id: &str) -> Result<Self> {
-        let found = sql!("SELECT * FROM matches WHERE id = $1", id)
+    pub async fn get(database: &Database, id: &str) -> Result<Option<Self>> {
+        sql!("SELECT * FROM matches WHERE id = $1", id)
             .first(database)
-            .await?;
-        found.ok_or_else(|| Failure::missing(format!("match `{id}`")))
+            .await
+    }
+
+    pub async fn find(database: &Database, id: &str) -> Result<Self> {
+        Self::get(database, id)
+            .await?
+            .ok_or_else(|| Self::missing(id))
+    }
+
+    pub fn missing(id: &str) -> Failure {
+        Failure::missing(format!("match `{id}`"))
     }
 
     /// Locks a match until the transaction ends, if it is this instance's in this epoch.

@@ -8,7 +8,9 @@ pub(crate) mod chunks;
 mod database;
 pub(crate) mod instances;
 pub(crate) mod matches;
+mod queue;
 mod shared;
 
 pub(crate) use database::{Argument, Database, Statement, Transaction, sql};
-pub(crate) use shared::{Op, Reply, Shared, Topic};
+pub(crate) use queue::queued;
+pub(crate) use shared::{Listener, Op, Reply, Shared, Topic};

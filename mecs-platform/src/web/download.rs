@@ -12,10 +12,10 @@ use mecs_platform_client::protocol::Code;
 use schemars::SchemaGenerator;
 use serde_json::{Value, json};
 
-use super::Call;
 use super::output::Output;
+use super::{Call, Identity};
 use crate::failure::{Failure, Result};
-use crate::store::chunks;
+use crate::store::{chunks, queued};
 
 pub(crate) struct Download {
     pub call: Call,
@@ -63,6 +63,7 @@ impl Output for Download {
             }
         };
         let Range { start, end } = asked.unwrap_or(0..size);
+        let is_queued = !matches!(call.identity, Some(Identity::Server(_)));
         let app = call.app;
         let pieces = futures_util::stream::try_unfold(start, move |from| {
             let (app, owner) = (app.clone(), owner.clone());
@@ -70,7 +71,7 @@ impl Output for Download {
                 if from == end {
                     return Ok(None);
                 }
-                let mut bytes = chunks::read(&app.database, &owner, from)
+                let mut bytes = queued(is_queued, chunks::read(&app.database, &owner, from))
                     .await
                     .map_err(|it| it.to_string())?;
                 bytes.truncate((end - from) as usize);

@@ -15,7 +15,8 @@ use std::time::{Duration, Instant};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::Method;
+use axum::http::header::AUTHORIZATION;
+use axum::http::{HeaderValue, Method};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
 use futures_util::StreamExt;
@@ -24,6 +25,8 @@ use mecs_platform_client::protocol::Code;
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
+use crate::secrets::SERVER_PREFIX;
+use crate::store::queued;
 pub(crate) use call::{Call, Identity, Role};
 pub(crate) use download::Download;
 pub(crate) use input::{Json, Query, Raw, base64_bytes};
@@ -120,8 +123,22 @@ impl Api {
 
 async fn answer(app: Arc<App>, route: Arc<Route>, request: Request) -> Response {
     let start = Instant::now();
+    let header = request
+        .headers()
+        .get(AUTHORIZATION)
+        .map(HeaderValue::as_bytes);
+    let token = header
+        .and_then(|header| header.get("Bearer ".len()..))
+        .unwrap_or_default();
+    let is_server =
+        route.roles.contains(&Role::Server) && token.starts_with(SERVER_PREFIX.as_bytes());
+    let is_queued = route.path.starts_with("/v1/") && !is_server;
     // As a task of its own, a handler runs to its end even if the caller hangs up.
-    let result = tokio::spawn(handle(app.clone(), route.clone(), request)).await;
+    let result = tokio::spawn(queued(
+        is_queued,
+        handle(app.clone(), route.clone(), request),
+    ))
+    .await;
     let (method, route) = (route.method.as_str(), route.path);
     let response = result
         .unwrap_or_else(|panic| Err(panic.into()))

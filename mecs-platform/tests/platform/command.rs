@@ -205,10 +205,17 @@ fn mistakes_in_the_set_up_are_named() {
 
 #[test]
 fn files_in_the_guide_and_the_manifests_are_valid() {
-    let guide = include_str!("../../../docs/hosting.md").split("```toml").skip(1);
-    let files: Vec<_> = guide.map(|block| block.split("```").next().unwrap()).collect();
+    let guide = include_str!("../../../docs/hosting.md")
+        .split("```toml")
+        .skip(1);
+    let files: Vec<_> = guide
+        .map(|block| block.split("```").next().unwrap())
+        .collect();
     assert!(!files.is_empty());
-    for text in files.into_iter().chain([include_str!("../../deploy/platform.toml")]) {
+    for text in files
+        .into_iter()
+        .chain([include_str!("../../deploy/platform.toml")])
+    {
         mecs_platform::Config::from_toml(text, ".").unwrap();
     }
 }

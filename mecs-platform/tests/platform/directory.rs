@@ -341,6 +341,16 @@ fn full_servers_and_bad_wishes_are_refused(kind: Kind) {
         "the game's servers are full, with 2 matches"
     );
     assert_eq!(refusal(player.create_match(GAME, &any())), Code::Throttled);
+    let crowd: Vec<_> = (0..20).map(|index| rig.guest(index)).collect();
+    let results = at_once(&crowd, |player| {
+        player.quick_join(GAME, &QuickJoin::default())
+    });
+    let refusals: Vec<_> = results
+        .into_iter()
+        .filter(Result::is_err)
+        .map(refusal)
+        .collect();
+    assert_eq!(refusals, [Code::NotReady; 6]);
     assert_eq!(
         refusal(player.quick_join("chess", &QuickJoin::default())),
         Code::NotFound

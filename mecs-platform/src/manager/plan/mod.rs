@@ -18,7 +18,7 @@ pub(super) enum Step<'a> {
     Bury(&'a Instance, &'static str),
     Stop(&'a Instance),
     Launch,
-    Place(&'a Match, &'a Instance),
+    Place(Vec<&'a Match>, &'a Instance),
     /// Take a match from a server that is gone, or does not run it.
     Unplace(&'a Match),
     /// End a match with this outcome and no result.
@@ -106,9 +106,13 @@ pub(super) fn plan<'a>(
     ready.sort_by_key(|(_, load)| std::cmp::Reverse(*load));
     let (capacity, mut unplaced) = (usize::from(game.matches_per_server), unplaced.into_iter());
     for (server, load) in &mut ready {
-        for held in unplaced.by_ref().take(capacity.saturating_sub(*load)) {
-            steps.push(Step::Place(held, server));
-            *load += 1;
+        let placed: Vec<_> = unplaced
+            .by_ref()
+            .take(capacity.saturating_sub(*load))
+            .collect();
+        if !placed.is_empty() {
+            *load += placed.len();
+            steps.push(Step::Place(placed, server));
         }
     }
 

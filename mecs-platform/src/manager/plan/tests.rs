@@ -131,10 +131,10 @@ fn matches_are_packed_and_only_what_is_needed_is_launched() {
         let (mut after, mut launched) = (before.clone(), 0);
         for step in plan(&game, &matches, &servers, &mut Watch::default(), START) {
             match step {
-                Step::Place(_, server) => {
+                Step::Place(placed, server) => {
                     assert_eq!(server.state, Ready, "seed {seed}");
-                    after[server.id.parse::<usize>().unwrap()] += 1;
-                    waiting -= 1;
+                    after[server.id.parse::<usize>().unwrap()] += placed.len();
+                    waiting -= placed.len();
                 }
                 Step::Launch => launched += 1,
                 _ => {}

@@ -8,11 +8,10 @@ use std::time::Duration;
 
 use mecs_platform_client::protocol::limits::{SCORE_MAX, SCORES_MAX};
 use mecs_platform_client::protocol::{Page, Paging, Score, ScoreRule, Standing};
-use sqlx::AssertSqlSafe;
 
 use crate::failure::{Failure, Result, at_most};
 use crate::services::auth;
-use crate::store::{Op, Reply, Statement, Transaction, sql};
+use crate::store::{Op, Reply, Transaction, sql};
 use crate::text::check_name;
 use crate::web::{Call, Json, Pager, Query};
 
@@ -173,20 +172,9 @@ async fn add_names(call: &Call, standings: &mut [Standing]) -> Result<()> {
     if standings.is_empty() {
         return Ok(());
     }
-    let marks: Vec<_> = (1..=standings.len())
-        .map(|number| format!("${number}"))
-        .collect();
-    let text = format!(
-        "SELECT id, name FROM accounts WHERE id IN ({})",
-        marks.join(", ")
-    );
-    let ids = standings
-        .iter()
-        .map(|standing| (&standing.account).into())
-        .collect();
-    let names: Vec<(String, String)> = Statement::new(AssertSqlSafe(text), ids)
-        .all(&call.database)
-        .await?;
+    let ids = standings.iter().map(|standing| &standing.account);
+    let names = sql!("SELECT id, name FROM accounts WHERE id IN").among(ids);
+    let names: Vec<(String, String)> = names.all(&call.database).await?;
     let mut names: std::collections::HashMap<_, _> = names.into_iter().collect();
     for standing in standings {
         standing.name = names.remove(standing.account.as_str()).unwrap_or_default();

@@ -20,6 +20,25 @@ use crate::store::{Op, Topic};
 
 const UNBOUNDED: u32 = u32::MAX;
 
+/// What quick-joins know of a match, which may have no row yet.
+pub(crate) struct Draft<'a> {
+    pub id: &'a str,
+    pub game: &'a str,
+    pub mode: &'a str,
+    pub players_max: u32,
+}
+
+impl<'a> From<&'a Match> for Draft<'a> {
+    fn from(held: &'a Match) -> Self {
+        Self {
+            id: &held.id,
+            game: &held.game,
+            mode: &held.mode,
+            players_max: held.players_max,
+        }
+    }
+}
+
 pub(super) fn entry_key(id: &str) -> String {
     format!("entry/{id}")
 }
@@ -32,7 +51,7 @@ pub(super) fn listed_key(game: &str) -> String {
     format!("listed/{game}")
 }
 
-pub(super) fn open_key(game: &str, mode: &str) -> String {
+fn open_key(game: &str, mode: &str) -> String {
     format!("open/{game}/{mode}")
 }
 
@@ -49,8 +68,28 @@ pub(super) fn reserve(id: &str, seats: u32, account: &str, life: Duration) -> Op
     }
 }
 
+/// Reserves a seat in the oldest open match, or else in `spare`, which it opens. Replies the match
+/// as `MATCH/SEATS`.
+pub(super) fn reserve_any(
+    spare: &Draft,
+    account: &str,
+    life: Duration,
+    spare_life: Duration,
+) -> Op {
+    let (key, spare) = open_lease(spare);
+    let (prefix, member) = (seats_key(""), account.to_owned());
+    Op::HoldAny {
+        key,
+        prefix,
+        member,
+        life: life.into(),
+        spare,
+        spare_life: spare_life.into(),
+    }
+}
+
 /// Lets quick-joins find a match.
-pub(crate) fn offer(held: &Match, life: Duration) -> Op {
+pub(crate) fn offer(held: &Draft, life: Duration) -> Op {
     let (key, member) = open_lease(held);
     Op::Hold {
         key,
@@ -60,7 +99,7 @@ pub(crate) fn offer(held: &Match, life: Duration) -> Op {
     }
 }
 
-pub(crate) fn withdraw(held: &Match) -> Op {
+pub(crate) fn withdraw(held: &Draft) -> Op {
     let (key, member) = open_lease(held);
     Op::Release { key, member }
 }
@@ -111,7 +150,7 @@ pub(crate) async fn remove(app: &App, held: &Match) {
             key: listed_key(&held.game),
             member: held.id.clone(),
         },
-        withdraw(held),
+        withdraw(&held.into()),
     ];
     // Joins ask the database, so a failure here only leaves the match in lists for a while.
     if app.shared.batch(ops).await.is_ok() {
@@ -123,9 +162,9 @@ pub(crate) async fn remove(app: &App, held: &Match) {
     }
 }
 
-fn open_lease(held: &Match) -> (String, String) {
+fn open_lease(held: &Draft) -> (String, String) {
     (
-        open_key(&held.game, &held.mode),
+        open_key(held.game, held.mode),
         format!("{}/{}", held.id, held.players_max),
     )
 }

@@ -153,9 +153,13 @@ async fn show(call: Call, (): ()) -> Result<Json<MatchInfo>> {
 }
 
 async fn join(call: Call, Json(how): Json<JoinMatch>) -> Result<Json<Seat>> {
-    let held = Match::find(&call.database, call.path("match")).await?;
-    let seeker = Seeker::new(&call, &held.game, &held.mode, &call.player()?.account)?;
-    seeker.join(&held.id, how.spectator).await.map(Json)
+    let id = call.path("match");
+    let watched = seating::watch(&call, id)
+        .await?
+        .ok_or_else(|| Match::missing(id))?;
+    let (game, mode) = (watched.0.game.clone(), watched.0.mode.clone());
+    let seeker = Seeker::new(&call, &game, &mode, &call.player()?.account)?;
+    seeker.join(watched, how.spectator).await.map(Json)
 }
 
 async fn end(call: Call, (): ()) -> Result<()> {

@@ -8,19 +8,29 @@ use std::time::{Duration, Instant};
 use mecs_net::transport::{Claims, Entropy, Role, TicketKey, Time};
 use mecs_platform_client::protocol::{Code, MatchState, NewMatch, Seat};
 
-use super::leases;
+use super::leases::{self, Draft};
 use crate::app::{App, Phase};
 use crate::config::Game;
 use crate::failure::{Failure, Result};
 use crate::store::instances::Instance;
 use crate::store::matches::Match;
-use crate::store::{Op, Topic, sql};
+use crate::store::{Listener, Op, Topic, sql};
 use crate::{clock, secrets};
 
-const POLL: Duration = Duration::from_millis(500);
-const LOCK_POLL: Duration = Duration::from_millis(5);
-const LOCK_LIFE: Duration = Duration::from_secs(10);
+/// Only for an announcement that was lost. A crowd that polled often would slow what it waits for.
+const POLL: Duration = Duration::from_secs(2);
+const SEAT_SLACK: Duration = Duration::from_millis(500);
 const LAST_MATCH_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A match as it was read, and a listener that has missed no change since.
+pub(super) type Watched = (Match, Listener);
+
+pub(super) async fn watch(app: &App, id: &str) -> Result<Option<Watched>> {
+    let listener = app.shared.listen(Topic::Match(id));
+    Ok(Match::get(&app.database, id)
+        .await?
+        .map(|held| (held, listener)))
+}
 
 /// A player who wants a seat in one mode of one game.
 pub(super) struct Seeker<'a> {
@@ -48,11 +58,11 @@ impl<'a> Seeker<'a> {
     pub async fn quick_join(&self) -> Result<Seat> {
         let mut last = self.last_match().await?;
         loop {
-            let id = match last.take() {
-                Some(id) => id,
+            let held = match last.take() {
+                Some(held) => held,
                 None => self.reserve_anywhere().await?,
             };
-            match self.join(&id, false).await {
+            match self.join(held, false).await {
                 Err(failure) if matches!(failure.code(), Code::MatchEnded | Code::MatchFull) => {
                     self.check_time()?
                 }
@@ -62,20 +72,21 @@ impl<'a> Seeker<'a> {
     }
 
     /// Takes a seat, waits until the match runs, and seals a ticket.
-    pub async fn join(&self, id: &str, spectator: bool) -> Result<Seat> {
-        let App {
-            database, shared, ..
-        } = self.app;
-        let mut listener = shared.listen(Topic::Match(id));
+    pub async fn join(&self, (mut held, mut listener): Watched, spectator: bool) -> Result<Seat> {
         loop {
-            let held = Match::find(database, id).await?;
             if held.is_over() {
-                shared.one(leases::withdraw(&held)).await?;
+                self.app
+                    .shared
+                    .one(leases::withdraw(&(&held).into()))
+                    .await?;
                 let outcome = held.outcome.filter(|outcome| !outcome.is_empty());
-                let message = outcome.map_or("the match has ended".to_owned(), |it| {
-                    format!("the match has ended: {it}")
-                });
-                return Err(Failure::new(Code::MatchEnded, message));
+                let cause = outcome
+                    .map(|outcome| format!(": {outcome}"))
+                    .unwrap_or_default();
+                return Err(Failure::new(
+                    Code::MatchEnded,
+                    format!("the match has ended{cause}"),
+                ));
             }
             let server = self.live_server(&held).await?;
             // Until its server has reported them again, a match that has run may have players whose
@@ -95,20 +106,31 @@ impl<'a> Seeker<'a> {
                 );
             }
             self.check_time()?;
+            let left = self.deadline.saturating_duration_since(Instant::now());
             tokio::select! {
-                () = listener.wait(POLL) => {}
+                () = listener.wait(POLL.min(self.game.ticket).min(left)) => {}
                 () = self.app.reached(Phase::Closing) => {}
             }
+            held = Match::find(&self.app.database, &held.id).await?;
         }
     }
 
     /// Makes a match with the seeker in it.
     pub async fn create(&self, new: &NewMatch) -> Result<Match> {
-        let _turn = self.app.match_maker.lock().await;
-        let unlock = self.lock().await?;
-        let created = self.insert(new).await;
-        self.app.shared.one(unlock).await?;
-        created
+        let id = secrets::id();
+        let draft = self.draft(&id, new.players_max.unwrap_or(self.game.players_max));
+        let held = self
+            .insert(&draft, &new.title, new.private)
+            .await?
+            .ok_or_else(|| self.no_room())?;
+        self.reserve(&held).await?;
+        if !held.private {
+            self.app
+                .shared
+                .one(leases::offer(&draft, self.game.startup))
+                .await?;
+        }
+        Ok(held)
     }
 
     async fn live_server(&self, held: &Match) -> Result<Option<Instance>> {
@@ -169,7 +191,7 @@ impl<'a> Seeker<'a> {
     }
 
     /// The match in which the seeker still has a seat, or had one when it lost its server.
-    async fn last_match(&self) -> Result<Option<String>> {
+    async fn last_match(&self) -> Result<Option<Watched>> {
         let last = self
             .app
             .shared
@@ -187,81 +209,50 @@ impl<'a> Seeker<'a> {
                 key: leases::seats_key(id),
             })
             .await?;
-        let is_moving = sql!(
-            "SELECT 1 FROM matches WHERE id = $1 AND state = 'waiting' AND started_at IS NOT NULL",
-            id
-        );
-        let has_seat = seats.0.iter().any(|account| account == self.account)
-            || is_moving.first::<()>(&self.app.database).await?.is_some();
-        Ok(has_seat.then(|| id.to_owned()))
+        let has_seat = seats.0.iter().any(|account| account == self.account);
+        let is_moving = |held: &Match| held.state == MatchState::Waiting && held.has_started;
+        Ok(watch(self.app, id)
+            .await?
+            .filter(|(held, _)| has_seat || is_moving(held)))
     }
 
-    /// Only one seeker at a time makes a match, and looks again first. So a crowd fills each match
-    /// before it gets another.
-    async fn reserve_anywhere(&self) -> Result<String> {
-        if let Some(id) = self.reserve_in_open().await? {
-            return Ok(id);
-        }
-        let _turn = self.app.match_maker.lock().await;
-        self.check_time()?;
-        if let Some(id) = self.reserve_in_open().await? {
-            return Ok(id);
-        }
-        let unlock = self.lock().await?;
-        let reserved = match self.reserve_in_open().await {
-            Ok(Some(id)) => Ok(id),
-            Ok(None) => self.insert(&NewMatch::default()).await.map(|held| held.id),
-            Err(failure) => Err(failure),
+    /// One step in the shared store seats the seeker, in a match that it opens if all are full. So
+    /// a crowd fills each match before it gets another, with no lock. Whichever of a new match's
+    /// players gets there first gives it a row.
+    async fn reserve_anywhere(&self) -> Result<Watched> {
+        let spare = secrets::id();
+        let spare = self.draft(&spare, self.game.players_max);
+        let reserve =
+            leases::reserve_any(&spare, self.account, self.seat_life(), self.game.startup);
+        let reply = self.app.shared.one(reserve).await?;
+        let Some((id, Ok(seats))) = reply
+            .text()
+            .and_then(|it| it.split_once('/'))
+            .map(|it| (it.0, it.1.parse()))
+        else {
+            return Err(Failure::internal("a new match has no seat"));
         };
-        self.app.shared.one(unlock).await?;
-        reserved
-    }
-
-    async fn reserve_in_open(&self) -> Result<Option<String>> {
-        let (shared, key) = (&self.app.shared, leases::open_key(self.name, self.mode));
-        let mut open = shared.one(Op::Holders { key: key.clone() }).await?.0;
-        open.sort_unstable();
-        for member in open {
-            let Some((id, Ok(seats))) = member
-                .split_once('/')
-                .map(|(id, seats)| (id, seats.parse()))
-            else {
-                continue;
-            };
-            if shared
-                .one(leases::reserve(id, seats, self.account, self.seat_life()))
-                .await?
-                .is_yes()
-            {
-                return Ok(Some(id.to_owned()));
-            }
-            shared
-                .one(Op::Release {
-                    key: key.clone(),
-                    member,
-                })
-                .await?;
+        if id != spare.id
+            && let Some(found) = watch(self.app, id).await?
+        {
+            return Ok(found);
         }
-        Ok(None)
-    }
-
-    async fn lock(&self) -> Result<Op> {
-        loop {
-            self.check_time()?;
-            if let Some(unlock) = self
-                .app
-                .shared
-                .try_lock(&format!("create/{}", self.name), LOCK_LIFE)
-                .await?
-            {
-                return Ok(unlock);
-            }
-            tokio::time::sleep(LOCK_POLL).await;
+        let (draft, listener) = (
+            self.draft(id, seats),
+            self.app.shared.listen(Topic::Match(id)),
+        );
+        if let Some(held) = self.insert(&draft, "", false).await? {
+            return Ok((held, listener));
         }
+        if let Some(found) = watch(self.app, id).await? {
+            return Ok(found);
+        }
+        self.app.shared.one(leases::withdraw(&draft)).await?;
+        Err(self.no_room())
     }
 
-    async fn insert(&self, new: &NewMatch) -> Result<Match> {
-        let room = i64::from(self.game.servers_max) * i64::from(self.game.matches_per_server);
+    /// Gives nothing if the match has a row, or the servers have no room for it.
+    async fn insert(&self, draft: &Draft<'_>, title: &str, private: bool) -> Result<Option<Match>> {
         // Draining servers do not count towards `servers_max`, so neither do their matches.
         let insert = sql!(
             "INSERT INTO matches
@@ -269,44 +260,53 @@ impl<'a> Seeker<'a> {
              SELECT $1, $2, $3, $4, $5, $6, $7, (SELECT MAX(version) FROM releases WHERE game = $2), 'waiting', $8, $8
              WHERE $9 > (SELECT COUNT(*) FROM matches WHERE game = $2 AND state <> 'ended' AND NOT EXISTS
                  (SELECT 1 FROM instances WHERE instances.id = matches.instance AND instances.state = 'draining'))
-             RETURNING *",
-            secrets::id(),
-            self.name,
-            self.mode,
-            &new.title,
-            new.private,
-            new.players_max.unwrap_or(self.game.players_max),
+             ON CONFLICT DO NOTHING RETURNING *",
+            draft.id,
+            draft.game,
+            draft.mode,
+            title,
+            private,
+            draft.players_max,
             secrets::seed().cast_signed(),
             clock::now(),
-            room,
+            self.room(),
         );
-        let full = || {
-            Failure::new(
-                Code::NotReady,
-                format!("the game's servers are full, with {room} matches"),
-            )
-        };
-        let held: Match = insert.first(&self.app.database).await?.ok_or_else(full)?;
-        self.reserve(&held).await?;
-        if !held.private {
-            self.app
-                .shared
-                .one(leases::offer(&held, self.game.startup))
-                .await?;
+        let inserted = insert.first(&self.app.database).await?;
+        if inserted.is_some() {
+            self.app.shared.announce(Topic::Manager).await;
+            tracing::info!(
+                game = draft.game,
+                mode = draft.mode,
+                "match" = draft.id,
+                "match created"
+            );
         }
-        self.app.shared.announce(Topic::Manager).await;
-        tracing::info!(
-            game = self.name,
-            mode = self.mode,
-            "match" = held.id,
-            "match created"
-        );
-        Ok(held)
+        Ok(inserted)
+    }
+
+    fn draft<'d>(&'d self, id: &'d str, players_max: u32) -> Draft<'d> {
+        Draft {
+            id,
+            game: self.name,
+            mode: self.mode,
+            players_max,
+        }
+    }
+
+    fn room(&self) -> u32 {
+        u32::from(self.game.servers_max) * u32::from(self.game.matches_per_server)
+    }
+
+    fn no_room(&self) -> Failure {
+        Failure::new(
+            Code::NotReady,
+            format!("the game's servers are full, with {} matches", self.room()),
+        )
     }
 
     /// A ticket that is used in its last moment has time to show in a heartbeat.
     fn seat_life(&self) -> Duration {
-        self.game.ticket + 2 * self.game.heartbeat + POLL
+        self.game.ticket + 2 * self.game.heartbeat + SEAT_SLACK
     }
 
     fn last_key(&self) -> String {

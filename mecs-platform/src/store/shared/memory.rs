@@ -64,21 +64,37 @@ impl Memory {
                 member,
                 life,
                 capacity,
+            } => flag(self.hold(key, member, after(life), capacity, now)),
+            Op::HoldAny {
+                key,
+                prefix,
+                member,
+                life,
+                spare,
+                spare_life,
             } => {
-                let (leases, end) = self.leases.entry(key, now, now);
-                if leases.len() >= capacity as usize {
-                    leases.retain(|_, end| *end > now);
-                    if leases.len() >= capacity as usize && !leases.contains_key(&member) {
-                        return flag(false);
+                let is_held = |memory: &mut Self, entry: &str| {
+                    let (name, capacity) = entry.rsplit_once('/')?;
+                    let key = format!("{prefix}{name}");
+                    memory
+                        .hold(
+                            key,
+                            member.clone(),
+                            after(life),
+                            capacity.parse().ok()?,
+                            now,
+                        )
+                        .then_some(())
+                };
+                let entries = self.holders(&key, now).into_iter().flat_map(HashMap::keys);
+                for entry in entries.cloned().collect::<BTreeSet<_>>() {
+                    if is_held(self, &entry).is_some() {
+                        return Some(vec![entry]);
                     }
-                } else if leases.len() == leases.capacity() {
-                    leases.retain(|_, end| *end > now);
-                    leases.reserve(leases.len());
+                    self.leases.get(&key, now)?.remove(&entry);
                 }
-                let lease = leases.entry(member).or_insert(now);
-                *lease = after(life).max(*lease);
-                *end = after(life).max(*end);
-                flag(true)
+                self.hold(key, spare.clone(), after(spare_life), 1, now);
+                is_held(self, &spare).map(|()| vec![spare])
             }
             Op::Release { key, member } => {
                 self.leases.get(&key, now)?.remove(&member);
@@ -136,6 +152,29 @@ impl Memory {
                 Some(reply)
             }
         }
+    }
+
+    fn hold(
+        &mut self,
+        key: String,
+        member: String,
+        until: Instant,
+        capacity: u32,
+        now: Instant,
+    ) -> bool {
+        let (leases, end) = self.leases.entry(key, now, now);
+        if leases.len() >= capacity as usize {
+            leases.retain(|_, end| *end > now);
+            if leases.len() >= capacity as usize && !leases.contains_key(&member) {
+                return false;
+            }
+        } else if leases.len() == leases.capacity() {
+            leases.retain(|_, end| *end > now);
+            leases.reserve(leases.len());
+        }
+        let lease = leases.entry(member).or_insert(now);
+        (*lease, *end) = (until.max(*lease), until.max(*end));
+        true
     }
 
     fn holders(&mut self, key: &str, now: Instant) -> Option<&HashMap<String, Instant>> {

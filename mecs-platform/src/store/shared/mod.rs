@@ -52,6 +52,17 @@ pub(crate) enum Op {
         life: Span,
         capacity: u32,
     },
+    /// Gives a member a lease in the first set with room. The set at `key` lists those to try, in
+    /// the order of their names, each as `NAME/CAPACITY` for the set at `prefix` and `NAME`. Full ones
+    /// are struck off. If none is left, `spare` is listed for `spare_life`. Replies the entry.
+    HoldAny {
+        key: String,
+        prefix: String,
+        member: String,
+        life: Span,
+        spare: String,
+        spare_life: Span,
+    },
     Release {
         key: String,
         member: String,

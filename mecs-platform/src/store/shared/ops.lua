@@ -72,6 +72,24 @@ function ops.Holders(key)
     return redis.call('ZRANGE', key, 0, -1)
 end
 
+function ops.HoldAny(key, op)
+    local function is_held(entry)
+        local name, capacity = string.match(entry, '^(.*)/(%d+)$')
+        local lease = { member = op.member, life = op.life, capacity = tonumber(capacity) }
+        return ops.Hold(ARGV[1] .. op.prefix .. name, lease)[1] == '1'
+    end
+    local entries = ops.Holders(key)
+    table.sort(entries)
+    for _, entry in ipairs(entries) do
+        if is_held(entry) then
+            return { entry }
+        end
+        redis.call('ZREM', key, entry)
+    end
+    ops.Hold(key, { member = op.spare, life = op.spare_life, capacity = 1 })
+    return is_held(op.spare) and { op.spare } or {}
+end
+
 function ops.Held(key)
     return { text(live_count(key)) }
 end

@@ -62,7 +62,7 @@ async fn memory_replies_as_the_store_of_redis_and_postgres_does() {
             .choice([0, 1, -1, (1_i64 << 53) - 1])
             .unwrap()
             .to_string();
-        let op = match random.u8(..12) {
+        let op = match random.u8(..13) {
             0 => Op::Get { key: key("text") },
             1 => Op::Put {
                 key: key("text"),
@@ -109,6 +109,20 @@ async fn memory_replies_as_the_store_of_redis_and_postgres_does() {
                 start: random.u32(..4),
                 count: random.u32(1..4),
             },
+            11 => {
+                let (prefix, spare) = (
+                    format!("{run}/set/"),
+                    format!("{value}/{}", random.u8(1..4)),
+                );
+                Op::HoldAny {
+                    key: key("list"),
+                    prefix,
+                    member,
+                    life,
+                    spare,
+                    spare_life: life,
+                }
+            }
             _ => Op::Place {
                 key: key("rank"),
                 member,

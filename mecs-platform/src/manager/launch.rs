@@ -38,6 +38,11 @@ pub(super) struct Launch {
 
 impl Launcher {
     pub fn new(app: Arc<App>) -> Result<Self, StartError> {
+        for (name, game) in &app.config().games {
+            let fail =
+                |cause| StartError::new(format!("cannot run the servers of `{name}`: {cause}"));
+            process::check(&app.config().folder, game).map_err(fail)?;
+        }
         let fleet = app
             .config()
             .games

@@ -97,15 +97,31 @@ async fn supervise(launch: &Launch, bind: SocketAddr) -> Result<()> {
     Err(Failure::invalid("its process was killed"))
 }
 
+/// Catches a wrong path at the start, and not when the first player is waiting.
+pub(super) fn check(folder: &Path, game: &Game) -> Result<(), String> {
+    match program_path(folder, game) {
+        Some(path)
+            if !path.is_file()
+                && !path
+                    .with_extension(std::env::consts::EXE_EXTENSION)
+                    .is_file() =>
+        {
+            Err(format!("there is no file {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Where the program is, unless it is a bare name for the system to search for.
+fn program_path(folder: &Path, game: &Game) -> Option<PathBuf> {
+    let program = Path::new(game.command.first()?);
+    (program.components().count() > 1).then(|| folder.join(program))
+}
+
 fn command(launch: &Launch, game: &Game, bind: SocketAddr) -> Command {
     let folder = &launch.app.config().folder;
-    let program = Path::new(&game.command[0]);
-    let is_searched_for = program.components().count() == 1;
-    let mut command = Command::new(if is_searched_for {
-        PathBuf::from(program)
-    } else {
-        folder.join(program)
-    });
+    let mut command =
+        Command::new(program_path(folder, game).unwrap_or_else(|| PathBuf::from(&game.command[0])));
     // The platform's own settings hold the operator's token and the stores' passwords.
     for (name, _) in std::env::vars_os() {
         if name

@@ -9,8 +9,7 @@ use std::time::Duration;
 use mecs_platform_client::protocol::{AccountId, Code, MatchId};
 use sqlx::any::{AnyPoolOptions, AnyRow};
 use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{Any, AnyPool, AssertSqlSafe, ConnectOptions, Connection, FromRow, SqlSafeStr, SqlStr};
+use sqlx::{Any, AnyPool, AssertSqlSafe, Connection, FromRow, SqlSafeStr, SqlStr};
 
 use super::queue::{Queue, Turn};
 use crate::StartError;
@@ -60,10 +59,11 @@ impl Database {
         })?;
         let file =
             std::path::absolute(folder.join("platform.sqlite")).map_err(|error| fail(&error))?;
-        let url = SqliteConnectOptions::new()
-            .filename(file)
-            .create_if_missing(true)
-            .to_url_lossy();
+        let file = file
+            .to_str()
+            .ok_or_else(|| fail(&"its path is not UTF-8"))?;
+        let escaped: String = file.bytes().map(|byte| format!("%{byte:02X}")).collect();
+        let url = format!("sqlite:{escaped}?mode=rwc");
         let pool = AnyPoolOptions::new()
             .max_connections(1)
             .acquire_timeout(STATEMENT_TIMEOUT)
@@ -72,7 +72,7 @@ impl Database {
                 let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON";
                 Box::pin(async move { sqlx::Executor::execute(connection, pragmas).await.map(drop) })
             });
-        Self::open(pool, url.as_str(), Some(lock))
+        Self::open(pool, &url, Some(lock))
             .await
             .map_err(|error| fail(&error))
     }

@@ -132,10 +132,25 @@ fn killed_platform_keeps_what_it_acknowledged_and_takes_its_servers_back() {
 }
 
 #[test]
+fn data_folder_may_have_any_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let data = folder.path().join("da ta?#%41é");
+    mecs_platform::Server::start(mecs_platform::Settings::embedded(&data))
+        .unwrap()
+        .stop();
+    assert!(data.join("platform.sqlite").is_file());
+}
+
+#[test]
 fn mistakes_in_the_set_up_are_named() {
     let folder = tempfile::tempdir().unwrap();
     let game = |keys: &str| format!("[game.arena]\ncommand = ['server']\n{keys}");
-    let cases: [(String, &[&str], &str); 11] = [
+    let cases: [(String, &[&str], &str); 12] = [
+        (
+            "game.arena.command = ['bin/server']".to_owned(),
+            &[],
+            "cannot run the servers of `arena`: there is no file /",
+        ),
         (
             game("player_max = 2"),
             &[],

@@ -58,11 +58,21 @@ impl<'a> Seeker<'a> {
     pub async fn quick_join(&self) -> Result<Seat> {
         let mut last = self.last_match().await?;
         loop {
+            let is_returning = last.is_some();
             let held = match last.take() {
                 Some(held) => held,
                 None => self.reserve_anywhere().await?,
             };
+            let id = held.0.id.clone();
             match self.join(held, false).await {
+                // Whatever kept this match from starting would keep the next, so the seeker hears it.
+                Err(failure)
+                    if failure.code() == Code::MatchEnded
+                        && !is_returning
+                        && !Match::find(&self.app.database, &id).await?.has_started =>
+                {
+                    return Err(failure);
+                }
                 Err(failure) if matches!(failure.code(), Code::MatchEnded | Code::MatchFull) => {
                     self.check_time()?
                 }

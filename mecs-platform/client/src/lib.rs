@@ -17,13 +17,20 @@
 //! # Ok::<(), mecs_platform_client::Error>(())
 //! ```
 //!
-//! No call retries by itself. [`Error::is_transient`] says when trying again may help.
+//! None of their calls retries by itself. [`Error::is_transient`] says when trying again may help.
+//!
+//! The `game` feature builds on them: `instance` makes a game's server a managed one, and `play`
+//! gets a player into a match and keeps them there.
 
 mod assets;
 mod error;
 mod game_server;
 mod http;
+#[cfg(feature = "game")]
+pub mod instance;
 mod operator;
+#[cfg(feature = "game")]
+pub mod play;
 mod player;
 pub mod protocol;
 

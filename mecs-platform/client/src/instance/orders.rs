@@ -1,0 +1,188 @@
+//! Heartbeats, and making a server's matches agree with the answers.
+//!
+//! One heartbeat is under way at a time, so the platform never gets an older report after a newer.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::keeper::{Directive, Keeper};
+use super::{Game, IDLE_PATIENCE, LOOK_INTERVAL, RETRY_INTERVAL, Shared, may_pass};
+use crate::Error;
+use crate::protocol::{Heartbeat, InstanceState, MatchReport, Orders, Tenure};
+
+/// How long a server that has matches, but no client, waits for a platform that is away.
+const PATIENCE: Duration = Duration::from_secs(15 * 60);
+/// How long a stopping server tries to send what it has.
+const HANDOVER_TIMEOUT: Duration = Duration::from_secs(8);
+const SIGN_OFF_TIMEOUT: Duration = Duration::from_secs(2);
+/// While a match starts, heartbeats are not held back, and come this often.
+const STARTING_INTERVAL: Duration = Duration::from_millis(250);
+
+/// What wakes the thread that follows orders.
+pub(super) enum News {
+    Answer(Result<Orders, Error>),
+    /// A keeper's match has started, or the keeper is done.
+    Progress,
+}
+
+struct Follower<'a, G: Game> {
+    shared: &'a Arc<Shared<G>>,
+    news: Sender<News>,
+    /// One that is done stays for as long as the orders name it, so that it is not started again.
+    keepers: HashMap<Tenure, Keeper<G>>,
+    revision: Option<String>,
+    /// When the next heartbeat is due, unless one is under way.
+    next_heartbeat: Option<Instant>,
+    away_since: Option<Instant>,
+    stopping_since: Option<Instant>,
+}
+
+pub(super) fn follow<G: Game>(
+    shared: &Arc<Shared<G>>,
+    is_stopped: &dyn Fn() -> bool,
+) -> Result<(), Error> {
+    let (news, inbox) = channel();
+    let heartbeats = start_heartbeats(shared, news.clone())?;
+    let mut follower = Follower {
+        shared,
+        news,
+        keepers: HashMap::new(),
+        revision: None,
+        next_heartbeat: Some(Instant::now()),
+        away_since: None,
+        stopping_since: None,
+    };
+    while !follower.has_stopped() {
+        let now = Instant::now();
+        if follower.next_heartbeat.take_if(|due| *due <= now).is_some() {
+            // That thread outlives this sender.
+            let _ = heartbeats.send(follower.heartbeat());
+        }
+        match inbox.recv_timeout(LOOK_INTERVAL) {
+            Ok(News::Answer(Ok(orders))) => follower.obey(orders)?,
+            Ok(News::Answer(Err(error))) => follower.endure(error)?,
+            Ok(News::Progress) => {
+                follower.next_heartbeat = follower.next_heartbeat.map(|_| now);
+            }
+            Err(_) => {}
+        }
+        if is_stopped() {
+            follower.stop();
+        }
+    }
+    if !follower.keepers.values().all(Keeper::is_done) {
+        shared.log("stopping with data that the platform did not take");
+    }
+    drop(follower);
+    // If this is lost, the platform finds out by the missing heartbeats.
+    let _ = shared.server.clone().timeout(SIGN_OFF_TIMEOUT).sign_off();
+    shared.log("stopped");
+    Ok(())
+}
+
+/// The platform holds answers back, so they are awaited on a thread that has nothing else to do.
+fn start_heartbeats<G: Game>(
+    shared: &Shared<G>,
+    news: Sender<News>,
+) -> Result<Sender<Heartbeat>, Error> {
+    let terms = &shared.registration;
+    let timeout = Duration::from_millis(terms.heartbeat_ms.midpoint(terms.liveness_ms));
+    let server = shared.server.clone().timeout(timeout);
+    let (sender, heartbeats) = channel();
+    let thread = thread::Builder::new().name("mecs-heartbeats".into());
+    thread.spawn(move || {
+        for heartbeat in heartbeats {
+            let _ = news.send(News::Answer(server.heartbeat(&heartbeat)));
+        }
+    })?;
+    Ok(sender)
+}
+
+impl<G: Game> Follower<'_, G> {
+    /// This waits for each match's tick, so a server with a match that hangs is taken for dead.
+    fn heartbeat(&self) -> Heartbeat {
+        // Asked first, so that a match that starts meanwhile is not left for a held-back heartbeat.
+        let waits_on = self.revision.clone().filter(|_| !self.is_starting());
+        let report = |(tenure, keeper): (&Tenure, &Keeper<G>)| {
+            let (tenure, seats) = (tenure.clone(), keeper.seats()?);
+            Some(MatchReport { tenure, seats })
+        };
+        let matches = self.keepers.iter().filter_map(report).collect();
+        Heartbeat { matches, waits_on }
+    }
+
+    fn is_starting(&self) -> bool {
+        self.keepers.values().any(Keeper::is_starting)
+    }
+
+    fn obey(&mut self, orders: Orders) -> Result<(), Error> {
+        if self.away_since.take().is_some() {
+            self.shared.log("the platform is back");
+        }
+        self.revision = Some(orders.revision);
+        if orders.state == InstanceState::Stopping {
+            self.stop();
+        }
+        self.keepers.retain(|tenure, keeper| {
+            let is_assigned = orders.matches.iter().any(|it| it.tenure == *tenure);
+            if !is_assigned {
+                keeper.direct(Directive::Release);
+            }
+            is_assigned || !keeper.is_done()
+        });
+        for assignment in orders.matches {
+            match self.keepers.get(&assignment.tenure) {
+                Some(keeper) => {
+                    if let Some(outcome) = assignment.end {
+                        keeper.direct(Directive::End(outcome));
+                    }
+                }
+                None if self.stopping_since.is_some() => {}
+                None => {
+                    let tenure = assignment.tenure.clone();
+                    let keeper = Keeper::start(self.shared, assignment, self.news.clone())?;
+                    self.keepers.insert(tenure, keeper);
+                }
+            }
+        }
+        // A stopping server's heartbeats may be answered at once.
+        let pauses = self.is_starting() || self.stopping_since.is_some();
+        self.next_heartbeat = Some(Instant::now() + STARTING_INTERVAL * u32::from(pauses));
+        Ok(())
+    }
+
+    fn endure(&mut self, error: Error) -> Result<(), Error> {
+        let away_since = *self.away_since.get_or_insert_with(|| {
+            self.shared.log(format_args!("a heartbeat failed: {error}"));
+            Instant::now()
+        });
+        let is_in_vain = if self.keepers.values().all(Keeper::is_done) {
+            away_since.elapsed() > IDLE_PATIENCE
+        } else {
+            away_since.elapsed() > PATIENCE && !self.keepers.values().any(Keeper::has_clients)
+        };
+        if is_in_vain || !may_pass(&error) {
+            return Err(error);
+        }
+        self.next_heartbeat = Some(Instant::now() + RETRY_INTERVAL);
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        if self.stopping_since.is_none() {
+            self.stopping_since = Some(Instant::now());
+            for keeper in self.keepers.values() {
+                keeper.direct(Directive::HandOver);
+            }
+        }
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.stopping_since.is_some_and(|since| {
+            since.elapsed() > HANDOVER_TIMEOUT || self.keepers.values().all(Keeper::is_done)
+        })
+    }
+}

@@ -1,8 +1,12 @@
 //! Running a match for clients.
 
+#[cfg(feature = "platform")]
+mod managed;
 mod rehearsal;
 mod rounds;
 
+#[cfg(feature = "platform")]
+pub use managed::Managed;
 pub use rehearsal::Rehearsal;
 
 use crate::schema::*;

@@ -44,7 +44,17 @@ impl Rounds {
         Ok(())
     }
 
-    fn seat(&mut self, world: &mut World, guests: &[PlayerId]) {
+    /// Takes up a round in which every player but the guests is a bot.
+    #[cfg(feature = "platform")]
+    pub fn resume(world: &World, guests: &[PlayerId]) -> Self {
+        let bots = world.players().filter(|player| !guests.contains(player));
+        Self {
+            bots: bots.map(|bot| (bot, gentle_bot(world, bot))).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn seat(&mut self, world: &mut World, guests: &[PlayerId]) {
         for &guest in guests {
             if world.singleton::<Roster>().team_of(guest).is_none()
                 && let Some(team) = self.best_side_of_a_bot(world)
@@ -61,8 +71,7 @@ impl Rounds {
             .retain(|&bot, _| roster.team_of(bot).is_some() || !world.leave(bot));
         for (team, _) in roster.sides().filter(|(_, seat)| seat.player.is_none()) {
             let bot = world.join();
-            self.bots
-                .insert(bot, Bot::gentle(world.seed() ^ u64::from(bot.get())));
+            self.bots.insert(bot, gentle_bot(world, bot));
             let name = Str::truncated(&format!("{} bot", team.name()));
             world.input(bot, Rename::new(name));
         }
@@ -82,7 +91,7 @@ impl Rounds {
         })
     }
 
-    fn play(&mut self, world: &mut World, guests: &[PlayerId]) {
+    pub fn play(&mut self, world: &mut World, guests: &[PlayerId]) {
         let roster = *world.singleton::<Roster>();
         self.has_guest_moved = self.has_guest_moved
             || guests
@@ -130,6 +139,10 @@ impl Rounds {
         self.has_guest_moved = false;
         Ok(())
     }
+}
+
+fn gentle_bot(world: &World, player: PlayerId) -> Bot {
+    Bot::gentle(world.seed() ^ u64::from(player.get()))
 }
 
 /// Whether some guest still has a side in the fight.

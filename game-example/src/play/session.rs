@@ -4,6 +4,8 @@ use super::Playback;
 use crate::bot::Action;
 use crate::schema::*;
 use mecs_net::{Client, ClientStatistics, Host, InputError, Join, Match, MatchHandle};
+#[cfg(feature = "platform")]
+use mecs_platform_client::play::Attendance;
 use mecs_runtime::replay::Replay;
 use mecs_runtime::{SystemStatistics, View};
 use std::sync::mpsc::Receiver;
@@ -20,6 +22,8 @@ pub struct Session {
     source: Source,
     /// It is dropped after the client, which has then said goodbye.
     local: Option<Local>,
+    #[cfg(feature = "platform")]
+    attendance: Option<Attendance<Schema>>,
     events: Vec<Event>,
     team_in_play: Option<Team>,
 }
@@ -51,7 +55,7 @@ pub enum Event {
     Killed(Killed),
     /// The server refused what this player sent.
     Refused(Refusal),
-    /// The host in this process has something to report, in one or more lines.
+    /// The host in this process, or the connection, has something to report, in one or more lines.
     News(String),
 }
 
@@ -102,6 +106,15 @@ impl Session {
         })
     }
 
+    /// Plays a match that the platform found, and follows it from server to server.
+    #[cfg(feature = "platform")]
+    pub fn attend((client, attendance): (Client<Schema>, Attendance<Schema>), name: &str) -> Self {
+        Self {
+            attendance: Some(attendance),
+            ..Self::new(client, name)
+        }
+    }
+
     /// Watches a recording.
     pub fn replay(replay: Replay<Schema>) -> Self {
         Self::of(Source::Recorded(Box::new(Playback::new(replay))))
@@ -111,6 +124,8 @@ impl Session {
         Self {
             source,
             local: None,
+            #[cfg(feature = "platform")]
+            attendance: None,
             events: Vec::new(),
             team_in_play: None,
         }
@@ -138,6 +153,9 @@ impl Session {
                 if team != *named_as && client.send(Rename::new(*name)).is_ok() {
                     *named_as = team;
                 }
+                #[cfg(feature = "platform")]
+                update_through(self.attendance.as_mut(), client, &mut self.events)?;
+                #[cfg(not(feature = "platform"))]
                 client.update()?;
                 collect(client.view(), &mut self.events);
                 let refusals = client.view().messages::<Refused>();
@@ -224,6 +242,12 @@ impl Session {
         }
     }
 
+    /// The match's place on the platform, if it has one.
+    #[cfg(feature = "platform")]
+    pub fn attendance(&self) -> Option<&Attendance<Schema>> {
+        self.attendance.as_ref()
+    }
+
     /// Where a recording stands.
     pub fn playback(&self) -> Option<&Playback> {
         match &self.source {
@@ -258,6 +282,25 @@ impl Session {
             None => visit(self.world()),
         }
     }
+}
+
+#[cfg(feature = "platform")]
+fn update_through(
+    attendance: Option<&mut Attendance<Schema>>,
+    client: &mut Client<Schema>,
+    events: &mut Vec<Event>,
+) -> Result<(), SessionError> {
+    let Some(attendance) = attendance else {
+        return Ok(client.update()?);
+    };
+    let was_rejoining = attendance.is_rejoining();
+    attendance.update(client)?;
+    match (was_rejoining, attendance.is_rejoining()) {
+        (false, true) => events.push(Event::News("Cut off. Rejoining...".into())),
+        (true, false) => events.push(Event::News("Back in the match.".into())),
+        _ => {}
+    }
+    Ok(())
 }
 
 fn collect(view: &View<Schema>, events: &mut Vec<Event>) {

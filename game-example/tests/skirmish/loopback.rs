@@ -124,6 +124,11 @@ fn a_port_in_use_and_a_silent_server_get_plain_messages() {
 fn joining_needs_a_terminal_and_a_network_needs_sense() {
     let server = Server::start(&[]);
     assert_refused(&["join", &server.address], "no terminal");
+    assert_refused(&["join"], "<ADDRESS>");
+    #[cfg(not(feature = "platform"))]
+    assert_refused(&["bots", "--platform", "x"], "`--features platform`");
+    #[cfg(feature = "platform")]
+    assert_refused(&["bots", "--platform", "x"], "not a platform's address");
     assert_refused(&["--loss", "101"], "from 0 to 50");
     assert_refused(&["--latency", "soon"], "--latency");
 }

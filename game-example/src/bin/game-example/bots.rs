@@ -1,6 +1,6 @@
 //! Bots that play as clients.
 
-use crate::connect::Network;
+use crate::connect::{Network, Venue};
 use crate::start::{DEFAULT_PLAYERS, NewMatch};
 use crate::{Failure, report};
 use clap::{Args, value_parser};
@@ -21,12 +21,12 @@ const DEMONSTRATION_STEPS_MAX: u64 = 36_000;
 
 #[derive(Args)]
 pub struct Options {
-    /// The server's address, such as 127.0.0.1:7777
-    address: String,
+    #[command(flatten)]
+    venue: Venue,
     /// How many bots to send; those who find no seat watch
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..=64))]
     count: u8,
-    /// How many of the server's ticks to stay for; 60 are a second
+    /// How many of the server's ticks to stay for, unless a platform's match ends first; 60 are a second
     #[arg(long, value_name = "T", default_value_t = 3600)]
     ticks: u64,
     #[command(flatten)]
@@ -34,20 +34,38 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Failure> {
-    let mut visitors = Vec::new();
-    for number in 1..=options.count {
-        let client = Client::connect(options.address.as_str(), options.network.join())
-            .map_err(|error| format!("cannot join {:?}: {error}", options.address))?;
-        let session = Session::new(client, &format!("Bot {number}"));
-        visitors.push(Visitor::new(Autopilot::new(session, number.into())));
+    let names: Vec<_> = (1..=options.count).map(|n| format!("Bot {n}")).collect();
+    #[cfg(feature = "platform")]
+    if let Some(url) = &options.venue.platform {
+        let mode = options.venue.mode.as_deref();
+        let sessions = crate::platform::join_as_guests(url, mode, &options.network, &names)?;
+        return play(sessions, url, options, out);
     }
+    let address = options.venue.address()?;
+    let mut sessions = Vec::new();
+    for name in &names {
+        let client = Client::connect(address, options.network.join())
+            .map_err(|error| format!("cannot join {address:?}: {error}"))?;
+        sessions.push(Session::new(client, name));
+    }
+    play(sessions, address, options, out)
+}
+
+fn play(
+    sessions: Vec<Session>,
+    address: &str,
+    options: &Options,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
+    let visitor = |(session, number)| Visitor::new(Autopilot::new(session, number));
+    let mut visitors: Vec<_> = sessions.into_iter().zip(1..).map(visitor).collect();
     // All stay until the last is done, so that none sees the others leave.
     while visitors.iter().any(|visitor| !visitor.is_done) {
         std::thread::sleep(FRAME);
         for (number, visitor) in (1..).zip(&mut visitors) {
             visitor
                 .update(options.ticks)
-                .map_err(|error| format!("bot {number} at {:?}: {error}", options.address))?;
+                .map_err(|error| format!("bot {number} at {address:?}: {error}"))?;
         }
     }
     for (number, visitor) in (1..).zip(&visitors) {
@@ -90,7 +108,14 @@ impl Visitor {
     }
 
     fn update(&mut self, ticks_wanted: u64) -> Result<(), Failure> {
-        self.pilot.update()?;
+        let outcome = self.pilot.update();
+        // A platform's match has one round.
+        #[cfg(feature = "platform")]
+        if outcome.is_err() && crate::platform::is_played_out(self.pilot.session()) {
+            self.is_done = true;
+            return Ok(());
+        }
+        outcome?;
         let Some(client) = self
             .pilot
             .session()

@@ -12,11 +12,33 @@ use mecs_net::link::Conditions;
 use std::io::Write;
 use std::time::Duration;
 
+/// Where to find a match.
+#[derive(Args)]
+pub struct Venue {
+    /// The server's address, such as 127.0.0.1:7777
+    #[arg(required_unless_present = "platform")]
+    address: Option<String>,
+    /// A platform's address instead, such as `http://127.0.0.1:7700`; this needs a build with `--features platform`
+    #[arg(long, value_name = "URL", conflicts_with = "address")]
+    pub platform: Option<String>,
+    /// The platform's kind of match: `default` or `quick`
+    #[arg(long, requires = "platform", conflicts_with = "address")]
+    pub mode: Option<String>,
+}
+
+impl Venue {
+    /// The server's address, for a command that has not gone to the platform.
+    pub fn address(&self) -> Result<&str, Failure> {
+        let lack = "this build has no platform: add `--features platform` to the cargo command";
+        Ok(self.address.as_deref().ok_or(lack)?)
+    }
+}
+
 #[derive(Args)]
 pub struct Player {
     /// What the others see you as [default: your side's colour]
     #[arg(long, default_value = "", hide_default_value = true)]
-    name: String,
+    pub name: String,
     #[command(flatten)]
     pub view: View,
     #[command(flatten)]
@@ -63,7 +85,12 @@ pub fn local(new: &NewMatch, player: &Player) -> Result<(), Failure> {
         .show(|| Session::local(game, player.network.join(), &player.name))
 }
 
-pub fn remote(address: &str, player: &Player, out: &mut impl Write) -> Result<(), Failure> {
+pub fn remote(venue: &Venue, player: &Player, out: &mut impl Write) -> Result<(), Failure> {
+    #[cfg(feature = "platform")]
+    if let Some(url) = &venue.platform {
+        return crate::platform::join(url, venue.mode.as_deref(), player, out);
+    }
+    let address = venue.address()?;
     player.view.show(|| {
         writeln!(out, "Joining {address:?}...")?;
         Session::join(address, player.network.join(), &player.name)

@@ -2,6 +2,8 @@
 
 mod bots;
 mod connect;
+#[cfg(feature = "platform")]
+mod platform;
 mod replay;
 mod report;
 mod server;
@@ -35,15 +37,21 @@ struct Arguments {
 enum Command {
     /// Host rounds for people and bots, until Ctrl-C
     Server(server::Options),
-    /// Play on a server
+    /// Play on a server, or in a match that a platform finds
     Join {
-        /// The server's address, such as 127.0.0.1:7777
-        address: String,
+        #[command(flatten)]
+        venue: connect::Venue,
         #[command(flatten)]
         player: connect::Player,
     },
     /// Send bots to a server, and check their replicas against its hash
     Bots(bots::Options),
+    /// Run the matches of the platform that started this
+    #[cfg(feature = "platform")]
+    Instance(platform::InstanceOptions),
+    /// Have a crowd join a platform's matches, and check and time their seats
+    #[cfg(feature = "platform")]
+    Load(platform::LoadOptions),
     /// Let bots play, then print the outcome, each system's cost and the world's hash
     Simulate(simulate::Options),
     /// Play a recording and check its hashes, then print the outcome and the last hash
@@ -72,7 +80,11 @@ fn main() -> ExitCode {
         None => bots::demonstrate(&new, &player.network, out),
         Some(Command::Server(options)) => server::run(&options, out),
         Some(Command::Bots(options)) => bots::run(&options, out),
-        Some(Command::Join { address, player }) => connect::remote(&address, &player, out),
+        Some(Command::Join { venue, player }) => connect::remote(&venue, &player, out),
+        #[cfg(feature = "platform")]
+        Some(Command::Instance(options)) => platform::serve(&options),
+        #[cfg(feature = "platform")]
+        Some(Command::Load(options)) => platform::load(&options, out),
         Some(Command::Simulate(options)) => simulate::run(&options, out),
         Some(Command::Replay { file, watch, view }) if watch || view.window => {
             replay::watch(&file, &view)

@@ -7,15 +7,12 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// The MECS crates that a package depends on directly, with every feature on.
-fn dependencies(package: &str) -> Vec<String> {
+/// What `cargo tree` prints of what a build needs.
+fn tree(arguments: &str) -> String {
     let output = Command::new(env!("CARGO"))
         .current_dir(root())
-        .args(
-            "tree --offline --all-features --edges normal,build --depth 1 --prefix none -p"
-                .split(' '),
-        )
-        .arg(package)
+        .args("tree --offline --edges normal,build --prefix none".split(' '))
+        .args(arguments.split(' '))
         .output()
         .unwrap();
     assert!(
@@ -23,7 +20,12 @@ fn dependencies(package: &str) -> Vec<String> {
         "{}",
         String::from_utf8_lossy(&output.stderr)
     );
-    let tree = String::from_utf8(output.stdout).unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The MECS crates that a package depends on directly, with every feature on.
+fn dependencies(package: &str) -> Vec<String> {
+    let tree = tree(&format!("--all-features --depth 1 -p {package}"));
     let names = tree
         .lines()
         .skip(1)
@@ -95,5 +97,31 @@ fn the_example_uses_only_public_interfaces() {
     assert_eq!(
         lines_with(root().join("game-example/src"), &["__private"]),
         [""; 0]
+    );
+}
+
+#[test]
+fn a_game_builds_the_platforms_client_only_on_request_and_its_services_never() {
+    let built = |arguments: &str| {
+        let tree = tree(arguments);
+        let mut names: Vec<_> = tree.lines().filter_map(|it| it.split(' ').next()).collect();
+        names.retain(|name| {
+            name.starts_with("mecs-platform") || ["axum", "sqlx", "tokio", "ureq"].contains(name)
+        });
+        names.sort_unstable();
+        names.dedup();
+        names.join(" ")
+    };
+    assert_eq!(built("-p game-example"), "");
+    assert_eq!(
+        built("-p game-example --features platform"),
+        "mecs-platform-client ureq"
+    );
+    // `cargo run` at the root has the features that any member asks for.
+    let features = tree("--workspace --depth 0 --format {p}:{f}");
+    let game = features.lines().find(|it| it.starts_with("game-example "));
+    assert!(
+        game.unwrap().ends_with(":cli,default,net,terminal"),
+        "{features}"
     );
 }

@@ -1,0 +1,11 @@
+//! Games on an embedded platform, in one binary so that it links once.
+// The tests signal processes, and use a shell.
+#![cfg(unix)]
+
+mod agones;
+mod embedding;
+mod http;
+mod moving;
+mod playing;
+mod profiles;
+mod stage;

@@ -154,7 +154,10 @@ impl Session {
                     *named_as = team;
                 }
                 #[cfg(feature = "platform")]
-                update_through(self.attendance.as_mut(), client, &mut self.events)?;
+                if update_through(self.attendance.as_mut(), client, &mut self.events)? {
+                    // The match may have resumed from before it heard the name.
+                    *named_as = None;
+                }
                 #[cfg(not(feature = "platform"))]
                 client.update()?;
                 collect(client.view(), &mut self.events);
@@ -284,14 +287,16 @@ impl Session {
     }
 }
 
+/// Returns whether the client has been replaced.
 #[cfg(feature = "platform")]
 fn update_through(
     attendance: Option<&mut Attendance<Schema>>,
     client: &mut Client<Schema>,
     events: &mut Vec<Event>,
-) -> Result<(), SessionError> {
+) -> Result<bool, SessionError> {
     let Some(attendance) = attendance else {
-        return Ok(client.update()?);
+        client.update()?;
+        return Ok(false);
     };
     let was_rejoining = attendance.is_rejoining();
     attendance.update(client)?;
@@ -300,7 +305,7 @@ fn update_through(
         (true, false) => events.push(Event::News("Back in the match.".into())),
         _ => {}
     }
-    Ok(())
+    Ok(was_rejoining && !attendance.is_rejoining())
 }
 
 fn collect(view: &View<Schema>, events: &mut Vec<Event>) {

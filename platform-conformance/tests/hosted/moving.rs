@@ -82,6 +82,25 @@ fn a_match_is_handed_over_at_the_very_tick_by_a_stop_a_signal_and_a_restart() {
 }
 
 #[test]
+fn a_player_whose_name_a_kill_has_undone_gives_it_again() {
+    let stage = Stage::new("players_max = 2\ncheckpoint_seconds = 600");
+    let player = stage.platform.guest("Ada").unwrap();
+    let (mut client, attendance) = stage.lobby().quick_join(&player, None).unwrap();
+    let id = attendance.match_id().clone();
+    // Only a change of seats brings a checkpoint here, and that is before the name.
+    until(|| {
+        client.update().unwrap();
+        let replays = stage.operator.replays(&id, &Paging::default());
+        replays.unwrap().items.pop()
+    });
+    let mut ada = Session::attend((client, attendance), "Ada");
+    let is_named = |session: &Session| session.sides().iter().any(|side| side.name == "Ada");
+    play_until([&mut ada], is_named);
+    signal("KILL", &stage.server_of(&id).handle.unwrap());
+    play_until([&mut ada], |it| epoch_of(it) == 2 && is_named(it));
+}
+
+#[test]
 fn the_bots_of_a_match_move_with_it() {
     let stage = Stage::new("players_max = 3");
     let files = content(100_000);

@@ -30,6 +30,8 @@ const TEMPLATE: [(&str, &str); 8] = template!(
     "README.md"
 );
 const TEMPLATE_NAME: &str = "my_game";
+/// What insta puts before the text of a snapshot.
+const SNAPSHOT_HEAD: &str = "---\nsource: tests/snapshot.rs\nexpression: GENERATED\n---\n";
 
 #[derive(Args)]
 pub struct New {
@@ -76,14 +78,15 @@ impl New {
         let schema = checked
             .schema
             .ok_or_else(|| unfit.because(checked.diagnostics))?;
+        let code = rust::generate(&schema, &rust::Options::default());
         files.extend([
             ("Cargo.toml", manifest(name, &origin)),
             (
-                "tests/generated.snap",
-                rust::generate(&schema, &rust::Options::default()),
+                "tests/snapshots/snapshot__generated.snap",
+                format!("{SNAPSHOT_HEAD}{code}"),
             ),
             ("mecs.schema.json", format!("{:#}\n", json_schema())),
-            (".gitignore", "/target\n".to_owned()),
+            (".gitignore", "/target\n*.snap.new\n".to_owned()),
         ]);
         let folder = shown(&self.name);
         create(&self.name, &files)
@@ -138,6 +141,7 @@ fn manifest(name: &str, origin: &Origin) -> String {
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
          [dependencies]\nmecs-net = {net}\nmecs-runtime = {runtime}\n\n\
          [build-dependencies]\nmecs-build = {build}\n\n\
+         [dev-dependencies]\ninsta = \"1\"\n\n\
          # Delete this to join a workspace in a folder above.\n[workspace]\n"
     )
 }

@@ -11,6 +11,7 @@ mod mcp;
 mod reading;
 mod renames;
 mod starting;
+mod tutorial;
 
 use std::collections::BTreeMap;
 use std::fs;

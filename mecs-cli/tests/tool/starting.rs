@@ -7,7 +7,7 @@ use crate::{Game, assert_has, repository, run_in};
 
 /// The target folder and the settings are those of the conformance tests' projects, so the generator
 /// is built once for both.
-fn cargo(folder: &Path, arguments: &str, variables: &[(&str, &str)]) -> (bool, String) {
+pub fn cargo(folder: &Path, arguments: &str, variables: &[(&str, &str)]) -> (bool, String) {
     let output = Command::new(env!("CARGO"))
         .args(arguments.split(' '))
         .current_dir(folder)
@@ -48,12 +48,12 @@ fn a_new_project_plays_its_match_and_its_snapshot_test_can_fail() {
         "add system Loop each=Movers --append-to src/systems.rs",
     );
     assert_eq!(added.code, 0, "{}", added.err);
-    assert_has(
-        &cargo(folder, test, &[]).1,
-        "the generated code has changed",
-    );
-    assert!(cargo(folder, test, &[("UPDATE_SNAPSHOT", "1")]).0);
-    assert!(game.read("first-game/tests/generated.snap") == run_in(folder, "generate").out);
+    let (passed, printed) = cargo(folder, test, &[]);
+    assert!(!passed);
+    assert_has(&printed, "+pub struct LoopRow");
+    assert!(cargo(folder, test, &[("INSTA_UPDATE", "always")]).0);
+    let snapshot = game.read("first-game/tests/snapshots/snapshot__generated.snap");
+    assert!(snapshot.ends_with(&run_in(folder, "generate").out));
 }
 
 #[test]

@@ -1,0 +1,61 @@
+//! Follows `docs/tutorial.md`, block by block.
+
+use crate::starting::cargo;
+use crate::{Game, repository, run_in};
+use std::fs;
+
+#[test]
+fn its_files_and_commands_make_a_game_that_two_clients_play() {
+    let page = fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+    let mut blocks = page.split("```").skip(1).step_by(2);
+    assert!(blocks.next().unwrap().contains("mecs new shooter\n"));
+    let game = Game::empty();
+    game.ok("new shooter");
+    // These versions are on disk already.
+    fs::copy(
+        repository().join("Cargo.lock"),
+        game.path("shooter/Cargo.lock"),
+    )
+    .unwrap();
+
+    let mut printed = String::new();
+    for block in blocks {
+        match block.split_once('\n').unwrap() {
+            ("sh", lines) => lines.lines().for_each(|line| printed = run(&game, line)),
+            (_, text) => write(&game, text),
+        }
+    }
+    assert!(printed.contains("player 1 has "), "{printed}");
+    assert!(printed.contains("player 2 has 10\n"), "{printed}");
+}
+
+fn run(game: &Game, line: &str) -> String {
+    let folder = game.path("shooter");
+    let (succeeded, printed) = if let Some(arguments) = line.strip_prefix("mecs ") {
+        let ran = run_in(&folder, arguments);
+        (ran.code == 0, ran.out + &ran.err)
+    } else {
+        let (setting, arguments) = line.split_once("cargo ").unwrap();
+        let variables = Vec::from_iter(setting.trim().split_once('='));
+        cargo(&folder, &format!("{arguments} --offline"), &variables)
+    };
+    assert!(succeeded, "{line}\n{printed}");
+    printed
+}
+
+fn write(game: &Game, text: &str) {
+    let (title, body) = text.split_once('\n').unwrap();
+    let file = format!("shooter/{}", title.split([' ', ',']).nth(1).unwrap());
+    if !title.ends_with("continued") {
+        return game.write(&file, body);
+    }
+    let before = game.read(&file);
+    let is_replaced = |item: &&str| {
+        let head = item.trim_start().split_inclusive('(').next().unwrap();
+        head.starts_with("pub fn") && body.contains(head)
+    };
+    let kept = before
+        .split_inclusive("\n}\n")
+        .filter(|item| !is_replaced(item));
+    game.write(&file, format!("{}\n{body}", kept.collect::<String>()));
+}

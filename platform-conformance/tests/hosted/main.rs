@@ -4,6 +4,7 @@
 
 mod agones;
 mod embedding;
+mod format_1;
 mod http;
 mod moving;
 mod playing;

@@ -1,0 +1,1 @@
+{"platform":"URL","login":{"account":{"id":"01a2acb0b8df6c61bbf0ef152c72df81","name":"Player","is_guest":true},"access_token":"ACCESS","access_seconds":900,"refresh_token":"REFRESH"}}

@@ -69,6 +69,7 @@ fn bots_decide_the_same_without_what_stays_on_the_server() {
             seen.remove::<Thinking>(entity);
             seen.remove::<Income>(entity);
             seen.remove::<FlowField>(entity);
+            seen.remove::<Career>(entity);
         }
         for player in world.players() {
             let actions = bot::decide(&world, player, 4);
@@ -84,7 +85,7 @@ fn bots_decide_the_same_without_what_stays_on_the_server() {
         .filter(|component| !component.replicate);
     assert_eq!(
         hidden.count(),
-        8,
+        9,
         "remove every component that is not replicated, above"
     );
 }

@@ -132,7 +132,7 @@ pub(super) async fn begin(
 }
 
 /// The token before the newest works too, until the newest pair is used: its answer may have been
-/// lost. After that, only a thief or the one he robbed would have it, so the login ends.
+/// lost. After that, only a thief or their victim would have it, so the login ends.
 pub(super) async fn refresh(app: &App, token: &str) -> Result<Login> {
     let id = secrets::owner(REFRESH_PREFIX, token).ok_or_else(refused)?;
     let (hash, tokens) = (secrets::hash(token), Tokens::new(id));

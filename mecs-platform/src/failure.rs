@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::time::Duration;
 
+use mecs_platform_client::protocol::ProblemFields;
 use mecs_platform_client::protocol::{Code, Problem};
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -16,11 +17,12 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        let problem = Problem {
+        let problem = ProblemFields {
             code,
             message: message.into(),
             retry_after_seconds: (code.status() == 503).then_some(1),
-        };
+        }
+        .into();
         Self {
             problem,
             cause: None,

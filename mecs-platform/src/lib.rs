@@ -36,7 +36,7 @@ mod web;
 
 pub use config::Config;
 pub use server::{Server, StartError};
-pub use settings::{Kubernetes, Service, Settings, Stores};
+pub use settings::{Service, Settings, Stores};
 
 /// The OpenAPI 3.1 description of every route, as JSON.
 pub fn openapi() -> String {

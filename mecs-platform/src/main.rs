@@ -7,8 +7,9 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
-use mecs_platform::{Config, Kubernetes, Server, Service, Settings, Stores};
+use mecs_platform::{Config, Server, Service, Settings, Stores};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -63,7 +64,7 @@ struct Serve {
     )]
     postgres: Option<String>,
     /// Runs only these, separated by commas
-    #[arg(long, env = "MECS_PLATFORM_SERVICES", value_delimiter = ',')]
+    #[arg(long, env = "MECS_PLATFORM_SERVICES", value_delimiter = ',', value_parser = service())]
     services: Vec<Service>,
     /// The operator's credential, of at least 32 characters. Other users can see a flag, so prefer the variable
     #[arg(
@@ -82,7 +83,7 @@ struct Serve {
     /// The name or address at which players reach this machine's game servers [default: 127.0.0.1]
     #[arg(long, env = "MECS_PLATFORM_GAME_HOST", value_name = "HOST")]
     game_host: Option<String>,
-    /// The address that game servers bind [default: all with --game-host, or else 127.0.0.1]
+    /// The address that game servers bind [default: loopback if --game-host is, or else all]
     #[arg(long, env = "MECS_PLATFORM_GAME_BIND", value_name = "IP")]
     game_bind: Option<IpAddr>,
     /// The UDP ports of game servers [default: any]
@@ -92,10 +93,9 @@ struct Serve {
     #[allow(rustdoc::bare_urls, reason = "this is help text")]
     #[arg(long, env = "MECS_PLATFORM_KUBERNETES", value_name = "URL")]
     kubernetes: Option<String>,
-    /// The folder with a service account's token, namespace and ca.crt
+    /// The folder with a service account's token, namespace and ca.crt [default: the pod's]
     #[arg(long, env = "MECS_PLATFORM_KUBERNETES_ACCOUNT", value_name = "FOLDER")]
-    #[arg(default_value = "/var/run/secrets/kubernetes.io/serviceaccount")]
-    kubernetes_account: PathBuf,
+    kubernetes_account: Option<PathBuf>,
     /// error, warn, info, or debug for every request
     #[arg(
         long,
@@ -172,6 +172,7 @@ impl Serve {
         if let Some(host) = self.game_host {
             settings.game_bind = match host.parse::<IpAddr>() {
                 Ok(address) if address.is_loopback() => address,
+                Err(_) if host.eq_ignore_ascii_case("localhost") => Ipv4Addr::LOCALHOST.into(),
                 Ok(IpAddr::V6(_)) => Ipv6Addr::UNSPECIFIED.into(),
                 _ => Ipv4Addr::UNSPECIFIED.into(),
             };
@@ -183,12 +184,20 @@ impl Serve {
         settings.operator_token = self.operator_token.map(|token| token.trim().to_owned());
         settings.url = self.url;
         settings.behind_proxy = self.behind_proxy;
-        settings.kubernetes = self.kubernetes.map(|url| Kubernetes {
-            url,
-            account: self.kubernetes_account,
-        });
+        settings.kubernetes = self.kubernetes;
+        if let Some(folder) = self.kubernetes_account {
+            settings.kubernetes_account = folder;
+        }
         Ok(settings)
     }
+}
+
+fn service() -> impl TypedValueParser<Value = Service> {
+    let services = || Service::ALL.iter().copied();
+    PossibleValuesParser::new(services().map(Service::name)).try_map(move |name| {
+        let found = services().find(|service| service.name() == name);
+        found.ok_or("there is no such service")
+    })
 }
 
 fn ports(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
@@ -201,10 +210,15 @@ fn ports(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
 
 #[cfg(unix)]
 fn interruption() -> std::io::Result<impl Future<Output = ()>> {
+    use std::io::IsTerminal;
     use tokio::signal::unix::{SignalKind, signal};
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
-    let mut hangup = signal(SignalKind::hangup())?;
+    // A closed terminal stops it too. Catching that with no terminal would undo `nohup`.
+    let mut hangup = signal(match std::io::stderr().is_terminal() {
+        true => SignalKind::hangup(),
+        false => SignalKind::terminate(),
+    })?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

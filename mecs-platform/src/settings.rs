@@ -30,8 +30,11 @@ pub struct Settings {
     pub game_bind: IpAddr,
     /// Their UDP ports. By default the system chooses.
     pub game_ports: Option<RangeInclusive<u16>>,
-    /// The cluster of the games that name a fleet.
-    pub kubernetes: Option<Kubernetes>,
+    /// The Kubernetes API server of the games that name a fleet.
+    pub kubernetes: Option<String>,
+    /// A folder with a service account's `token` and `namespace`, and for `https` its `ca.crt`. By
+    /// default, the pod's.
+    pub kubernetes_account: PathBuf,
 }
 
 impl Settings {
@@ -49,12 +52,14 @@ impl Settings {
             game_bind: Ipv4Addr::LOCALHOST.into(),
             game_ports: None,
             kubernetes: None,
+            kubernetes_account: "/var/run/secrets/kubernetes.io/serviceaccount".into(),
         }
     }
 }
 
 /// Where state is kept.
 #[derive(Clone)]
+#[non_exhaustive]
 pub enum Stores {
     /// In memory and in an SQLite file in this folder, for one process.
     Embedded(PathBuf),
@@ -68,7 +73,7 @@ pub enum Stores {
 }
 
 /// A part of the platform that can run alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Service {
     /// Accounts and logins.
@@ -95,13 +100,16 @@ impl Service {
         Self::Persistence,
         Self::Analytics,
     ];
-}
 
-/// A Kubernetes API server.
-#[derive(Clone, Debug)]
-pub struct Kubernetes {
-    /// Its address.
-    pub url: String,
-    /// A folder with a service account's `token` and `namespace`, and for `https` its `ca.crt`.
-    pub account: PathBuf,
+    /// What `--services` and the OpenAPI description call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auth => "auth",
+            Self::Directory => "directory",
+            Self::Instances => "instances",
+            Self::Assets => "assets",
+            Self::Persistence => "persistence",
+            Self::Analytics => "analytics",
+        }
+    }
 }

@@ -5,10 +5,11 @@ use crate::protocol::{
     Account, AccountId, Checkpoint, EventBatch, Heartbeat, MatchResult, Orders, PlayerData,
     PlayerWrite, Register, Registration, Secret, TOKEN_VARIABLE, Tenure, URL_VARIABLE,
 };
-use crate::{AssetCache, Assets, Error, Platform};
+use crate::{Error, Platform, routes};
 
 impl Platform {
     /// Acts as the game server that was launched with this token. This sends nothing.
+    #[doc(hidden)]
     pub fn game_server(&self, token: &str) -> GameServer {
         GameServer {
             platform: self.clone(),
@@ -20,16 +21,6 @@ impl Platform {
 /// The calls of a game server that the platform launched. Each is safe to repeat after an error
 /// that [is transient](Error::is_transient), and what a write has acknowledged is durable.
 ///
-/// The operator names the server's command in the file of `mecs-platform serve --config`:
-///
-/// ```toml
-/// [game.skirmish]
-/// command = ["../target/release/game-example", "instance"]   # runs in this file's folder
-/// assets = "content"          # a folder, or one file such as a bundle; published at start
-/// players_max = 8
-/// matches_per_server = 16
-/// ```
-///
 /// # A server's life
 ///
 /// 1. It learns the platform's address and its own token: a process [from its
@@ -38,7 +29,7 @@ impl Platform {
 /// 2. It binds the UDP address in [`BIND_VARIABLE`](crate::protocol::BIND_VARIABLE),
 ///    [registers](Self::register), and admits the tickets of the key that it gets.
 /// 3. It calls [`heartbeat`](Self::heartbeat) in a loop, and makes its matches agree with the
-///    orders. For a new one it [fetches the assets](Self::fetch_assets), loads the
+///    orders. For a new one it fetches the assets, loads the
 ///    [checkpoint](Self::checkpoint) if there is one and holds its seats, and then reports it.
 ///    Players get tickets only from then on.
 /// 4. While a match runs, it writes checkpoints, the replay and events, and at the end
@@ -93,16 +84,6 @@ impl GameServer {
         self.send(Call::post(&["server", "sign-off"]))?.done()
     }
 
-    /// A version of a game's files, or the latest. It downloads what the cache lacks or has damaged.
-    pub fn fetch_assets(
-        &self,
-        cache: &AssetCache,
-        game: &str,
-        version: Option<u32>,
-    ) -> Result<Assets, Error> {
-        cache.fetch(self, game, version)
-    }
-
     /// The match's newest checkpoint, from any epoch.
     pub fn checkpoint(&self, tenure: &Tenure) -> Result<Option<Checkpoint>, Error> {
         self.send(under(Call::get, tenure, &["checkpoint"]))?.json()
@@ -128,15 +109,13 @@ impl GameServer {
     }
 
     /// Anyone's account.
-    pub fn profile(&self, account: &AccountId) -> Result<Account, Error> {
-        self.send(Call::get(&["accounts", account.as_str()]))?
-            .json()
+    pub fn account_of(&self, id: &AccountId) -> Result<Account, Error> {
+        routes::account(self, id)
     }
 
     /// What this server's game keeps for a player.
     pub fn player_data(&self, game: &str, account: &AccountId) -> Result<PlayerData, Error> {
-        self.send(Call::get(&["games", game, "players", account.as_str()]))?
-            .json()
+        routes::player_data(self, game, account)
     }
 
     /// Replaces a player's data during a match. A resumed match plays its last ticks again, so what

@@ -50,7 +50,10 @@ impl Platform {
         }
         #[cfg(feature = "tls")]
         if uri.scheme_str() == Some("https") {
-            config = config.tls_config(tls()?);
+            let file = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty());
+            let tls = crate::tls::trusting(file.as_deref().map(std::path::Path::new));
+            let bad = |cause| Error::Setup(format!("cannot use `SSL_CERT_FILE`: {cause}"));
+            config = config.tls_config(tls.map_err(bad)?);
         }
         Ok(Self {
             agent: config.build().into(),
@@ -119,27 +122,6 @@ impl Platform {
         (self.agent.run(request))
             .map_err(|error| Error::Unreachable(format!("{}: {error}", self.url)))
     }
-}
-
-#[cfg(feature = "tls")]
-fn tls() -> Result<ureq::tls::TlsConfig, Error> {
-    use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds far sooner"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
-    let mut config = TlsConfig::builder().unversioned_rustls_crypto_provider(provider.into());
-    if let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) {
-        let unreadable = |error| Error::Setup(format!("`SSL_CERT_FILE` cannot be read: {error}"));
-        let text = std::fs::read(path).map_err(unreadable)?;
-        let roots = parse_pem(&text).filter_map(|item| match item {
-            Ok(PemItem::Certificate(root)) => Some(root),
-            _ => None,
-        });
-        config = config.root_certs(RootCerts::from(roots));
-    }
-    Ok(config.build())
 }
 
 /// A request that can be sent more than once.

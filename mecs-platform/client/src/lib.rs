@@ -1,7 +1,7 @@
 //! A typed, blocking client for the MECS platform, and the [`protocol`] that both sides share.
 //!
-//! [`Platform`] is an address. From it come the three kinds of caller, each with its own
-//! credential: a [`Player`], a [`GameServer`] and an [`Operator`].
+//! [`Platform`] is an address. From it come the callers, each with its own credential: a
+//! [`Player`] and an [`Operator`].
 //!
 //! ```no_run
 //! use mecs_platform_client::protocol::QuickJoin;
@@ -19,12 +19,13 @@
 //!
 //! None of their calls retries by itself. [`Error::is_transient`] says when trying again may help.
 //!
-//! The `game` feature builds on them: `instance` makes a game's server a managed one, and `play`
+//! The `game` feature adds two modules: `instance` makes a game's server a managed one, and `play`
 //! gets a player into a match and keeps them there.
 
 mod assets;
 mod error;
 mod game_server;
+mod guest;
 mod http;
 #[cfg(feature = "game")]
 pub mod instance;
@@ -33,9 +34,14 @@ mod operator;
 pub mod play;
 mod player;
 pub mod protocol;
+mod routes;
+#[cfg(feature = "tls")]
+#[doc(hidden)]
+pub mod tls;
 
 pub use assets::{AssetCache, Assets};
 pub use error::Error;
+#[doc(hidden)]
 pub use game_server::GameServer;
 pub use http::Platform;
 pub use operator::Operator;

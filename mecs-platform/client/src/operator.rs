@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use crate::http::{Answer, Call, Caller};
 use crate::protocol::limits::REPLAY_BYTES_MAX;
 use crate::protocol::{
-    AccountId, EventFilter, FileInfo, Instance, InstanceId, MatchId, MatchInfo, NewRelease, Page,
-    Paging, PlayerData, Release, ReplayInfo, Secret, Standing, StoredEvent,
+    AccountId, EventFilter, FileInfo, InstanceId, InstanceInfo, MatchId, MatchInfo, NewRelease,
+    Page, Paging, PlayerData, Release, ReplayInfo, Secret, Standing, StoredEvent,
 };
-use crate::{Error, Platform};
+use crate::{Error, Platform, routes};
 
 impl Platform {
     /// Acts as the operator, with the token that the platform was started with. This sends nothing.
@@ -48,7 +48,7 @@ impl Operator {
     }
 
     /// A game's servers, oldest first.
-    pub fn instances(&self, game: &str, paging: &Paging) -> Result<Page<Instance>, Error> {
+    pub fn instances(&self, game: &str, paging: &Paging) -> Result<Page<InstanceInfo>, Error> {
         self.send(Call::get(&["games", game, "instances"]).query(paging))?
             .json()
     }
@@ -72,7 +72,7 @@ impl Operator {
 
     /// One match, in any state.
     pub fn match_info(&self, id: &MatchId) -> Result<MatchInfo, Error> {
-        self.send(Call::get(&["matches", id.as_str()]))?.json()
+        routes::match_info(self, id)
     }
 
     /// Has a match's server finish it.
@@ -106,14 +106,12 @@ impl Operator {
         board: &str,
         paging: &Paging,
     ) -> Result<Page<Standing>, Error> {
-        self.send(Call::get(&["games", game, "leaderboards", board]).query(paging))?
-            .json()
+        routes::leaderboard(self, game, board, paging)
     }
 
     /// What a game keeps for a player.
     pub fn player_data(&self, game: &str, account: &AccountId) -> Result<PlayerData, Error> {
-        self.send(Call::get(&["games", game, "players", account.as_str()]))?
-            .json()
+        routes::player_data(self, game, account)
     }
 
     /// Ends all of an account's logins.

@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::guest::LoginFile;
 use crate::http::{Answer, Call, Caller};
 use crate::protocol::{
     Account, AccountId, Code, Credentials, JoinMatch, Login, Logout, MatchFilter, MatchId,
     MatchInfo, NewGuest, NewMatch, Page, Paging, PasswordChange, PlayerData, QuickJoin, Refresh,
     Seat, Standing,
 };
-use crate::{AssetCache, Assets, Error, Platform};
+use crate::{AssetCache, Assets, Error, Platform, routes};
 
 /// Logging in.
 impl Platform {
@@ -33,8 +34,11 @@ impl Platform {
     pub fn resume(&self, login: Login) -> Player {
         Player {
             platform: self.clone(),
-            login: Arc::new(Mutex::new(login)),
-            keeper: None,
+            session: Arc::new(Mutex::new(Session {
+                login,
+                file: None,
+                keepers: Vec::new(),
+            })),
         }
     }
 
@@ -43,33 +47,61 @@ impl Platform {
     }
 }
 
-type Keeper = Arc<dyn Fn(&Login) + Send + Sync>;
-
 /// A logged-in player. It refreshes its tokens when it must, and its clones share them.
 #[derive(Clone)]
 pub struct Player {
     platform: Platform,
-    login: Arc<Mutex<Login>>,
-    keeper: Option<Keeper>,
+    session: Arc<Mutex<Session>>,
+}
+
+struct Session {
+    login: Login,
+    file: Option<LoginFile>,
+    keepers: Vec<Keeper>,
+}
+
+type Keeper = Box<dyn FnMut(&Login) + Send>;
+
+impl Session {
+    fn change(
+        &mut self,
+        change: impl FnOnce(&mut Login) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        match &mut self.file {
+            Some(file) => file.change(&mut self.login, change)?,
+            None => change(&mut self.login)?,
+        }
+        for keep in &mut self.keepers {
+            keep(&self.login);
+        }
+        Ok(())
+    }
 }
 
 impl Player {
     /// The account.
     pub fn account(&self) -> Account {
-        self.lock().account.clone()
+        self.lock().login.account.clone()
     }
 
     /// The present tokens, for [`Platform::resume`]. Any call may replace them.
     pub fn login(&self) -> Login {
-        self.lock().clone()
+        self.lock().login.clone()
     }
 
     /// Calls `keep` now and whenever the login changes, so that it can be saved. `keep` must not
     /// use this player.
     #[must_use]
-    pub fn keep_login(mut self, keep: impl Fn(&Login) + Send + Sync + 'static) -> Self {
-        keep(&self.lock());
-        self.keeper = Some(Arc::new(keep));
+    pub fn keep_login(self, mut keep: impl FnMut(&Login) + Send + 'static) -> Self {
+        let mut session = self.lock();
+        keep(&session.login);
+        session.keepers.push(Box::new(keep));
+        drop(session);
+        self
+    }
+
+    pub(crate) fn kept_in(self, file: LoginFile) -> Self {
+        self.lock().file = Some(file);
         self
     }
 
@@ -84,18 +116,18 @@ impl Player {
     }
 
     /// Anyone's account.
-    pub fn profile(&self, account: &AccountId) -> Result<Account, Error> {
-        self.send(Call::get(&["accounts", account.as_str()]))?
-            .json()
+    pub fn account_of(&self, id: &AccountId) -> Result<Account, Error> {
+        routes::account(self, id)
     }
 
     /// Gives a guest a username and a password. It keeps its id, its data and its login.
     pub fn upgrade(&self, username: &str, password: &str) -> Result<Account, Error> {
         let call = Call::post(&["me", "upgrade"]).json(&credentials(username, password));
         let account: Account = self.send(call)?.json()?;
-        let mut login = self.lock();
-        login.account = account.clone();
-        self.keep(&login);
+        self.lock().change(|login| {
+            login.account = account.clone();
+            Ok(())
+        })?;
         Ok(account)
     }
 
@@ -123,7 +155,7 @@ impl Player {
 
     /// One match, in any state.
     pub fn match_info(&self, id: &MatchId) -> Result<MatchInfo, Error> {
-        self.send(Call::get(&["matches", id.as_str()]))?.json()
+        routes::match_info(self, id)
     }
 
     /// Makes a match, with a seat reserved for this player. [`join`](Self::join) it next.
@@ -160,9 +192,7 @@ impl Player {
 
     /// What a game keeps for this player. Only its servers write that.
     pub fn data(&self, game: &str) -> Result<PlayerData, Error> {
-        let account = self.account().id;
-        self.send(Call::get(&["games", game, "players", account.as_str()]))?
-            .json()
+        routes::player_data(self, game, &self.account().id)
     }
 
     /// A leaderboard, best first.
@@ -172,8 +202,7 @@ impl Player {
         board: &str,
         paging: &Paging,
     ) -> Result<Page<Standing>, Error> {
-        self.send(Call::get(&["games", game, "leaderboards", board]).query(paging))?
-            .json()
+        routes::leaderboard(self, game, board, paging)
     }
 
     /// An account's place on a leaderboard, if it has one.
@@ -193,41 +222,34 @@ impl Player {
         .json()
     }
 
-    fn renew(&self, login: &mut Login) -> Result<(), Error> {
-        let refresh = Refresh {
-            refresh_token: login.refresh_token.clone(),
-        };
-        let call = Call::post(&["logins", "refresh"]).json(&refresh);
-        *login = self.platform.send(None, &call)?.json()?;
-        self.keep(login);
-        Ok(())
+    fn renew(&self, session: &mut Session) -> Result<(), Error> {
+        session.change(|login| {
+            let refresh_token = login.refresh_token.clone();
+            let call = Call::post(&["logins", "refresh"]).json(&Refresh { refresh_token });
+            *login = self.platform.send(None, &call)?.json()?;
+            Ok(())
+        })
     }
 
-    fn keep(&self, login: &Login) {
-        if let Some(keep) = &self.keeper {
-            keep(login);
-        }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Login> {
-        self.login.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, Session> {
+        self.session.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Caller for Player {
     fn send(&self, call: Call) -> Result<Answer, Error> {
-        let token = self.lock().access_token.clone();
+        let token = self.lock().login.access_token.clone();
         match self.platform.send(Some(&token), &call) {
             Err(error) if error.code() == Some(Code::Unauthenticated) => {}
             answer => return answer,
         }
-        let mut login = self.lock();
+        let mut session = self.lock();
         // Another thread may have refreshed meanwhile.
-        if login.access_token == token {
-            self.renew(&mut login)?;
+        if session.login.access_token == token {
+            self.renew(&mut session)?;
         }
-        let token = login.access_token.clone();
-        drop(login);
+        let token = session.login.access_token.clone();
+        drop(session);
         self.platform.send(Some(&token), &call)
     }
 }

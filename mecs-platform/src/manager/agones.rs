@@ -1,21 +1,21 @@
 //! The driver that allocates game servers from an Agones fleet, through the Kubernetes API.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use mecs_platform_client::protocol::{TOKEN_ANNOTATION, URL_ANNOTATION};
+use mecs_platform_client::tls;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use ureq::http::{Method, Request};
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use super::launch::Launch;
+use crate::StartError;
 use crate::failure::{Failure, Result};
 use crate::store::sql;
 use crate::text::tidy;
-use crate::{Kubernetes, StartError};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const CONTENTION_TRIES: u32 = 5;
@@ -46,9 +46,9 @@ struct Port {
 }
 
 impl Agones {
-    pub fn new(cluster: &Kubernetes) -> Result<Self, StartError> {
+    pub fn new(url: &str, account: &Path) -> Result<Self, StartError> {
         let read = |name| {
-            let path = cluster.account.join(name);
+            let path = account.join(name);
             fs::read_to_string(&path)
                 .map_err(|error| StartError::new(format!("{}: {error}", path.display())))
         };
@@ -58,37 +58,15 @@ impl Agones {
             .max_redirects(0)
             .proxy(None)
             .timeout_global(Some(TIMEOUT));
-        if cluster.url.starts_with("https:") {
-            let authorities: Vec<_> = parse_pem(read("ca.crt")?.as_bytes())
-                .filter_map(|item| {
-                    if let Ok(PemItem::Certificate(it)) = item {
-                        Some(it)
-                    } else {
-                        None
-                    }
-                })
-                .collect();
-            if authorities.is_empty() {
-                return Err(StartError::new(
-                    "the service account's `ca.crt` has no certificate",
-                ));
-            }
-            #[allow(
-                deprecated,
-                reason = "ring has no post-quantum key exchange, but builds far sooner"
-            )]
-            let tls = TlsConfig::builder()
-                .root_certs(RootCerts::new_with_certs(&authorities))
-                .unversioned_rustls_crypto_provider(
-                    rustls::crypto::ring::default_provider().into(),
-                );
-            config = config.tls_config(tls.build());
+        if url.starts_with("https:") {
+            let tls = tls::trusting(Some(&account.join("ca.crt")));
+            config = config.tls_config(tls.map_err(StartError::new)?);
         }
         Ok(Self {
             agent: config.build().into(),
-            url: cluster.url.trim_end_matches('/').to_owned(),
+            url: url.trim_end_matches('/').to_owned(),
             namespace: read("namespace")?.trim().to_owned(),
-            token_file: cluster.account.join("token"),
+            token_file: account.join("token"),
         })
     }
 

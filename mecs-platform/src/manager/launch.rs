@@ -50,9 +50,10 @@ impl Launcher {
             .find(|(_, game)| game.fleet.is_some());
         let agones = match (fleet, &app.settings.kubernetes) {
             (None, _) => None,
-            (Some(_), Some(cluster)) if app.settings.url.is_some() => {
-                Some(Arc::new(Agones::new(cluster)?))
-            }
+            (Some(_), Some(url)) if app.settings.url.is_some() => Some(Arc::new(Agones::new(
+                url,
+                &app.settings.kubernetes_account,
+            )?)),
             (Some((name, _)), _) => {
                 return Err(StartError::new(format!(
                     "`{name}` has a fleet, which needs `--kubernetes` and `--url`"

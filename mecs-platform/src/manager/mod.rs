@@ -153,11 +153,7 @@ pub(crate) async fn retire(app: &App, id: &str, fault: Option<&str>) -> Result<b
     let is_fault = fault.is_some() && server.state != InstanceState::Stopping;
     // The matches go first, or the manager would find them lost and count that against them.
     Instance::request_stop(&app.database, id).await?;
-    let matches = sql!(
-        "SELECT * FROM matches WHERE instance = $1 AND state <> 'ended'",
-        id
-    );
-    for held in matches.all::<Match>(&app.database).await? {
+    for held in Match::assigned_to(&app.database, id).await? {
         unplace(app, &held, is_fault).await?;
     }
     if !delete.run(&app.database).await? {

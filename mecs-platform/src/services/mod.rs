@@ -28,6 +28,7 @@ pub(crate) fn api(services: &[Service]) -> Api {
         .iter()
         .filter(|service| services.contains(service))
     {
+        api.section(service.name());
         match service {
             Service::Auth => auth::routes(&mut api),
             Service::Directory => directory::routes(&mut api),

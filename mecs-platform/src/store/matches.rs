@@ -4,6 +4,7 @@
 //! placement raises its epoch. Every write of a server first locks the row by instance and epoch, so
 //! none can commit after the match has moved.
 
+use mecs_platform_client::protocol::MatchInfoFields;
 use mecs_platform_client::protocol::{Code, MatchInfo, MatchState};
 use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
@@ -74,6 +75,12 @@ impl Match {
             .ok_or_else(|| Self::missing(id))
     }
 
+    /// A server's matches that have not ended, oldest first.
+    pub async fn assigned_to(database: &Database, instance: &str) -> Result<Vec<Self>> {
+        let text = "SELECT * FROM matches WHERE instance = $1 AND state <> 'ended' ORDER BY id";
+        sql!(text, instance).all(database).await
+    }
+
     pub fn missing(id: &str) -> Failure {
         Failure::missing(format!("match `{id}`"))
     }
@@ -105,7 +112,7 @@ impl Match {
     }
 
     pub fn info(&self, players: u32) -> MatchInfo {
-        MatchInfo {
+        MatchInfoFields {
             id: self.id.as_str().into(),
             game: self.game.clone(),
             mode: self.mode.clone(),
@@ -118,6 +125,7 @@ impl Match {
             epoch: self.epoch,
             outcome: self.outcome.clone(),
         }
+        .into()
     }
 
     /// Has its server finish it.

@@ -10,7 +10,9 @@ pub(crate) mod instances;
 pub(crate) mod matches;
 mod queue;
 mod shared;
+mod statement;
 
-pub(crate) use database::{Argument, Database, Statement, Transaction, sql};
+pub(crate) use database::{Database, Transaction};
 pub(crate) use queue::queued;
 pub(crate) use shared::{Listener, Op, Reply, Shared, Topic};
+pub(crate) use statement::{Argument, Statement, sql};

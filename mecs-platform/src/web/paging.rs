@@ -1,6 +1,7 @@
 //! Cutting lists into pages.
 
 use mecs_platform_client::protocol::Page;
+use mecs_platform_client::protocol::PageFields;
 use mecs_platform_client::protocol::limits::{PAGE_ITEMS_DEFAULT, PAGE_ITEMS_MAX};
 
 use crate::failure::{Failure, Result};
@@ -44,9 +45,10 @@ impl Pager {
     pub fn page<T>(&self, items: impl IntoIterator<Item = (String, T)>) -> Page<T> {
         let mut items = items.into_iter();
         let (mut cursors, page): (Vec<_>, _) = items.by_ref().take(self.limit as usize).unzip();
-        Page {
+        PageFields {
             items: page,
             next: items.next().and_then(|_| cursors.pop()),
         }
+        .into()
     }
 }

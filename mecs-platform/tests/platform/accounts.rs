@@ -65,7 +65,7 @@ fn guest_upgrades_and_keeps_its_id(kind: Kind) {
             .to_string(),
         wrong.to_string()
     );
-    assert_eq!(rig.guest(1).profile(&after.id).unwrap(), after);
+    assert_eq!(rig.guest(1).account_of(&after.id).unwrap(), after);
 }
 
 fn one_of_many_gets_a_username(kind: Kind) {

@@ -7,7 +7,7 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use mecs_platform::{Config, Kubernetes, Server};
+use mecs_platform::{Config, Server};
 use mecs_platform_client::protocol::{
     TOKEN_ANNOTATION, TOKEN_VARIABLE, URL_ANNOTATION, URL_VARIABLE,
 };
@@ -153,10 +153,8 @@ fn fleet_is_allocated_from_through_refusals_and_the_dead_are_deleted(kind: Kind)
     );
     let gateway = Relay::start("");
     rig.settings.url = Some(format!("http://{}", gateway.address));
-    rig.settings.kubernetes = Some(Kubernetes {
-        url: cluster.url.clone(),
-        account: rig.path().to_owned(),
-    });
+    rig.settings.kubernetes = Some(cluster.url.clone());
+    rig.settings.kubernetes_account = rig.path().to_owned();
     let rig = rig.start();
     gateway.point_at(&rig.replicas[0].address().to_string());
 

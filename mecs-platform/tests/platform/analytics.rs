@@ -53,25 +53,14 @@ fn events_are_stored_once_and_found_by_field_name(kind: Kind) {
     let sum = "SELECT CAST(SUM(CAST(fields ->> 'amount' AS INTEGER)) AS TEXT) FROM events WHERE message = 'Echo'";
     assert_eq!(select(&rig.settings.stores, sum), ["11325"]);
     let list = |filter| rig.operator().events(GAME, &filter).unwrap();
-    let news = list(EventFilter {
-        message: Some("News".into()),
-        ..Default::default()
-    })
-    .items;
+    let news = list(EventFilter::default().message("News")).items;
     assert_eq!(
         (news.len(), &news[0].fields, &news[0].account),
         (1, &json!({ "code": 9 }), &Some(seat.account))
     );
-    let page = EventFilter {
-        match_id: Some(seat.match_id),
-        limit: Some(100),
-        ..Default::default()
-    };
+    let page = EventFilter::default().match_id(&seat.match_id).limit(100);
     let first = list(page.clone());
-    let second = list(EventFilter {
-        after: first.next,
-        ..page
-    });
+    let second = list(page.after(&first.next.unwrap()));
     assert_eq!(
         (
             first.items.len(),
@@ -82,12 +71,9 @@ fn events_are_stored_once_and_found_by_field_name(kind: Kind) {
         (100, 51, 101, None)
     );
     assert!(
-        list(EventFilter {
-            match_id: Some("other".into()),
-            ..Default::default()
-        })
-        .items
-        .is_empty()
+        list(EventFilter::default().match_id(&"other".into()))
+            .items
+            .is_empty()
     );
 }
 
@@ -142,7 +128,7 @@ fn leaderboard_agrees_with_a_model(kind: Kind) {
                 .and_modify(|score: &mut i64| match rule {
                     ScoreRule::Add => *score = (*score + value).clamp(-SCORE_MAX, SCORE_MAX),
                     ScoreRule::Best => *score = value.max(*score),
-                    ScoreRule::Replace => *score = value,
+                    _ => *score = value,
                 });
             score.or_insert(value);
             scores.push(Score {
@@ -174,14 +160,8 @@ fn leaderboard_agrees_with_a_model(kind: Kind) {
             .map(|(&(id, name), &score)| (id.clone(), name.clone(), score))
             .collect();
         expected.sort_by_key(|entry| -entry.2);
-        let (reader, mut paging, mut found) = (
-            rig.guest(round),
-            Paging {
-                after: None,
-                limit: Some(4),
-            },
-            Vec::new(),
-        );
+        let (reader, mut paging, mut found) =
+            (rig.guest(round), Paging::default().limit(4), Vec::new());
         loop {
             let page = reader.leaderboard(GAME, "points", &paging).unwrap();
             for standing in page.items {

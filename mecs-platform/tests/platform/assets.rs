@@ -29,11 +29,11 @@ fn match_keeps_its_version_and_the_cache_fetches_what_it_lacks(kind: Kind) {
         Code::NotFound
     );
     assert_eq!([publish(b"one"), publish(b"one")], [1, 1]);
-    let (player, seat, server, _) = rig.play();
+    let (player, seat, ..) = rig.play();
     assert_eq!(publish(b"two"), 2);
     assert_eq!((seat.assets, rig.play().1.assets), (Some(1), Some(2)));
 
-    let old = server.fetch_assets(&cache, GAME, seat.assets).unwrap();
+    let old = player.fetch_assets(&cache, GAME, seat.assets).unwrap();
     assert_eq!(
         (old.read("rules.toml").unwrap(), old.downloaded_bytes()),
         (b"one".to_vec(), 9)
@@ -192,6 +192,7 @@ fn bad_uploads_and_paths_are_refused(kind: Kind) {
 #[test]
 fn file_that_does_not_match_its_hash_is_not_cached() {
     let folder = tempfile::tempdir().unwrap();
+    let login = Rig::new(Kind::Embedded, "").guest(0).login();
     let release = |sha256: &str| serde_json::json!({ "version": 1, "files": { "a": { "sha256": sha256, "bytes": 5 } } });
     for (sha256, cause) in [
         (FileInfo::of(b"right").sha256, "does not match its hash"),
@@ -207,10 +208,10 @@ fn file_that_does_not_match_its_hash_is_not_cached() {
                 },
             )
         });
-        let server = mecs_platform_client::Platform::new(&platform.url)
+        let player = mecs_platform_client::Platform::new(&platform.url)
             .unwrap()
-            .game_server("token");
-        let error = server
+            .resume(login.clone());
+        let error = player
             .fetch_assets(&AssetCache::new(folder.path()), GAME, None)
             .unwrap_err();
         assert!(

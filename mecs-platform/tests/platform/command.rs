@@ -14,8 +14,11 @@ use crate::puppet::Troupe;
 use crate::rig::{OPERATOR_TOKEN, config, quick_join, tenure};
 
 fn program(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mecs-platform"));
+    // As `nohup` starts it.
+    let mut command = Command::new("sh");
     command
+        .args(["-c", r#"trap '' HUP; exec "$0" "$@""#])
+        .arg(env!("CARGO_BIN_EXE_mecs-platform"))
         .current_dir(folder)
         .arg("serve")
         .env("MECS_PLATFORM_LISTEN", "127.0.0.1:0");
@@ -47,6 +50,12 @@ impl Running {
             child,
             platform: Platform::new(serving["url"].as_str().unwrap()).unwrap(),
         }
+    }
+
+    fn signal(&self, name: &str) {
+        let mut kill = Command::new("sh");
+        kill.args(["-c", "kill -s $0 $1", name, &self.child.id().to_string()]);
+        assert!(kill.status().unwrap().success());
     }
 }
 
@@ -83,11 +92,20 @@ fn termination_stops_the_game_servers_and_they_never_see_the_platforms_secrets()
         b"error: cannot keep data in platform-data: another platform is using it\n"
     );
 
-    let terminate = Command::new("sh")
-        .args(["-c", "kill $0", &running.child.id().to_string()])
-        .status();
-    assert!(terminate.unwrap().success() && running.child.wait().unwrap().success());
+    running.signal("TERM");
+    assert!(running.child.wait().unwrap().success());
     assert!(!puppet.is_alive());
+}
+
+#[test]
+fn under_nohup_it_outlives_the_terminal() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("platform.toml"), "").unwrap();
+    let running = Running::start(folder.path());
+    running.signal("HUP");
+    for _ in 0..50 {
+        running.platform.ready().unwrap();
+    }
 }
 
 #[test]

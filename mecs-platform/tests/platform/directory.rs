@@ -8,8 +8,10 @@ use mecs_net::transport::{
     ListenerConfig, Role, Time,
 };
 use mecs_platform_client::protocol::{
-    Code, JoinMatch, MatchFilter, MatchResult, MatchState, NewMatch, QuickJoin, Seat, Secret,
+    Code, JoinMatch, MatchFilter, MatchId, MatchResult, MatchState, NewMatch, QuickJoin, Seat,
+    Secret,
 };
+use mecs_platform_client::{Error, Player};
 
 use crate::rig::{
     GAME, Kind, Rig, at_once, eventually, listed, quick_join, refusal, tenure, until,
@@ -27,8 +29,13 @@ on_both_stores!(
     full_servers_and_bad_wishes_are_refused,
 );
 
-const PLAY: JoinMatch = JoinMatch { spectator: false };
-const WATCH: JoinMatch = JoinMatch { spectator: true };
+fn join(player: &Player, id: &MatchId) -> Result<Seat, Error> {
+    player.join(id, &JoinMatch::default())
+}
+
+fn watch(player: &Player, id: &MatchId) -> Result<Seat, Error> {
+    player.join(id, &JoinMatch::default().spectator(true))
+}
 
 /// What a `mecs-net` listener with this key makes of a seat's ticket, at a moment.
 fn admit(seat: &Seat, key: &Secret, at: u64) -> Option<Claims> {
@@ -74,7 +81,7 @@ fn ticket_names_its_match_and_player_and_expires(kind: Kind) {
     );
     assert_eq!(admit(&seat, &key(&seat), seat.expires_at + 1), None);
     assert_eq!(admit(&seat, &key(&elsewhere), seat.expires_at - 1), None);
-    let watching = rig.guest(1).join(&seat.match_id, &WATCH).unwrap();
+    let watching = watch(&rig.guest(1), &seat.match_id).unwrap();
     assert_eq!(
         admit(&watching, &key(&seat), watching.expires_at - 1),
         claims(&watching, Role::Spectator)
@@ -85,17 +92,14 @@ fn one_of_many_gets_the_last_seat(kind: Kind) {
     let rig = Rig::new(kind, "players_max = 2\nticket_seconds = 600");
     let (first, seat, ..) = rig.play();
     let crowd: Vec<_> = (0..24).map(|index| rig.guest(index)).collect();
-    let results = at_once(&crowd, |player| player.join(&seat.match_id, &PLAY));
+    let results = at_once(&crowd, |player| join(player, &seat.match_id));
     let refusals: Vec<_> = results
         .iter()
         .filter_map(|result| result.as_ref().err())
         .map(|it| it.code())
         .collect();
     assert_eq!(refusals, [Some(Code::MatchFull); 23]);
-    assert_ne!(
-        first.join(&seat.match_id, &PLAY).unwrap().ticket,
-        seat.ticket
-    );
+    assert_ne!(join(&first, &seat.match_id).unwrap().ticket, seat.ticket);
     assert_eq!(first.match_info(&seat.match_id).unwrap().players, 2);
 }
 
@@ -136,11 +140,11 @@ fn unused_seat_lapses_and_a_used_one_does_not(kind: Kind) {
         .lock()
         .unwrap()
         .insert(id.clone(), vec![stays.account().id]);
-    rig.guest(1).join(id, &PLAY).unwrap();
+    join(&rig.guest(1), id).unwrap();
     until(|| stays.match_info(id).unwrap().players < 2);
     assert_eq!(stays.match_info(id).unwrap().players, 1);
-    rig.guest(2).join(id, &PLAY).unwrap();
-    stays.join(id, &PLAY).unwrap();
+    join(&rig.guest(2), id).unwrap();
+    join(&stays, id).unwrap();
 }
 
 fn lists_are_filtered_and_paged(kind: Kind) {
@@ -153,13 +157,12 @@ fn lists_are_filtered_and_paged(kind: Kind) {
         ("Casual", "duel", 2, false),
     ];
     let ids = wishes.map(|(title, mode, seats, private)| {
-        let new = NewMatch {
-            mode: Some(mode.into()),
-            title: title.into(),
-            players_max: Some(seats),
-            private,
-        };
-        host.join(&host.create_match(GAME, &new).unwrap().id, &PLAY)
+        let new = NewMatch::default()
+            .mode(mode)
+            .title(title)
+            .players_max(seats)
+            .private(private);
+        join(&host, &host.create_match(GAME, &new).unwrap().id)
             .unwrap()
             .match_id
     });
@@ -174,60 +177,38 @@ fn lists_are_filtered_and_paged(kind: Kind) {
             page.next,
         )
     };
-    let all = MatchFilter::default;
-    assert_eq!(list(all()).0, ["Night ÖPS", "day öps", "Casual"]);
     assert_eq!(
-        list(MatchFilter {
-            mode: Some("duel".into()),
-            ..all()
-        })
-        .0,
+        list(MatchFilter::default()).0,
+        ["Night ÖPS", "day öps", "Casual"]
+    );
+    assert_eq!(
+        list(MatchFilter::default().mode("duel")).0,
         ["Night ÖPS", "Casual"]
     );
     assert_eq!(
-        list(MatchFilter {
-            title: Some(" Öps".into()),
-            ..all()
-        })
-        .0,
+        list(MatchFilter::default().title(" Öps")).0,
         ["Night ÖPS", "day öps"]
     );
     assert_eq!(
-        list(MatchFilter {
-            open: Some(true),
-            ..all()
-        })
-        .0,
+        list(MatchFilter::default().open(true)).0,
         ["day öps", "Casual"]
     );
-    let (first, after) = list(MatchFilter {
-        limit: Some(2),
-        ..all()
-    });
+    let (first, after) = list(MatchFilter::default().limit(2));
     assert_eq!(first.len(), 2);
     assert_eq!(
-        list(MatchFilter {
-            limit: Some(1),
-            after,
-            ..all()
-        }),
+        list(MatchFilter::default().limit(1).after(&after.unwrap())),
         (vec!["Casual".to_owned()], None)
     );
 
     assert_eq!(quick_join(&reader).match_id, ids[3]);
     assert_eq!(
         reader
-            .quick_join(
-                GAME,
-                &QuickJoin {
-                    mode: Some("melee".into())
-                }
-            )
+            .quick_join(GAME, &QuickJoin::default().mode("melee"))
             .unwrap()
             .match_id,
         ids[2]
     );
-    reader.join(&ids[1], &PLAY).unwrap();
+    join(&reader, &ids[1]).unwrap();
 }
 
 fn join_that_races_the_end_is_refused_clearly(kind: Kind) {
@@ -241,7 +222,7 @@ fn join_that_races_the_end_is_refused_clearly(kind: Kind) {
     at_once(joiners.chain([None]), |joiner| match joiner {
         None => server.finish(&tenure, &result).unwrap(),
         Some(joiner) => {
-            let error = eventually(|| joiner.join(&seat.match_id, &PLAY).err());
+            let error = eventually(|| join(&joiner, &seat.match_id).err());
             assert_eq!(
                 (error.code(), error.to_string().as_str()),
                 (Some(Code::MatchEnded), "the match has ended: Red won")
@@ -256,10 +237,7 @@ fn join_that_races_the_end_is_refused_clearly(kind: Kind) {
     assert_ne!(next.match_id, seat.match_id);
 
     rig.operator().end_match(&next.match_id).unwrap();
-    assert_eq!(
-        refusal(player.join(&next.match_id, &WATCH)),
-        Code::MatchEnded
-    );
+    assert_eq!(refusal(watch(&player, &next.match_id)), Code::MatchEnded);
     until(|| player.match_info(&next.match_id).unwrap().state == MatchState::Ended);
 }
 
@@ -312,27 +290,15 @@ fn full_servers_and_bad_wishes_are_refused(kind: Kind) {
     };
     let any = NewMatch::default;
     assert_eq!(
-        create(NewMatch {
-            mode: Some("x".into()),
-            ..any()
-        })
-        .unwrap_err(),
+        create(NewMatch::default().mode("x")).unwrap_err(),
         "`mode` must be one of: default"
     );
     assert_eq!(
-        create(NewMatch {
-            players_max: Some(9),
-            ..any()
-        })
-        .unwrap_err(),
+        create(NewMatch::default().players_max(9)).unwrap_err(),
         "`players_max` must be from 1 to 8"
     );
     assert_eq!(
-        create(NewMatch {
-            title: "\x1b[2J".into(),
-            ..any()
-        })
-        .unwrap_err(),
+        create(NewMatch::default().title("\x1b[2J")).unwrap_err(),
         "`title` must have no control characters"
     );
     assert_eq!((create(any()), create(any())), (Ok(()), Ok(())));
@@ -355,8 +321,5 @@ fn full_servers_and_bad_wishes_are_refused(kind: Kind) {
         refusal(player.quick_join("chess", &QuickJoin::default())),
         Code::NotFound
     );
-    assert_eq!(
-        refusal(player.join(&"nothing".into(), &PLAY)),
-        Code::NotFound
-    );
+    assert_eq!(refusal(join(&player, &"nothing".into())), Code::NotFound);
 }

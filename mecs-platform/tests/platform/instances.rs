@@ -8,6 +8,7 @@ use mecs_platform_client::protocol::{
 
 use crate::puppet::is_alive;
 use crate::rig::{GAME, Kind, Rig, eventually, quick_join, refusal, tenure, until};
+use crate::stores::execute;
 
 on_both_stores!(
     killed_servers_match_resumes_from_its_checkpoint,
@@ -16,9 +17,11 @@ on_both_stores!(
     server_that_never_starts_is_killed_and_its_match_ended,
     match_that_kills_its_servers_is_ended,
     drained_server_finishes_its_matches_and_stops,
+    quick_join_passes_over_a_draining_servers_match_that_is_still_on_offer,
     stopped_server_hands_its_matches_over,
     idle_servers_stop_down_to_the_minimum,
     matches_resume_after_a_graceful_restart,
+    database_of_a_later_version_is_refused,
 );
 
 /// The player's way back in, once the match has moved.
@@ -178,6 +181,20 @@ fn drained_server_finishes_its_matches_and_stops(kind: Kind) {
     until(|| !old.is_alive() && rig.instances().len() == 1);
 }
 
+fn quick_join_passes_over_a_draining_servers_match_that_is_still_on_offer(kind: Kind) {
+    let rig = Rig::new(kind, "ticket_seconds = 600");
+    let (player, seat, ..) = rig.play();
+    // As when a heartbeat that was under way offers the match again after the drain.
+    rig.troupe.at(&seat.address).is_silent.store(true, SeqCst);
+    execute(
+        &rig.settings.stores,
+        "UPDATE instances SET state = 'draining'",
+    );
+    assert_ne!(rig.play().1.address, seat.address);
+    assert_eq!(player.match_info(&seat.match_id).unwrap().players, 1);
+    assert_eq!(quick_join(&player).match_id, seat.match_id);
+}
+
 fn stopped_server_hands_its_matches_over(kind: Kind) {
     let rig = Rig::new(kind, "");
     let (player, mut seat, ..) = rig.play();
@@ -230,6 +247,22 @@ fn matches_resume_after_a_graceful_restart(kind: Kind) {
             .checkpoint(&tenure(&moved))
             .unwrap(),
         Some(checkpoint(&seat, 4))
+    );
+}
+
+fn database_of_a_later_version_is_refused(kind: Kind) {
+    let mut rig = Rig::new(kind, "");
+    rig.stop();
+    let later =
+        "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
+        SELECT 99, description, success, checksum, 0 FROM _sqlx_migrations LIMIT 1";
+    execute(&rig.settings.stores, later);
+    let error = mecs_platform::Server::start(rig.settings.clone())
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("a later mecs-platform has migrated the database to version 99"),
+        "{error}"
     );
 }
 

@@ -1,7 +1,7 @@
 use mecs_platform_client::protocol::limits::{PLAYER_DATA_BYTES_MAX, REPLAY_PART_BYTES_MAX};
 use mecs_platform_client::protocol::{
-    AccountId, Code, MatchResult, MatchState, Paging, PlayerData, PlayerWrite, ReplayInfo, Score,
-    ScoreRule,
+    AccountId, Code, MatchResult, MatchState, Paging, PlayerData, PlayerDataFields, PlayerWrite,
+    Score, ScoreRule,
 };
 
 use crate::analytics::batch;
@@ -35,10 +35,8 @@ pub fn add(board: &str, account: &AccountId, value: i64) -> Score {
 }
 
 fn data(version: u64, bytes: &[u8]) -> PlayerData {
-    PlayerData {
-        version,
-        bytes: bytes.to_vec().into(),
-    }
+    let bytes = bytes.to_vec().into();
+    PlayerDataFields { version, bytes }.into()
 }
 
 fn player_data_is_versioned(kind: Kind) {
@@ -188,13 +186,8 @@ fn replay_grows_by_repeatable_parts_in_each_epoch(kind: Kind) {
         .replays(&seat.match_id, &Paging::default())
         .unwrap()
         .items;
-    assert_eq!(
-        replays,
-        [
-            ReplayInfo { epoch: 1, bytes: 7 },
-            ReplayInfo { epoch: 2, bytes: 2 }
-        ]
-    );
+    let sizes: Vec<_> = replays.iter().map(|it| (it.epoch, it.bytes)).collect();
+    assert_eq!(sizes, [(1, 7), (2, 2)]);
     assert_eq!(
         [1, 2].map(|epoch| rig.operator().replay(&seat.match_id, epoch).unwrap()),
         [&b"abcdefg"[..], b"xy"]

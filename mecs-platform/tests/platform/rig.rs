@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use mecs_platform::{Config, Server, Settings, Stores};
 use mecs_platform_client::protocol::{
-    Code, Instance, MatchFilter, MatchId, Paging, QuickJoin, Seat, Tenure,
+    Code, InstanceInfo, MatchFilter, MatchId, Paging, QuickJoin, Seat, Tenure,
 };
 use mecs_platform_client::{Error, GameServer, Operator, Platform, Player};
 use serde_json::Value;
@@ -94,7 +94,7 @@ impl Rig {
         self.replica(1).operator(OPERATOR_TOKEN)
     }
 
-    pub fn instances(&self) -> Vec<Instance> {
+    pub fn instances(&self) -> Vec<InstanceInfo> {
         self.operator()
             .instances(GAME, &Paging::default())
             .unwrap()

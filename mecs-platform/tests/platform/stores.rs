@@ -27,12 +27,19 @@ pub fn redis_command<T: redis::FromRedisValue>(url: &str, words: &[&str]) -> T {
 
 /// The first column of a query, which is text, as an analyst's own connection gets it.
 pub fn select(stores: &Stores, query: &str) -> Vec<String> {
+    rows(&database_url(stores), query)
+}
+
+/// Changes the database behind the platform's back.
+pub fn execute(stores: &Stores, statement: &str) {
+    rows(&database_url(stores), statement);
+}
+
+fn database_url(stores: &Stores) -> String {
     match stores {
-        Stores::Embedded(folder) => rows(
-            &format!("sqlite://{}/platform.sqlite?mode=ro", folder.display()),
-            query,
-        ),
-        Stores::External { postgres, .. } => rows(postgres, query),
+        Stores::Embedded(folder) => format!("sqlite://{}/platform.sqlite", folder.display()),
+        Stores::External { postgres, .. } => postgres.clone(),
+        _ => unreachable!("the tests use no other stores"),
     }
 }
 

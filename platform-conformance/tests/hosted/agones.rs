@@ -3,7 +3,6 @@
 
 use crate::http::{Request, StandIn, response};
 use crate::stage::*;
-use mecs_platform::Kubernetes;
 use serde_json::{Value, json};
 use std::io::Read;
 use std::net::{TcpListener, UdpSocket};
@@ -130,7 +129,7 @@ fn a_fleets_server_is_allocated_stays_healthy_through_a_match_and_shuts_down() {
         let spare = TcpListener::bind("127.0.0.1:0").unwrap();
         settings.listen = spare.local_addr().unwrap();
         settings.url = Some(format!("http://{}", settings.listen));
-        settings.kubernetes = Some(Kubernetes { url, account });
+        (settings.kubernetes, settings.kubernetes_account) = (Some(url), account);
     });
     let (_, mut ada) = stage.seat("Ada");
     let pings = pod.count("POST /health");

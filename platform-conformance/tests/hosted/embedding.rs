@@ -135,14 +135,11 @@ impl Rig {
 
     /// Makes a match, and waits until it has welcomed the player.
     fn enter(&self, player: &Player, mode: &str) -> (MatchId, Client<Schema>, Attendance<Schema>) {
-        let new = NewMatch {
-            mode: Some(mode.into()),
-            ..NewMatch::default()
-        };
+        let new = NewMatch::default().mode(mode);
         let id = player.create_match(GAME, &new).unwrap().id;
         let count = || self.controls.welcomed.lock().unwrap().len();
         let (before, lobby) = (count(), self.stage.lobby());
-        let (client, attendance) = lobby.join(player, &id, Default::default()).unwrap();
+        let (client, attendance) = lobby.join(player, &id, &Default::default()).unwrap();
         until(|| (count() > before).then_some(()));
         (id, client, attendance)
     }
@@ -218,13 +215,10 @@ fn a_fault_of_the_game_ends_its_own_match_with_no_score() {
     let (ada, bob) = (guest("Ada"), guest("Bob"));
     let sound = rig.enter(&bob, "d");
     let [misnamed, unconcluded] = ["b", "c"].map(|mode| rig.enter(&ada, mode));
-    let new = NewMatch {
-        mode: Some("a".into()),
-        ..NewMatch::default()
-    };
+    let new = NewMatch::default().mode("a");
     let crashing = ada.create_match(GAME, &new).unwrap().id;
     // It may crash before its player has all of the world.
-    let _entry = rig.stage.lobby().join(&ada, &crashing, Default::default());
+    let _entry = rig.stage.lobby().join(&ada, &crashing, &Default::default());
     assert_eq!(rig.stage.outcome(&crashing), "the match has crashed");
     assert!(rig.logged("crashed: a secret of the server"));
 

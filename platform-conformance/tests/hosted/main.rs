@@ -5,6 +5,7 @@
 mod agones;
 mod embedding;
 mod format_1;
+mod guide;
 mod http;
 mod moving;
 mod playing;

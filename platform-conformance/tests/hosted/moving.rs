@@ -85,7 +85,10 @@ fn a_match_is_handed_over_at_the_very_tick_by_a_stop_a_signal_and_a_restart() {
 fn a_player_whose_name_a_kill_has_undone_gives_it_again() {
     let stage = Stage::new("players_max = 2\ncheckpoint_seconds = 600");
     let player = stage.platform.guest("Ada").unwrap();
-    let (mut client, attendance) = stage.lobby().quick_join(&player, None).unwrap();
+    let (mut client, attendance) = stage
+        .lobby()
+        .quick_join(&player, &Default::default())
+        .unwrap();
     let id = attendance.match_id().clone();
     // Only a change of seats brings a checkpoint here, and that is before the name.
     until(|| {
@@ -121,7 +124,10 @@ fn the_bots_of_a_match_move_with_it() {
 fn a_player_who_joins_from_elsewhere_is_not_fought_over() {
     let stage = Stage::new("players_max = 2");
     let (player, mut first) = stage.seat("Ada");
-    let (second, _) = stage.lobby().quick_join(&player, None).unwrap();
+    let (second, _) = stage
+        .lobby()
+        .quick_join(&player, &Default::default())
+        .unwrap();
     assert_eq!(second.player(), first.client().unwrap().player());
     let ending = until(|| first.update(Duration::ZERO).err()).to_string();
     assert!(ending.contains("from elsewhere"), "{ending}");

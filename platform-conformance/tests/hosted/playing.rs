@@ -77,8 +77,8 @@ fn a_match_keeps_its_content_and_its_drained_server_stops_after_it() {
     assert!(bob.offers().iter().any(|offer| offer.cost == 999));
 
     let watcher = stage.platform.guest("Cy").unwrap();
-    let how = JoinMatch { spectator: true };
-    let (watching, _) = stage.lobby().join(&watcher, &match_of(&ada), how).unwrap();
+    let how = JoinMatch::default().spectator(true);
+    let (watching, _) = stage.lobby().join(&watcher, &match_of(&ada), &how).unwrap();
     assert_eq!(watching.player(), None);
     assert_eq!(watching.world().singleton::<Rules>().score_to_win, 5);
     assert!(ada.offers().iter().all(|offer| offer.cost != 999));
@@ -104,12 +104,9 @@ fn a_match_that_cannot_start_tells_its_player_why() {
     let stage = Stage::new("");
     let player = stage.platform.guest("Ada").unwrap();
     let refusal = |mode: &str| {
-        let new = NewMatch {
-            mode: Some(mode.into()),
-            ..NewMatch::default()
-        };
+        let new = NewMatch::default().mode(mode);
         let id = player.create_match(GAME, &new).unwrap().id;
-        match stage.lobby().join(&player, &id, JoinMatch::default()) {
+        match stage.lobby().join(&player, &id, &JoinMatch::default()) {
             Err(PlayError::Platform(error)) if error.code() == Some(Code::MatchEnded) => {
                 error.to_string()
             }
@@ -148,6 +145,34 @@ fn a_kept_guest_is_the_same_one_until_the_login_is_revoked() {
     let refusal = stage.platform.kept_guest("Ada", &file).unwrap_err();
     assert!(refusal.to_string().contains("it holds something else"));
     assert_eq!(fs::read_to_string(&file).unwrap(), "my notes");
+}
+
+#[test]
+fn programs_that_share_a_guests_file_never_end_its_login() {
+    let stage = Stage::new("");
+    let open = || {
+        stage
+            .platform
+            .kept_guest("Ada", stage.path("ada.login"))
+            .unwrap()
+    };
+    let play = || {
+        let player = open().keep_login(|_| {});
+        for _ in 0..5 {
+            player.refresh().unwrap();
+            player.me().unwrap();
+        }
+        player
+    };
+    let players = std::thread::scope(|scope| {
+        [(); 3]
+            .map(|()| scope.spawn(play))
+            .map(|it| it.join().unwrap())
+    });
+    for player in players {
+        player.refresh().unwrap();
+        assert_eq!(player.me().unwrap(), open().account());
+    }
 }
 
 #[test]

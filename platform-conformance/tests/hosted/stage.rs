@@ -5,7 +5,7 @@ use game_example::schema::{Schema, Team, World};
 use mecs_platform::{Config, Server, Settings};
 use mecs_platform_client::play::{Lobby, read_profile};
 use mecs_platform_client::protocol::{
-    AccountId, EventFilter, Instance, MatchId, MatchState, Paging, StoredEvent,
+    AccountId, EventFilter, InstanceInfo, MatchId, MatchState, Paging, StoredEvent,
 };
 use mecs_platform_client::{AssetCache, Operator, Platform, Player};
 use mecs_runtime::replay::Replay;
@@ -105,7 +105,10 @@ impl Stage {
     /// A new guest in a `quick` match, once it has a side.
     pub fn seat(&self, name: &str) -> (Player, Session) {
         let player = self.platform.guest(name).unwrap();
-        let entry = self.lobby().quick_join(&player, None).unwrap();
+        let entry = self
+            .lobby()
+            .quick_join(&player, &Default::default())
+            .unwrap();
         let mut session = Session::attend(entry, name);
         play_until([&mut session], |session| {
             session
@@ -115,12 +118,12 @@ impl Stage {
         (player, session)
     }
 
-    pub fn servers(&self) -> Vec<Instance> {
+    pub fn servers(&self) -> Vec<InstanceInfo> {
         let page = self.operator.instances(GAME, &Paging::default());
         page.unwrap().items
     }
 
-    pub fn server_of(&self, id: &MatchId) -> Instance {
+    pub fn server_of(&self, id: &MatchId) -> InstanceInfo {
         let mut servers = self.servers().into_iter();
         servers.find(|server| server.matches.contains(id)).unwrap()
     }
@@ -134,11 +137,7 @@ impl Stage {
     }
 
     pub fn events(&self, message: &str) -> Vec<StoredEvent> {
-        let mut filter = EventFilter {
-            message: Some(message.into()),
-            limit: Some(200),
-            ..EventFilter::default()
-        };
+        let mut filter = EventFilter::default().message(message).limit(200);
         let mut events = Vec::new();
         loop {
             let page = self.operator.events(GAME, &filter).unwrap();

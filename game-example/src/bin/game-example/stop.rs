@@ -1,14 +1,21 @@
 //! Being asked to stop.
 
 use crate::Failure;
-use std::sync::mpsc::channel;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag::register;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Catches Ctrl-C and termination. The result tells whether one has come since it was last asked.
+/// Catches Ctrl-C, termination and a closed terminal. The result tells whether one has come since it
+/// was last asked.
 pub fn on_signal() -> Result<impl Fn() -> bool, Failure> {
-    let (sender, receiver) = channel();
-    ctrlc::set_handler(move || {
-        // With no receiver, the program is ending already.
-        let _ = sender.send(());
-    })?;
-    Ok(move || receiver.try_recv().is_ok())
+    let has_come = Arc::new(AtomicBool::new(false));
+    register(SIGINT, has_come.clone())?;
+    register(SIGTERM, has_come.clone())?;
+    // Catching this with no terminal would undo `nohup`.
+    #[cfg(unix)]
+    if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+        register(signal_hook::consts::SIGHUP, has_come.clone())?;
+    }
+    Ok(move || has_come.swap(false, Ordering::Relaxed))
 }

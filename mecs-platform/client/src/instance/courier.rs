@@ -15,14 +15,13 @@ use super::report::Edit;
 use super::{Game, Report, Shared, may_pass};
 use crate::Error;
 use crate::play::lock;
-use crate::protocol::limits::CHECKPOINT_BYTES_MAX;
+use crate::protocol::limits::{CHECKPOINT_BYTES_MAX, OUTCOME_CHARACTERS_MAX};
 use crate::protocol::{
     Account, AccountId, Bytes, Checkpoint, Code, EventBatch, MatchResult, PlayerWrite, Tenure,
 };
 
 /// Every batch carries its tables. Content that is larger is left out of them.
 const TABLES_BYTES_MAX: usize = 256 << 10;
-const OUTCOME_CHARACTERS_MAX: usize = 256;
 
 /// Why a delivery is not done. A refusal is none of these: it is logged, and that is the end of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,7 +117,7 @@ impl<'a, G: Game> Courier<'a, G> {
 
     pub fn fetch_player(&mut self, id: &AccountId) -> Result<Option<(Account, Bytes)>, Halt> {
         let (server, game) = (&self.shared.server, &self.shared.registration.game);
-        let fetch = || Ok((server.profile(id)?, server.player_data(game, id)?.bytes));
+        let fetch = || Ok((server.account_of(id)?, server.player_data(game, id)?.bytes));
         self.settle("to give a player's data", fetch())
     }
 

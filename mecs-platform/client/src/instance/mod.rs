@@ -97,6 +97,7 @@ impl Instance {
     }
 
     /// A server that has its credential already, and is to bind this UDP address.
+    #[doc(hidden)]
     pub fn new(server: GameServer, address: SocketAddr, cache: AssetCache) -> Self {
         Self::launched(Launcher::Process(server), address, cache)
     }

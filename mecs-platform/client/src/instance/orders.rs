@@ -159,12 +159,9 @@ impl<G: Game> Follower<'_, G> {
             self.shared.log(format_args!("a heartbeat failed: {error}"));
             Instant::now()
         });
-        let is_in_vain = if self.keepers.values().all(Keeper::is_done) {
-            away_since.elapsed() > IDLE_PATIENCE
-        } else {
-            away_since.elapsed() > PATIENCE && !self.keepers.values().any(Keeper::has_clients)
-        };
-        if is_in_vain || !may_pass(&error) {
+        let has_matches = !self.keepers.values().all(Keeper::is_done);
+        let has_clients = || self.keepers.values().any(Keeper::has_clients);
+        if is_waiting_in_vain(away_since.elapsed(), has_matches, has_clients) || !may_pass(&error) {
             return Err(error);
         }
         self.next_heartbeat = Some(Instant::now() + RETRY_INTERVAL);
@@ -184,5 +181,31 @@ impl<G: Game> Follower<'_, G> {
         self.stopping_since.is_some_and(|since| {
             since.elapsed() > HANDOVER_TIMEOUT || self.keepers.values().all(Keeper::is_done)
         })
+    }
+}
+
+/// Asking for clients waits for each match's tick, so it is asked last.
+fn is_waiting_in_vain(away: Duration, has_matches: bool, has_clients: impl Fn() -> bool) -> bool {
+    match has_matches {
+        true => away > PATIENCE && !has_clients(),
+        false => away > IDLE_PATIENCE,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_gives_up_after_a_minute_with_no_match_or_fifteen_with_no_client() {
+        let seconds_waited = |has_matches, has_clients| {
+            let gives_up = |&seconds: &u64| {
+                is_waiting_in_vain(Duration::from_secs(seconds), has_matches, || has_clients)
+            };
+            (0..100_000).find(gives_up)
+        };
+        assert_eq!(seconds_waited(false, false), Some(61));
+        assert_eq!(seconds_waited(true, false), Some(901));
+        assert_eq!(seconds_waited(true, true), None);
     }
 }

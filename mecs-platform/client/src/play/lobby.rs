@@ -61,17 +61,16 @@ impl<S: Schema> Lobby<S> {
         self
     }
 
-    /// Takes a seat in any match of a mode, or of the game's first, and waits for its world.
+    /// Takes a seat in any match that suits the wish, and waits for its world.
     ///
     /// # Errors
     /// If the platform or the server refuses, the content does not load, or patience runs out.
     pub fn quick_join(
         &self,
         player: &Player,
-        mode: Option<&str>,
+        wish: &QuickJoin,
     ) -> Result<(Client<S>, Attendance<S>), PlayError> {
-        let mode = mode.map(str::to_owned);
-        let ask = || player.quick_join(self.contents.game(), &QuickJoin { mode: mode.clone() });
+        let ask = || player.quick_join(self.contents.game(), wish);
         let (client, seat) = self.enter(player, ask, || false)?;
         let how = JoinMatch::default();
         Ok((client, Attendance::new(self, player, &seat, how)))
@@ -85,10 +84,10 @@ impl<S: Schema> Lobby<S> {
         &self,
         player: &Player,
         id: &MatchId,
-        how: JoinMatch,
+        how: &JoinMatch,
     ) -> Result<(Client<S>, Attendance<S>), PlayError> {
-        let (client, seat) = self.enter(player, || player.join(id, &how), || false)?;
-        Ok((client, Attendance::new(self, player, &seat, how)))
+        let (client, seat) = self.enter(player, || player.join(id, how), || false)?;
+        Ok((client, Attendance::new(self, player, &seat, how.clone())))
     }
 
     /// Asks for a seat and connects to it, until that works or cannot.

@@ -3,11 +3,12 @@
 //!
 //! ```no_run
 //! use mecs_platform_client::play::Lobby;
+//! use mecs_platform_client::protocol::QuickJoin;
 //! use mecs_platform_client::{AssetCache, Platform};
 //! # fn play<Schema: mecs_runtime::Schema>() -> Result<(), Box<dyn std::error::Error>> {
 //! let player = Platform::new("http://127.0.0.1:7700")?.kept_guest("Ada", "ada.login")?;
 //! let lobby = Lobby::<Schema>::new("arena", AssetCache::new("cache"));
-//! let (mut client, mut attendance) = lobby.quick_join(&player, None)?;
+//! let (mut client, mut attendance) = lobby.quick_join(&player, &QuickJoin::default())?;
 //! loop {
 //!     attendance.update(&mut client)?; // in place of `client.update()`
 //! }
@@ -17,7 +18,6 @@
 mod attendance;
 mod contents;
 mod error;
-mod guest;
 mod lobby;
 mod profile;
 

@@ -2,9 +2,9 @@
 
 use super::{AccountId, Secret};
 
-messages! {
+answers! {
     /// What anyone may know of an account.
-    pub struct Account {
+    pub struct Account from AccountFields {
         /// It stays the same when a guest upgrades.
         pub id: AccountId,
         /// The username, or what a guest calls itself. Guests' names are not unique.
@@ -13,6 +13,20 @@ messages! {
         pub is_guest: bool,
     }
 
+    /// A logged-in player's tokens. For a guest they are the only way back to the account.
+    pub struct Login from LoginFields {
+        /// Whose they are.
+        pub account: Account,
+        /// Goes in `Authorization: Bearer`.
+        pub access_token: Secret,
+        /// How long the access token lasts.
+        pub access_seconds: u64,
+        /// Gets the next pair. Using it again once that pair has been used ends the login.
+        pub refresh_token: Secret,
+    }
+}
+
+internal! {
     /// Asks for an account with no password.
     pub struct NewGuest {
         /// From 1 to 32 characters, with no control characters.
@@ -33,18 +47,6 @@ messages! {
         pub old: Secret,
         /// At least 8 characters, and at most 256 bytes.
         pub new: Secret,
-    }
-
-    /// A logged-in player's tokens. For a guest they are the only way back to the account.
-    pub struct Login {
-        /// Whose they are.
-        pub account: Account,
-        /// Goes in `Authorization: Bearer`.
-        pub access_token: Secret,
-        /// How long the access token lasts.
-        pub access_seconds: u64,
-        /// Gets the next pair. Using it again once that pair has been used ends the login.
-        pub refresh_token: Secret,
     }
 
     /// Asks for the next pair of tokens.

@@ -2,7 +2,53 @@
 
 use super::{AccountId, Bytes, MatchId};
 
-messages! {
+answers! {
+    /// A row of the `events` table.
+    pub struct StoredEvent from StoredEventFields {
+        /// Its match.
+        #[serde(rename = "match")]
+        pub match_id: MatchId,
+        /// A resumed match plays the ticks since its checkpoint again, in a later epoch.
+        pub epoch: u32,
+        /// When it was sent.
+        pub tick: u64,
+        /// Its name.
+        pub message: String,
+        /// Whom it concerns, if anyone.
+        pub account: Option<AccountId>,
+        /// Its fields, by name.
+        pub fields: serde_json::Value,
+    }
+
+    /// A place on a leaderboard.
+    pub struct Standing from StandingFields {
+        /// From 1. Equal scores are in the order of their accounts' ids.
+        pub rank: u64,
+        /// Whose.
+        pub account: AccountId,
+        /// The account's name.
+        pub name: String,
+        /// The score.
+        pub score: i64,
+    }
+}
+
+requests! {
+    /// Which events to list, in the order they were stored.
+    pub struct EventFilter {
+        /// Only from this match.
+        #[serde(rename = "match")]
+        pub match_id: Option<MatchId> = &MatchId,
+        /// Only this message.
+        pub message: Option<String> = &str,
+        /// The `next` of the page before.
+        pub after: Option<String> = &str,
+        /// From 1 to 200, and 50 by default.
+        pub limit: Option<u32> = u32,
+    }
+}
+
+internal! {
     /// Messages from one tenure of a match.
     pub struct EventBatch {
         /// Differs between the batches of a tenure, and is below 2^53. A batch whose number has
@@ -25,48 +71,5 @@ messages! {
         pub account: Option<AccountId>,
         /// Its bytes, as they lie in memory and in saves.
         pub value: Bytes,
-    }
-
-    /// Which events to list, in the order they were stored.
-    #[derive(Default)]
-    pub struct EventFilter {
-        /// Only from this match.
-        #[serde(rename = "match")]
-        pub match_id: Option<MatchId>,
-        /// Only this message.
-        pub message: Option<String>,
-        /// The `next` of the page before.
-        pub after: Option<String>,
-        /// From 1 to 200, and 50 by default.
-        pub limit: Option<u32>,
-    }
-
-    /// A row of the `events` table.
-    pub struct StoredEvent {
-        /// Its match.
-        #[serde(rename = "match")]
-        pub match_id: MatchId,
-        /// A resumed match plays the ticks since its checkpoint again, in a later epoch.
-        pub epoch: u32,
-        /// When it was sent.
-        pub tick: u64,
-        /// Its name.
-        pub message: String,
-        /// Whom it concerns, if anyone.
-        pub account: Option<AccountId>,
-        /// Its fields, by name.
-        pub fields: serde_json::Value,
-    }
-
-    /// A place on a leaderboard.
-    pub struct Standing {
-        /// From 1. Equal scores are in the order of their accounts' ids.
-        pub rank: u64,
-        /// Whose.
-        pub account: AccountId,
-        /// The account's name.
-        pub name: String,
-        /// The score.
-        pub score: i64,
     }
 }

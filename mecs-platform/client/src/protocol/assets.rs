@@ -4,6 +4,16 @@ use std::collections::BTreeMap;
 
 use sha2::{Digest, Sha256};
 
+answers! {
+    /// One version of a game's assets. It never changes.
+    pub struct Release from ReleaseFields {
+        /// From 1.
+        pub version: u32,
+        /// By relative path, with `/` between folders.
+        pub files: BTreeMap<String, FileInfo>,
+    }
+}
+
 messages! {
     /// A file, by its content.
     pub struct FileInfo {
@@ -12,17 +22,11 @@ messages! {
         /// Its size.
         pub bytes: u64,
     }
+}
 
+internal! {
     /// Makes uploaded files the next version, unless they are the same as the latest.
     pub struct NewRelease {
-        /// By relative path, with `/` between folders.
-        pub files: BTreeMap<String, FileInfo>,
-    }
-
-    /// One version of a game's assets. It never changes.
-    pub struct Release {
-        /// From 1.
-        pub version: u32,
         /// By relative path, with `/` between folders.
         pub files: BTreeMap<String, FileInfo>,
     }

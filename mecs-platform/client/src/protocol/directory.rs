@@ -2,9 +2,9 @@
 
 use super::{AccountId, MatchId, Secret};
 
-messages! {
+answers! {
     /// A match, as the directory shows it.
-    pub struct MatchInfo {
+    pub struct MatchInfo from MatchInfoFields {
         /// Its id.
         pub id: MatchId,
         /// Its game.
@@ -29,69 +29,8 @@ messages! {
         pub outcome: Option<String>,
     }
 
-    /// Where a match is in its life.
-    #[derive(Copy, Eq)]
-    #[serde(rename_all = "snake_case")]
-    #[non_exhaustive]
-    pub enum MatchState {
-        /// It is new or has lost its server, and no server runs it yet.
-        Waiting,
-        /// It can be joined.
-        Running,
-        /// Its server has been told to finish it.
-        Ending,
-        /// It is over.
-        Ended,
-    }
-
-    /// Which running, public matches to list, oldest first.
-    #[derive(Default)]
-    pub struct MatchFilter {
-        /// Only this mode.
-        pub mode: Option<String>,
-        /// Only titles that contain this, in any letter case.
-        pub title: Option<String>,
-        /// Only those with a free seat, or only those with none.
-        pub open: Option<bool>,
-        /// The `next` of the page before.
-        pub after: Option<String>,
-        /// From 1 to 200, and 50 by default.
-        pub limit: Option<u32>,
-    }
-
-    /// Asks for a match. A seat in it is reserved for the caller, who then joins it.
-    #[derive(Default)]
-    #[serde(default)]
-    pub struct NewMatch {
-        /// By default, the game's first.
-        pub mode: Option<String>,
-        /// Up to 64 characters.
-        pub title: String,
-        /// By default, and at most, the game's.
-        pub players_max: Option<u32>,
-        /// Keeps it out of lists and quick-joins.
-        pub private: bool,
-    }
-
-    /// Asks for a seat in the oldest public match that has one, or else in a new match. A player
-    /// who still holds a seat in a match of this mode gets that one, so it is safe to repeat.
-    #[derive(Default)]
-    #[serde(default)]
-    pub struct QuickJoin {
-        /// By default, the game's first.
-        pub mode: Option<String>,
-    }
-
-    /// Asks for a ticket to one match. A player who holds a seat there gets that one.
-    #[derive(Default)]
-    #[serde(default)]
-    pub struct JoinMatch {
-        /// Only to watch, which takes no seat.
-        pub spectator: bool,
-    }
-
     /// The way into a running match.
-    pub struct Seat {
+    pub struct Seat from SeatFields {
         /// The match.
         #[serde(rename = "match")]
         pub match_id: MatchId,
@@ -107,5 +46,63 @@ messages! {
         pub expires_at: u64,
         /// The version of the assets that the match uses, if the game has any.
         pub assets: Option<u32>,
+    }
+}
+
+requests! {
+    /// Which running, public matches to list, oldest first.
+    pub struct MatchFilter {
+        /// Only this mode.
+        pub mode: Option<String> = &str,
+        /// Only titles that contain this, in any letter case.
+        pub title: Option<String> = &str,
+        /// Only those with a free seat, or only those with none.
+        pub open: Option<bool> = bool,
+        /// The `next` of the page before.
+        pub after: Option<String> = &str,
+        /// From 1 to 200, and 50 by default.
+        pub limit: Option<u32> = u32,
+    }
+
+    /// Asks for a match. A seat in it is reserved for the caller, who then joins it.
+    pub struct NewMatch {
+        /// By default, the game's first.
+        pub mode: Option<String> = &str,
+        /// Up to 64 characters.
+        pub title: String = &str,
+        /// By default, and at most, the game's.
+        pub players_max: Option<u32> = u32,
+        /// Keeps it out of lists and quick-joins.
+        pub private: bool = bool,
+    }
+
+    /// Asks for a seat in the oldest public match that has one, or else in a new match. A player
+    /// who still holds a seat in a match of this mode gets that one, so it is safe to repeat.
+    pub struct QuickJoin {
+        /// By default, the game's first.
+        pub mode: Option<String> = &str,
+    }
+
+    /// Asks for a ticket to one match. A player who holds a seat there gets that one.
+    pub struct JoinMatch {
+        /// Only to watch, which takes no seat.
+        pub spectator: bool = bool,
+    }
+}
+
+messages! {
+    /// Where a match is in its life.
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    #[non_exhaustive]
+    pub enum MatchState {
+        /// It is new or has lost its server, and no server runs it yet.
+        Waiting,
+        /// It can be joined.
+        Running,
+        /// Its server has been told to finish it.
+        Ending,
+        /// It is over.
+        Ended,
     }
 }

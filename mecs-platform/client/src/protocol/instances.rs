@@ -1,20 +1,89 @@
-//! Game servers. [`GameServer`](crate::GameServer) describes their life.
+//! Game servers. `GameServer` describes their life.
 
 use super::{AccountId, InstanceId, MatchId, Secret};
 
 /// The environment variable in which a launched process finds the platform's address.
+#[doc(hidden)]
 pub const URL_VARIABLE: &str = "MECS_PLATFORM_URL";
 /// The environment variable in which a launched process finds its own credential.
+#[doc(hidden)]
 pub const TOKEN_VARIABLE: &str = "MECS_SERVER_TOKEN";
 /// The environment variable with the UDP address to bind, as `ip:port`. The port may be 0. Under
 /// Agones, the fleet's manifest sets it.
+#[doc(hidden)]
 pub const BIND_VARIABLE: &str = "MECS_SERVER_BIND";
 /// The annotation that an allocation puts on an Agones `GameServer`: the platform's address.
+#[doc(hidden)]
 pub const URL_ANNOTATION: &str = "mecs-platform-url";
 /// The annotation that an allocation puts on an Agones `GameServer`: its own credential.
+#[doc(hidden)]
 pub const TOKEN_ANNOTATION: &str = "mecs-server-token";
 
+answers! {
+    /// A match for a server to run.
+    pub struct Assignment from AssignmentFields {
+        /// The match's id is its name in `mecs-net`.
+        pub tenure: Tenure,
+        /// One of the game's modes.
+        pub mode: String,
+        /// What its creator called it.
+        pub title: String,
+        /// The seats.
+        pub players_max: u32,
+        /// For a new world. It is below 2^53, and the same in every epoch.
+        pub seed: u64,
+        /// The version of the assets to load, if the game has any.
+        pub assets: Option<u32>,
+        /// Whether it has had a server before, so that there may be a checkpoint to resume from.
+        pub resumes: bool,
+        /// If set, finish the match now with this outcome: it stood empty, or an operator ended it.
+        pub end: Option<String>,
+    }
+
+    /// A game server, as an operator sees it.
+    pub struct InstanceInfo from InstanceInfoFields {
+        /// Its id.
+        pub id: InstanceId,
+        /// Where it is in its life.
+        pub state: InstanceState,
+        /// Where players reach it, once that is known.
+        pub address: Option<String>,
+        /// Its process id, or the name of its Agones `GameServer`.
+        pub handle: Option<String>,
+        /// The matches that it has been given and has not finished.
+        pub matches: Vec<MatchId>,
+    }
+}
+
 messages! {
+    /// One server's right to run a match and write for it. Each move to a server starts a new
+    /// epoch, and whatever is then written under an older one is refused as `fenced`.
+    #[derive(Eq, Hash)]
+    pub struct Tenure {
+        /// The match.
+        #[serde(rename = "match")]
+        pub match_id: MatchId,
+        /// From 1.
+        pub epoch: u32,
+    }
+
+    /// Where a game server is in its life.
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    #[non_exhaustive]
+    pub enum InstanceState {
+        /// Launched, and yet to send a heartbeat.
+        Starting,
+        /// It takes matches.
+        Ready,
+        /// It runs the matches that it has, and takes no more.
+        Draining,
+        /// It has been told to exit.
+        Stopping,
+    }
+}
+
+internal! {
     /// Says that a launched server has bound its socket.
     pub struct Register {
         /// The UDP port. The platform knows the host, and under Agones the outer port too.
@@ -35,17 +104,6 @@ messages! {
         pub liveness_ms: u64,
         /// How often it should checkpoint each match.
         pub checkpoint_ms: u64,
-    }
-
-    /// One server's right to run a match and write for it. Each move to a server starts a new
-    /// epoch, and whatever is then written under an older one is refused as `fenced`.
-    #[derive(Eq, Hash)]
-    pub struct Tenure {
-        /// The match.
-        #[serde(rename = "match")]
-        pub match_id: MatchId,
-        /// From 1.
-        pub epoch: u32,
     }
 
     /// Shows that a server lives, and renews its matches' entries in the directory.
@@ -75,54 +133,5 @@ messages! {
         /// Draining servers get no more matches, and are stopping once theirs have ended. A stopping
         /// one checkpoints what it runs, sends what it has queued, signs off and exits.
         pub state: InstanceState,
-    }
-
-    /// A match for a server to run.
-    pub struct Assignment {
-        /// The match's id is its name in `mecs-net`.
-        pub tenure: Tenure,
-        /// One of the game's modes.
-        pub mode: String,
-        /// What its creator called it.
-        pub title: String,
-        /// The seats.
-        pub players_max: u32,
-        /// For a new world. It is below 2^53, and the same in every epoch.
-        pub seed: u64,
-        /// The version of the assets to load, if the game has any.
-        pub assets: Option<u32>,
-        /// Whether it has had a server before, so that there may be a checkpoint to resume from.
-        pub resumes: bool,
-        /// If set, finish the match now with this outcome: it stood empty, or an operator ended it.
-        pub end: Option<String>,
-    }
-
-    /// Where a game server is in its life.
-    #[derive(Copy, Eq)]
-    #[serde(rename_all = "snake_case")]
-    #[non_exhaustive]
-    pub enum InstanceState {
-        /// Launched, and yet to send a heartbeat.
-        Starting,
-        /// It takes matches.
-        Ready,
-        /// It runs the matches that it has, and takes no more.
-        Draining,
-        /// It has been told to exit.
-        Stopping,
-    }
-
-    /// A game server, as an operator sees it.
-    pub struct Instance {
-        /// Its id.
-        pub id: InstanceId,
-        /// Where it is in its life.
-        pub state: InstanceState,
-        /// Where players reach it, once that is known.
-        pub address: Option<String>,
-        /// Its process id, or the name of its Agones `GameServer`.
-        pub handle: Option<String>,
-        /// The matches that it has been given and has not finished.
-        pub matches: Vec<MatchId>,
     }
 }

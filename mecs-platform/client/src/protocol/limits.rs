@@ -28,3 +28,5 @@ pub const BATCH_BYTES_MAX: usize = 4 << 20;
 pub const SCORES_MAX: usize = 4096;
 /// How far a score may be from zero. Sums stop here.
 pub const SCORE_MAX: i64 = (1 << 53) - 1;
+/// What is kept of a match's outcome.
+pub const OUTCOME_CHARACTERS_MAX: usize = 256;

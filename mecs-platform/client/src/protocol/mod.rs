@@ -1,20 +1,17 @@
 //! What crosses the wire. Bodies are JSON, in which bytes are base64. Moments are milliseconds
 //! since the Unix epoch.
+//!
+//! A request starts from its default, as in `NewMatch::default().title("Duel").players_max(2)`.
 
-/// Gives each type the traits of a message.
-macro_rules! messages {
-    ($($item:item)*) => {$(
-        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-        $item
-    )*};
-}
+#[macro_use]
+mod declare;
 
 mod accounts;
 mod analytics;
 mod assets;
 mod directory;
 mod instances;
+#[doc(hidden)]
 pub mod limits;
 mod persistence;
 mod problem;

@@ -2,7 +2,41 @@
 
 use super::{AccountId, Bytes};
 
+answers! {
+    /// The recording of one epoch of a match.
+    pub struct ReplayInfo from ReplayInfoFields {
+        /// The epoch.
+        pub epoch: u32,
+        /// Its size so far.
+        pub bytes: u64,
+    }
+
+    /// What a game keeps for a player.
+    pub struct PlayerData from PlayerDataFields {
+        /// How many times it has been written. At 0 there are no bytes.
+        pub version: u64,
+        /// In the format of saves, whose type table lets the game migrate it. The platform does not
+        /// look inside.
+        pub bytes: Bytes,
+    }
+}
+
 messages! {
+    /// How a new score meets an old one.
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    #[non_exhaustive]
+    pub enum ScoreRule {
+        /// Their sum.
+        Add,
+        /// The higher.
+        Best,
+        /// The new one.
+        Replace,
+    }
+}
+
+internal! {
     /// What a match resumes from. Only the newest is kept, and only until the match ends.
     pub struct Checkpoint {
         /// Grows within an epoch, and is below 2^53. One that is not the newest is ignored.
@@ -19,23 +53,6 @@ messages! {
         pub player: u32,
         /// Whose it is.
         pub account: AccountId,
-    }
-
-    /// The recording of one epoch of a match.
-    pub struct ReplayInfo {
-        /// The epoch.
-        pub epoch: u32,
-        /// Its size so far.
-        pub bytes: u64,
-    }
-
-    /// What a game keeps for a player.
-    pub struct PlayerData {
-        /// How many times it has been written. At 0 there are no bytes.
-        pub version: u64,
-        /// In the format of saves, whose type table lets the game migrate it. The platform does not
-        /// look inside.
-        pub bytes: Bytes,
     }
 
     /// Replaces a player's data, if no one else has since it was read.
@@ -71,17 +88,5 @@ messages! {
         pub value: i64,
         /// How it meets the account's score so far.
         pub rule: ScoreRule,
-    }
-
-    /// How a new score meets an old one.
-    #[derive(Copy, Eq)]
-    #[serde(rename_all = "snake_case")]
-    pub enum ScoreRule {
-        /// Their sum.
-        Add,
-        /// The higher.
-        Best,
-        /// The new one.
-        Replace,
     }
 }

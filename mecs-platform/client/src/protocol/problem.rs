@@ -1,8 +1,8 @@
 //! Refusals.
 
-messages! {
+answers! {
     /// The body of every answer with a status of 400 or more.
-    pub struct Problem {
+    pub struct Problem from ProblemFields {
         /// For programs.
         pub code: Code,
         /// For people.
@@ -10,7 +10,9 @@ messages! {
         /// When it is worth trying again.
         pub retry_after_seconds: Option<u64>,
     }
+}
 
+messages! {
     /// Why a request was refused.
     #[derive(Copy, Eq)]
     #[serde(rename_all = "snake_case")]

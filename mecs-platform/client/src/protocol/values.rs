@@ -124,22 +124,23 @@ impl<'de> Deserialize<'de> for Bytes {
     }
 }
 
-messages! {
+answers! {
     /// Part of a list.
     #[cfg_attr(feature = "schemas", schemars(rename = "{T}Page"))]
-    pub struct Page<T> {
+    pub struct Page<T> from PageFields {
         /// In the list's order.
         pub items: Vec<T>,
         /// The `after` of the next page, unless this is the last.
         pub next: Option<String>,
     }
+}
 
+requests! {
     /// Which part of a list to give.
-    #[derive(Default)]
     pub struct Paging {
         /// The `next` of the page before.
-        pub after: Option<String>,
+        pub after: Option<String> = &str,
         /// From 1 to 200, and 50 by default.
-        pub limit: Option<u32>,
+        pub limit: Option<u32> = u32,
     }
 }

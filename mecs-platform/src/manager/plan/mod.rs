@@ -72,6 +72,7 @@ pub(super) fn plan<'a>(
         } else if is_lost || is_stuck {
             steps.push(Step::Unplace(held));
         } else if is_placed {
+            continue;
         } else if held.failures >= FAILURES_MAX {
             steps.push(Step::End(held, "the match lost one server after another"));
         } else if !held.has_started && is_late(held.changed_at, 2 * game.startup) {

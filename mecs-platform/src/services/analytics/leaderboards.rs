@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use mecs_platform_client::protocol::StandingFields;
 use mecs_platform_client::protocol::limits::{SCORE_MAX, SCORES_MAX};
 use mecs_platform_client::protocol::{Page, Paging, Score, ScoreRule, Standing};
 
@@ -160,12 +161,13 @@ async fn read(call: &Call, question: impl Fn(String) -> Op) -> Result<Reply> {
 
 fn standing(rank: u64, account: &str, score: &str) -> Result<Standing> {
     let score = score.parse().map_err(Failure::internal)?;
-    Ok(Standing {
+    Ok(StandingFields {
         rank,
         account: account.into(),
         name: String::new(),
         score,
-    })
+    }
+    .into())
 }
 
 async fn add_names(call: &Call, standings: &mut [Standing]) -> Result<()> {

@@ -3,6 +3,7 @@
 mod decode;
 pub(super) mod leaderboards;
 
+use mecs_platform_client::protocol::StoredEventFields;
 use mecs_platform_client::protocol::limits::{BATCH_BYTES_MAX, BATCH_EVENTS_MAX};
 use mecs_platform_client::protocol::{Event, EventBatch, EventFilter, MatchId, Page, StoredEvent};
 use sqlx::AssertSqlSafe;
@@ -18,7 +19,6 @@ const BODY_BYTES_MAX: usize = base64_bytes(BATCH_BYTES_MAX) + 256 * BATCH_EVENTS
 const ROWS_PER_INSERT: usize = 64;
 
 pub(super) fn routes(api: &mut Api) {
-    api.section("analytics");
     api.route(
         "POST /v1/server/matches/{match}/{epoch}/events",
         SERVER,
@@ -141,14 +141,15 @@ async fn list(call: Call, Query(filter): Query<EventFilter>) -> Result<Json<Page
         .await?;
     let mut events = Vec::new();
     for (id, match_id, epoch, tick, message, account, fields) in rows {
-        let event = StoredEvent {
+        let event = StoredEventFields {
             match_id: match_id.into(),
             epoch: epoch as u32,
             tick: tick.unsigned_abs(),
             message,
             account: account.map(Into::into),
             fields: serde_json::from_str(&fields)?,
-        };
+        }
+        .into();
         events.push((id.to_string(), event));
     }
     Ok(Json(pager.page(events)))

@@ -4,6 +4,7 @@ mod configured;
 
 use std::collections::BTreeMap;
 
+use mecs_platform_client::protocol::ReleaseFields;
 use mecs_platform_client::protocol::limits::{FILE_BYTES_MAX, FILES_MAX};
 use mecs_platform_client::protocol::{FileInfo, NewRelease, Release};
 
@@ -21,7 +22,6 @@ const RELEASE_BYTES_MAX: usize = 8 << 20;
 type Files = BTreeMap<String, FileInfo>;
 
 pub(super) fn routes(api: &mut Api) {
-    api.section("assets");
     api.route(
         "PUT /v1/files/{sha256}",
         OPERATOR,
@@ -93,7 +93,7 @@ async fn publish(
         }
     }
     let version = add_release(&call.database, call.path("game"), &files, "operator").await?;
-    Ok(Json(Release { version, files }))
+    Ok(Json(ReleaseFields { version, files }.into()))
 }
 
 async fn release(call: Call, (): ()) -> Result<Json<Release>> {
@@ -111,10 +111,13 @@ async fn release(call: Call, (): ()) -> Result<Json<Release>> {
     };
     let (version, files) = found
         .ok_or_else(|| Failure::missing(format!("version `{wanted}` of the assets of `{game}`")))?;
-    Ok(Json(Release {
-        version: version as u32,
-        files: serde_json::from_str(&files)?,
-    }))
+    Ok(Json(
+        ReleaseFields {
+            version: version as u32,
+            files: serde_json::from_str(&files)?,
+        }
+        .into(),
+    ))
 }
 
 async fn store(database: &Database, file: &FileInfo, bytes: &[u8]) -> Result<()> {

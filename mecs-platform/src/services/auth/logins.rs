@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use mecs_platform_client::protocol::LoginFields;
 use mecs_platform_client::protocol::{Account, Code, Login};
 
 use crate::app::App;
@@ -225,12 +226,13 @@ impl Tokens {
         .run(&mut transaction)
         .await?;
         transaction.commit().await?;
-        Ok(Login {
+        Ok(LoginFields {
             account,
             access_token: self.access.into(),
             access_seconds: life.as_secs(),
             refresh_token: self.refresh.into(),
-        })
+        }
+        .into())
     }
 }
 

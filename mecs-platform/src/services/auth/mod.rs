@@ -4,7 +4,8 @@ mod logins;
 mod passwords;
 
 use mecs_platform_client::protocol::{
-    Account, AccountId, Code, Credentials, Login, Logout, NewGuest, PasswordChange, Refresh,
+    Account, AccountFields, AccountId, Code, Credentials, Login, Logout, NewGuest, PasswordChange,
+    Refresh,
 };
 
 use super::{ANY_TOKEN, ANYONE, OPERATOR, PLAYER};
@@ -18,7 +19,6 @@ pub(crate) use logins::{Player, identify};
 const NAME_CHARACTERS_MAX: usize = 32;
 
 pub(super) fn routes(api: &mut Api) {
-    api.section("auth");
     api.route(
         "POST /v1/guests",
         ANYONE,
@@ -60,7 +60,7 @@ pub(super) fn routes(api: &mut Api) {
     api.route(
         "GET /v1/accounts/{account}",
         ANY_TOKEN,
-        profile,
+        show,
         "Anyone's account",
     );
     api.route(
@@ -87,11 +87,7 @@ async fn sign_up(call: Call, Json(credentials): Json<Credentials>) -> Result<Jso
 }
 
 async fn create(call: &Call, name: &str, password_hash: Option<&str>) -> Result<Json<Login>> {
-    let account = Account {
-        id: secrets::id().into(),
-        name: name.to_owned(),
-        is_guest: password_hash.is_none(),
-    };
+    let account = described(&secrets::id(), name, password_hash.is_none());
     let username = password_hash.map(|_| name.to_lowercase());
     let mut transaction = call.database.begin().await?;
     let insert = sql!(
@@ -132,17 +128,9 @@ async fn log_in(call: Call, Json(credentials): Json<Credentials>) -> Result<Json
     if !replace_hash(&mut transaction, &id, &hash, &hash).await? {
         return Err(wrong());
     }
-    logins::begin(
-        &call,
-        transaction,
-        Account {
-            id: id.into(),
-            name,
-            is_guest: false,
-        },
-    )
-    .await
-    .map(Json)
+    logins::begin(&call, transaction, described(&id, &name, false))
+        .await
+        .map(Json)
 }
 
 async fn refresh(call: Call, Json(refresh): Json<Refresh>) -> Result<Json<Login>> {
@@ -158,7 +146,7 @@ async fn me(call: Call, (): ()) -> Result<Json<Account>> {
         .map(Json)
 }
 
-async fn profile(call: Call, (): ()) -> Result<Json<Account>> {
+async fn show(call: Call, (): ()) -> Result<Json<Account>> {
     account(&call.database, call.path("account"))
         .await
         .map(Json)
@@ -175,11 +163,7 @@ async fn upgrade(call: Call, Json(credentials): Json<Credentials>) -> Result<Jso
         hash,
     );
     match upgraded.run(&call.database).await {
-        Ok(true) => Ok(Json(Account {
-            id: id.as_str().into(),
-            name: name.clone(),
-            is_guest: false,
-        })),
+        Ok(true) => Ok(Json(described(id, name, false))),
         Ok(false) => Err(Failure::new(
             Code::Conflict,
             "the account has a username already",
@@ -233,11 +217,12 @@ pub(super) async fn account(database: &Database, id: &str) -> Result<Account> {
             .first(database)
             .await?;
     let (name, username) = found.ok_or_else(|| Failure::missing(format!("account `{id}`")))?;
-    Ok(Account {
-        id: id.into(),
-        name,
-        is_guest: username.is_none(),
-    })
+    Ok(described(id, &name, username.is_none()))
+}
+
+fn described(id: &str, name: &str, is_guest: bool) -> Account {
+    let (id, name) = (id.into(), name.to_owned());
+    AccountFields { id, name, is_guest }.into()
 }
 
 pub(super) async fn require_account(transaction: &mut Transaction, id: &AccountId) -> Result<()> {

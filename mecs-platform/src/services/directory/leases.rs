@@ -68,6 +68,11 @@ pub(super) fn reserve(id: &str, seats: u32, account: &str, life: Duration) -> Op
     }
 }
 
+pub(super) fn release(id: &str, account: &str) -> Op {
+    let (key, member) = (seats_key(id), account.to_owned());
+    Op::Release { key, member }
+}
+
 /// Reserves a seat in the oldest open match, or else in `spare`, which it opens. Replies the match
 /// as `MATCH/SEATS`.
 pub(super) fn reserve_any(

@@ -14,13 +14,12 @@ use crate::store::Op;
 use crate::store::matches::Match;
 use crate::text::check_shown;
 use crate::web::{Api, Call, Json, Pager, Query};
-use seating::Seeker;
+use seating::{Seeker, Wish};
 
 const TITLE_CHARACTERS_MAX: usize = 64;
 const ENTRIES_PER_READ: usize = 256;
 
 pub(super) fn routes(api: &mut Api) {
-    api.section("directory");
     api.route(
         "GET /v1/games/{game}/matches",
         PLAYER_OR_OPERATOR,
@@ -88,10 +87,8 @@ async fn list(call: Call, Query(filter): Query<MatchFilter>) -> Result<Json<Page
             let Some(entry) = pair[0].text() else {
                 continue;
             };
-            let info = MatchInfo {
-                players: pair[1].number(0) as u32,
-                ..serde_json::from_str(entry)?
-            };
+            let mut info: MatchInfo = serde_json::from_str(entry)?;
+            info.players = pair[1].number(0) as u32;
             if filter.mode.as_ref().is_none_or(|mode| *mode == info.mode)
                 && filter
                     .open
@@ -159,7 +156,12 @@ async fn join(call: Call, Json(how): Json<JoinMatch>) -> Result<Json<Seat>> {
         .ok_or_else(|| Match::missing(id))?;
     let (game, mode) = (watched.0.game.clone(), watched.0.mode.clone());
     let seeker = Seeker::new(&call, &game, &mode, &call.player()?.account)?;
-    seeker.join(watched, how.spectator).await.map(Json)
+    let wish = if how.spectator {
+        Wish::Watch
+    } else {
+        Wish::Play
+    };
+    seeker.join(watched, wish).await.map(Json)
 }
 
 async fn end(call: Call, (): ()) -> Result<()> {

@@ -6,7 +6,8 @@
 use std::time::{Duration, Instant};
 
 use mecs_net::transport::{Claims, Entropy, Role, TicketKey, Time};
-use mecs_platform_client::protocol::{Code, MatchState, NewMatch, Seat};
+use mecs_platform_client::protocol::SeatFields;
+use mecs_platform_client::protocol::{Code, InstanceState, MatchState, NewMatch, Seat};
 
 use super::leases::{self, Draft};
 use crate::app::{App, Phase};
@@ -30,6 +31,14 @@ pub(super) async fn watch(app: &App, id: &str) -> Result<Option<Watched>> {
     Ok(Match::get(&app.database, id)
         .await?
         .map(|held| (held, listener)))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wish {
+    Watch,
+    Play,
+    /// Another match would do as well.
+    PlayAnywhere,
 }
 
 /// A player who wants a seat in one mode of one game.
@@ -64,7 +73,11 @@ impl<'a> Seeker<'a> {
                 None => self.reserve_anywhere().await?,
             };
             let id = held.0.id.clone();
-            match self.join(held, false).await {
+            let wish = match is_returning {
+                true => Wish::Play,
+                false => Wish::PlayAnywhere,
+            };
+            match self.join(held, wish).await {
                 // Whatever kept this match from starting would keep the next, so the seeker hears it.
                 Err(failure)
                     if failure.code() == Code::MatchEnded
@@ -82,7 +95,7 @@ impl<'a> Seeker<'a> {
     }
 
     /// Takes a seat, waits until the match runs, and seals a ticket.
-    pub async fn join(&self, (mut held, mut listener): Watched, spectator: bool) -> Result<Seat> {
+    pub async fn join(&self, (mut held, mut listener): Watched, wish: Wish) -> Result<Seat> {
         loop {
             if held.is_over() {
                 self.app
@@ -99,21 +112,26 @@ impl<'a> Seeker<'a> {
                 ));
             }
             let server = self.live_server(&held).await?;
+            // A heartbeat that was under way may have offered the match again since the drain.
+            let is_closing = |server: &Instance| server.state != InstanceState::Ready;
+            if wish == Wish::PlayAnywhere && server.as_ref().is_some_and(is_closing) {
+                let ops = vec![
+                    leases::withdraw(&(&held).into()),
+                    leases::release(&held.id, self.account),
+                ];
+                self.app.shared.batch(ops).await?;
+                return Err(Failure::new(
+                    Code::MatchFull,
+                    "the match's server is draining",
+                ));
+            }
             // Until its server has reported them again, a match that has run may have players whose
             // seats are not known here.
-            if !spectator && (server.is_some() || !held.has_started) {
+            if wish != Wish::Watch && (server.is_some() || !held.has_started) {
                 self.reserve(&held).await?;
             }
             if let Some(server) = server {
-                return self.seal(
-                    &held,
-                    server,
-                    if spectator {
-                        Role::Spectator
-                    } else {
-                        Role::Player
-                    },
-                );
+                return self.seal(&held, server, wish);
             }
             self.check_time()?;
             let left = self.deadline.saturating_duration_since(Instant::now());
@@ -179,12 +197,16 @@ impl<'a> Seeker<'a> {
         Ok(())
     }
 
-    fn seal(&self, held: &Match, server: Instance, role: Role) -> Result<Seat> {
+    fn seal(&self, held: &Match, server: Instance, wish: Wish) -> Result<Seat> {
         let key: TicketKey = server.ticket_key.parse().map_err(Failure::internal)?;
+        let role = match wish {
+            Wish::Watch => Role::Spectator,
+            Wish::Play | Wish::PlayAnywhere => Role::Player,
+        };
         let claims = Claims::new(&held.id, self.account, role).map_err(Failure::internal)?;
         let expires_at = (clock::now() + clock::millis(self.game.ticket)).unsigned_abs();
         let expires = Time::from_unix(Duration::from_millis(expires_at));
-        Ok(Seat {
+        Ok(SeatFields {
             match_id: held.id.as_str().into(),
             epoch: held.epoch,
             account: self.account.into(),
@@ -197,7 +219,8 @@ impl<'a> Seeker<'a> {
                 .into(),
             expires_at,
             assets: held.assets,
-        })
+        }
+        .into())
     }
 
     /// The match in which the seeker still has a seat, or had one when it lost its server.

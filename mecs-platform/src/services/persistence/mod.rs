@@ -3,7 +3,9 @@
 mod players;
 mod replays;
 
-use mecs_platform_client::protocol::limits::{CHECKPOINT_BYTES_MAX, PLAYERS_MAX};
+use mecs_platform_client::protocol::limits::{
+    CHECKPOINT_BYTES_MAX, OUTCOME_CHARACTERS_MAX, PLAYERS_MAX,
+};
 use mecs_platform_client::protocol::{Checkpoint, MatchResult, MatchState};
 
 use super::analytics::leaderboards;
@@ -16,10 +18,8 @@ use crate::web::{Api, Call, Json, base64_bytes};
 
 const CHECKPOINT_BODY_BYTES_MAX: usize = base64_bytes(CHECKPOINT_BYTES_MAX) + (1 << 20);
 const RESULT_BODY_BYTES_MAX: usize = 32 << 20;
-const OUTCOME_CHARACTERS_MAX: usize = 256;
 
 pub(super) fn routes(api: &mut Api) {
-    api.section("persistence");
     api.route(
         "GET /v1/server/matches/{match}/{epoch}/checkpoint",
         SERVER,

@@ -1,5 +1,6 @@
 //! What games keep for their players.
 
+use mecs_platform_client::protocol::PlayerDataFields;
 use mecs_platform_client::protocol::limits::PLAYER_DATA_BYTES_MAX;
 use mecs_platform_client::protocol::{Code, MatchState, PlayerData, PlayerWrite};
 
@@ -30,10 +31,13 @@ pub(super) async fn read(call: Call, (): ()) -> Result<Json<PlayerData>> {
         auth::account(&call.database, account).await?;
     }
     let (version, bytes) = found.unwrap_or_default();
-    Ok(Json(PlayerData {
-        version: version.unsigned_abs(),
-        bytes: bytes.into(),
-    }))
+    Ok(Json(
+        PlayerDataFields {
+            version: version.unsigned_abs(),
+            bytes: bytes.into(),
+        }
+        .into(),
+    ))
 }
 
 pub(super) async fn write(

@@ -1,5 +1,6 @@
 //! Recordings, which grow while a match runs, so that a killed server leaves most of one.
 
+use mecs_platform_client::protocol::ReplayInfoFields;
 use mecs_platform_client::protocol::limits::{REPLAY_BYTES_MAX, REPLAY_PART_BYTES_MAX};
 use mecs_platform_client::protocol::{Code, Page, Paging, ReplayInfo};
 
@@ -66,10 +67,11 @@ pub(super) async fn list(
     let item = |(epoch, size): (i64, i64)| {
         (
             epoch.to_string(),
-            ReplayInfo {
+            ReplayInfoFields {
                 epoch: epoch as u32,
                 bytes: size as u64,
-            },
+            }
+            .into(),
         )
     };
     Ok(Json(pager.page(replays.into_iter().map(item))))

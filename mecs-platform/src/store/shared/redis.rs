@@ -35,11 +35,7 @@ struct Link {
 
 impl Redis {
     pub async fn connect(url: &str, bells: Arc<Bells>) -> Result<Self, StartError> {
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but builds far sooner"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let _ = mecs_platform_client::tls::provider().install_default();
         let fail =
             |cause: &dyn std::fmt::Display| StartError::new(format!("cannot use Redis: {cause}"));
         let client = Client::open(url).map_err(|error| fail(&error))?;

@@ -6,7 +6,7 @@ use clap::{Args, value_parser};
 use game_example::schema::{Roster, Schema, Team};
 use mecs_net::Client;
 use mecs_platform_client::play::{Attendance, Lobby, PlayError};
-use mecs_platform_client::protocol::MatchId;
+use mecs_platform_client::protocol::{MatchId, QuickJoin};
 use mecs_platform_client::{Platform, Player};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
@@ -91,7 +91,7 @@ pub fn load(options: &LoadOptions, out: &mut impl Write) -> Result<(), Failure> 
 fn enter(platform: &Platform, lobby: &Lobby<Schema>, number: u32) -> Result<Member, PlayError> {
     let start = Instant::now();
     let player = platform.guest(&format!("Bot {number}"))?;
-    let (client, attendance) = lobby.quick_join(&player, None)?;
+    let (client, attendance) = lobby.quick_join(&player, &QuickJoin::default())?;
     Ok(Member {
         player,
         client,

@@ -17,7 +17,7 @@ use mecs_net::ClientError;
 use mecs_net::transport::CloseReason;
 use mecs_platform_client::instance::Instance;
 use mecs_platform_client::play::{Lobby, PlayError, read_profile};
-use mecs_platform_client::protocol::{FileInfo, MatchId, MatchState, Paging};
+use mecs_platform_client::protocol::{FileInfo, MatchId, MatchState, Paging, QuickJoin};
 use mecs_platform_client::{AssetCache, Platform, Player};
 use std::io::Write;
 use std::path::PathBuf;
@@ -59,7 +59,7 @@ pub fn join(
         let key = FileInfo::of(format!("{} {name}", platform.url()).as_bytes()).sha256;
         let player = platform.kept_guest(name, home().join("logins").join(&key[..32]))?;
         writeln!(out, "Finding a match for {name:?}...")?;
-        let (client, attendance) = lobby(&options.network).quick_join(&player, mode)?;
+        let (client, attendance) = lobby(&options.network).quick_join(&player, &wish(mode))?;
         entry = Some((player, attendance.match_id().clone()));
         Ok(Session::attend((client, attendance), &options.name))
     });
@@ -88,7 +88,7 @@ pub fn join_as_guests(
     names: &[String],
 ) -> Result<Vec<Session>, Failure> {
     let (platform, lobby) = (Platform::new(url)?, lobby(network));
-    let enter = |name| lobby.quick_join(&platform.guest(name)?, mode);
+    let enter = |name| lobby.quick_join(&platform.guest(name)?, &wish(mode));
     std::thread::scope(|scope| {
         let start = |name| scope.spawn(move || enter(name));
         let threads: Vec<_> = names.iter().map(String::as_str).map(start).collect();
@@ -110,6 +110,10 @@ pub fn is_played_out(session: &Session) -> bool {
 fn lobby(network: &Network) -> Lobby<Schema> {
     let conditions = network.conditions();
     Lobby::new(GAME, cache()).terms(move |join| join.conditions(conditions.clone()))
+}
+
+fn wish(mode: Option<&str>) -> QuickJoin {
+    mode.map_or_else(QuickJoin::default, |mode| QuickJoin::default().mode(mode))
 }
 
 fn cache() -> AssetCache {
@@ -142,10 +146,7 @@ fn report(player: &Player, out: &mut impl Write) -> Result<(), Failure> {
         "You have won {} of {}, with {} kills. Your best score is {}.",
         career.wins, career.matches, career.kills, career.best_score
     )?;
-    let top = Paging {
-        after: None,
-        limit: Some(LEADERS_SHOWN),
-    };
+    let top = Paging::default().limit(LEADERS_SHOWN);
     let leaders = player.leaderboard(GAME, "wins", &top)?.items;
     if !leaders.is_empty() {
         writeln!(out, "\nrank  wins  name")?;

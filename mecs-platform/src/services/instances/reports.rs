@@ -1,75 +1,32 @@
-//! What game servers and operators say to the instance manager.
+//! What a game server reports, and the orders that it gets back.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use mecs_platform_client::protocol::limits::PLAYERS_MAX;
 use mecs_platform_client::protocol::{
-    self, Assignment, Code, Heartbeat, InstanceState, MatchReport, MatchState, Orders, Page,
-    Paging, Register, Registration, Tenure,
+    Assignment, AssignmentFields, Code, Heartbeat, InstanceState, MatchReport, MatchState, Orders,
+    Register, Registration, Tenure,
 };
 
-use super::directory::leases;
-use super::{OPERATOR, SERVER};
 use crate::app::Phase;
 use crate::clock::{millis, now};
 use crate::config::Game;
 use crate::failure::{Failure, Result, at_most};
+use crate::services::directory::leases;
 use crate::store::instances::Instance;
 use crate::store::matches::Match;
 use crate::store::{Topic, sql};
 use crate::text::check_name;
-use crate::web::{Api, Call, Json, Pager, Query};
+use crate::web::{Call, Json};
 use crate::{manager, secrets};
 
 const HEARTBEAT_BYTES_MAX: usize = 4 << 20;
 
-pub(super) fn routes(api: &mut Api) {
-    api.section("instances");
-    api.route(
-        "POST /v1/server/register",
-        SERVER,
-        register,
-        "Says which port a new server has bound",
-    );
-    api.route(
-        "POST /v1/server/heartbeat",
-        SERVER,
-        heartbeat,
-        "Reports a server's matches, and gets its orders",
-    );
-    api.route(
-        "POST /v1/server/sign-off",
-        SERVER,
-        sign_off,
-        "Gives up a server's token and its matches",
-    );
-    api.route(
-        "GET /v1/games/{game}/instances",
-        OPERATOR,
-        list,
-        "A game's servers",
-    );
-    api.route(
-        "POST /v1/games/{game}/drain",
-        OPERATOR,
-        drain_game,
-        "Drains all of a game's present servers",
-    );
-    api.route(
-        "POST /v1/instances/{instance}/drain",
-        OPERATOR,
-        drain,
-        "Stops a server once its matches have ended",
-    );
-    api.route(
-        "POST /v1/instances/{instance}/stop",
-        OPERATOR,
-        stop,
-        "Stops a server now, and moves its matches",
-    );
-}
-
-async fn register(call: Call, Json(register): Json<Register>) -> Result<Json<Registration>> {
+pub(super) async fn register(
+    call: Call,
+    Json(register): Json<Register>,
+) -> Result<Json<Registration>> {
     let server = call.server()?;
     let game = call.game(&server.game)?;
     if register.port == 0 {
@@ -99,7 +56,7 @@ async fn register(call: Call, Json(register): Json<Register>) -> Result<Json<Reg
     }))
 }
 
-async fn heartbeat(
+pub(super) async fn heartbeat(
     call: Call,
     Json(beat): Json<Heartbeat, HEARTBEAT_BYTES_MAX>,
 ) -> Result<Json<Orders>> {
@@ -112,11 +69,7 @@ async fn heartbeat(
         ));
     }
     for report in &beat.matches {
-        at_most(
-            report.seats.len(),
-            protocol::limits::PLAYERS_MAX as usize,
-            "seats",
-        )?;
+        at_most(report.seats.len(), PLAYERS_MAX as usize, "seats")?;
         report
             .seats
             .iter()
@@ -170,7 +123,7 @@ async fn take_reports(call: &Call, game: &Game, reports: &[MatchReport]) -> Resu
         .map(|report| (&report.tenure, &report.seats))
         .collect();
     let (mut ops, mut running) = (Vec::new(), Vec::new());
-    for held in assigned(call, &server.id)
+    for held in Match::assigned_to(&call.database, &server.id)
         .await?
         .into_iter()
         .filter(|held| !held.is_over())
@@ -262,10 +215,10 @@ async fn note_emptiness(
 
 async fn orders(call: &Call) -> Result<Orders> {
     let id = &call.server()?.id;
-    let matches = assigned(call, id)
+    let matches = Match::assigned_to(&call.database, id)
         .await?
         .into_iter()
-        .map(|held| Assignment {
+        .map(|held| AssignmentFields {
             end: held.outcome.clone().filter(|_| held.is_over()),
             tenure: Tenure {
                 match_id: held.id.into(),
@@ -278,7 +231,7 @@ async fn orders(call: &Call) -> Result<Orders> {
             assets: held.assets,
             resumes: held.epoch > 1,
         });
-    let matches: Vec<_> = matches.collect();
+    let matches: Vec<_> = matches.map(Assignment::from).collect();
     let replaced = || Failure::new(Code::Unauthenticated, "this server has been replaced");
     let state = Instance::find(&call.database, id)
         .await?
@@ -292,111 +245,8 @@ async fn orders(call: &Call) -> Result<Orders> {
     })
 }
 
-async fn assigned(call: &Call, instance: &str) -> Result<Vec<Match>> {
-    sql!(
-        "SELECT * FROM matches WHERE instance = $1 AND state <> 'ended' ORDER BY id",
-        instance
-    )
-    .all(&call.database)
-    .await
-}
-
-async fn sign_off(call: Call, (): ()) -> Result<()> {
+pub(super) async fn sign_off(call: Call, (): ()) -> Result<()> {
     manager::retire(&call, &call.server()?.id, None)
         .await
         .map(drop)
-}
-
-async fn list(call: Call, Query(paging): Query<Paging>) -> Result<Json<Page<protocol::Instance>>> {
-    let pager = Pager::new(paging.after, paging.limit)?;
-    let servers: Vec<Instance> = sql!(
-        "SELECT * FROM instances WHERE game = $1 AND id > $2 ORDER BY id LIMIT $3",
-        call.path("game"),
-        &pager.after,
-        pager.wanted(),
-    )
-    .all(&call.database)
-    .await?;
-    let mut items = Vec::new();
-    for Instance {
-        id,
-        state,
-        address,
-        handle,
-        ..
-    } in servers
-    {
-        let matches = assigned(&call, &id)
-            .await?
-            .into_iter()
-            .map(|held| held.id.into())
-            .collect();
-        items.push((
-            id.clone(),
-            protocol::Instance {
-                id: id.into(),
-                state,
-                address,
-                handle,
-                matches,
-            },
-        ));
-    }
-    Ok(Json(pager.page(items)))
-}
-
-async fn drain_game(call: Call, (): ()) -> Result<()> {
-    let ids: Vec<(String,)> = sql!(
-        "SELECT id FROM instances WHERE game = $1",
-        call.path("game")
-    )
-    .all(&call.database)
-    .await?;
-    for (id,) in ids {
-        start_draining(&call, &id).await?;
-    }
-    Ok(())
-}
-
-async fn drain(call: Call, (): ()) -> Result<()> {
-    start_draining(&call, &named(&call).await?.id).await
-}
-
-async fn stop(call: Call, (): ()) -> Result<()> {
-    let server = named(&call).await?;
-    Instance::request_stop(&call.database, &server.id).await?;
-    close_doors(&call, &server.id).await
-}
-
-async fn start_draining(call: &Call, id: &str) -> Result<()> {
-    sql!(
-        "UPDATE instances SET state = 'draining' WHERE id = $1 AND state IN ('starting', 'ready')",
-        id
-    )
-    .run(&call.database)
-    .await?;
-    close_doors(call, id).await
-}
-
-/// Keeps quick-joins off a server at once, not from its next heartbeat.
-async fn close_doors(call: &Call, id: &str) -> Result<()> {
-    call.shared
-        .batch(
-            assigned(call, id)
-                .await?
-                .iter()
-                .map(|held| leases::withdraw(&held.into()))
-                .collect(),
-        )
-        .await?;
-    call.shared.announce(Topic::Instance(id)).await;
-    call.shared.announce(Topic::Manager).await;
-    Ok(())
-}
-
-async fn named(call: &Call) -> Result<Instance> {
-    let id = call.path("instance");
-    Instance::find(&call.database, id)
-        .await?
-        .ok_or_else(|| Failure::missing(format!("server `{id}`")))
 }

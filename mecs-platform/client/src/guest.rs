@@ -1,0 +1,120 @@
+//! A guest who is the same one next time.
+//!
+//! Using a spent refresh token ends a login, and a guest has no other way in. So programs that share
+//! a file take turns under a lock, and each refreshes with the newest token that any of them got.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::{Code, Login};
+use crate::{Error, Platform, Player};
+
+impl Platform {
+    /// Logs in as the guest whose tokens are in `file`, and keeps them there as they change. If
+    /// there is no file, or the platform has ended that login, this makes a new guest. Programs may
+    /// share the file: they take turns through one beside it, whose name ends in `.lock`.
+    ///
+    /// # Errors
+    /// If the platform fails, or the file is damaged, is for another address or cannot be written.
+    pub fn kept_guest(&self, name: &str, file: impl AsRef<Path>) -> Result<Player, Error> {
+        let path = file.as_ref();
+        let unusable = |error| Error::Setup(format!("cannot keep a login in {path:?}: {error}"));
+        let mut file = LoginFile {
+            path: std::path::absolute(path).map_err(unusable)?,
+            platform: self.url().to_owned(),
+            known: None,
+        };
+        let _turn = file.lock().map_err(unusable)?;
+        let mut player = None;
+        if let Some(login) = file.read().map_err(unusable)? {
+            // Before a refresh can spend the token, this shows that its successor can be kept.
+            file.write(&login).map_err(unusable)?;
+            let kept = self.resume(login);
+            let answer = kept.me();
+            file.write(&kept.login()).map_err(unusable)?;
+            match answer {
+                Err(error) if error.code() == Some(Code::Unauthenticated) => {}
+                answer => player = Some(answer.map(|_| kept)?),
+            }
+        }
+        let player = player.map_or_else(|| self.guest(name), Ok)?;
+        file.write(&player.login()).map_err(unusable)?;
+        Ok(player.kept_in(file))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    /// Tokens go to no other.
+    platform: String,
+    login: Login,
+}
+
+pub(crate) struct LoginFile {
+    path: PathBuf,
+    platform: String,
+    /// What this program last wrote. Anything else there is another's, and newer.
+    known: Option<Login>,
+}
+
+impl LoginFile {
+    /// Changes the newest login, and stores the result. Trouble with the file must not end a match,
+    /// and costs the login only at the next start.
+    pub fn change(
+        &mut self,
+        login: &mut Login,
+        change: impl FnOnce(&mut Login) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let _turn = self.lock();
+        match self.read() {
+            Ok(Some(stored)) if self.known.as_ref() == Some(&stored) => {}
+            Ok(Some(stored)) if stored.account.id == login.account.id => *login = stored,
+            // The file is another guest's now.
+            Ok(Some(_)) => return change(login),
+            Ok(None) | Err(_) => {}
+        }
+        change(login)?;
+        let _ = self.write(login);
+        Ok(())
+    }
+
+    fn folder(&self) -> io::Result<&Path> {
+        let folder = self.path.parent().ok_or(ErrorKind::IsADirectory)?;
+        fs::create_dir_all(folder).map(|()| folder)
+    }
+
+    /// The lock is a file of its own, since writing replaces the other.
+    fn lock(&self) -> io::Result<File> {
+        self.folder()?;
+        let lock = File::create(self.path.with_added_extension("lock"))?;
+        lock.lock().map(|()| lock)
+    }
+
+    fn read(&self) -> io::Result<Option<Login>> {
+        let text = match fs::read_to_string(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            text => text?,
+        };
+        let kept: Kept = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|_| io::Error::other("it holds something else"))?;
+        if kept.platform != self.platform {
+            return Err(io::Error::other(format!("it is for {}", kept.platform)));
+        }
+        Ok(Some(kept.login))
+    }
+
+    /// Replaces the file whole, with one that only its owner can read.
+    fn write(&mut self, login: &Login) -> io::Result<()> {
+        let (platform, login) = (self.platform.clone(), login.clone());
+        let kept = Kept { platform, login };
+        let mut file = tempfile::NamedTempFile::new_in(self.folder()?)?;
+        file.write_all(&serde_json::to_vec(&kept)?)?;
+        file.as_file().sync_all()?;
+        file.persist(&self.path)?;
+        self.known = Some(kept.login);
+        Ok(())
+    }
+}

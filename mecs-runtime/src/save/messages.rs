@@ -94,6 +94,10 @@ pub(super) fn read_messages(
         input.finish()?;
 
         let place = || format!("the message `{}` in flight", saved.name);
+        if let Some(gone) = schedule.filter(|&index| migrator.schedules[index].is_none()) {
+            migrator.lose_declaration("schedule", old.schedules[gone].name, count, &place)?;
+            continue;
+        }
         let Some(id) = migrator.message(index, count, &place)? else {
             continue;
         };

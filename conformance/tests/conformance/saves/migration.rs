@@ -1,5 +1,6 @@
 //! Files of `ledger`, opened by later schemas.
 
+use super::frames::Frames;
 use crate::ledger::{self, HERO, SLEEPER, sample};
 use crate::{ledger_lossy as lossy, ledger_next as next};
 use mecs_runtime::reflect::{Scalar, ValueRef};
@@ -187,6 +188,27 @@ fn a_schedule_keeps_its_count_of_runs_when_another_takes_its_place_in_the_table(
         }
         assert_eq!(world.singleton::<next::Clock>(), fresh.singleton());
     }
+}
+
+#[test]
+fn a_schedule_that_is_gone_is_a_loss_until_it_is_removed_and_then_its_messages_go_too() {
+    // `ledger` never changes, so the file is edited: `frame` is renamed, and gets the kept `Echo`.
+    let with_schedule = |name: &str| {
+        let mut file = Frames::split(&sample().save()).unwrap();
+        let tables = &mut file.frames[0].1;
+        tables.splice(tables.len() - "frame".len().., name.bytes());
+        let is_kept = |frame: &&mut (u8, Vec<u8>)| frame.0 == b'M' && frame.1[4] == 1;
+        file.frames.iter_mut().find(is_kept).unwrap().1[4] = 3;
+        next::World::load(&file.join())
+    };
+    let losses = losses(with_schedule("other"));
+    assert_eq!(
+        Vec::from_iter(losses.iter().map(|loss| (&*loss.subject, &*loss.cause))),
+        [("other", "the schema has no such schedule")]
+    );
+    let mut world = with_schedule("night").unwrap();
+    world.tick();
+    assert_eq!(world.singleton::<next::Totals>().echoes, 0);
 }
 
 #[test]

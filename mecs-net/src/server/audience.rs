@@ -97,7 +97,7 @@ impl Audience {
 
     /// The visitor's player, old or new, or `None` for a spectator.
     fn find_place(
-        &self,
+        &mut self,
         world: &mut Source<'_>,
         visitor: &Visitor,
         hello: &Hello,
@@ -117,9 +117,25 @@ impl Audience {
         });
         match returning {
             Some(player) => Ok(Some(player)),
-            None if self.seats.0.len() < self.limits.players_max => Ok(Some(world.join())),
+            None if self.seats.0.len() < self.limits.players_max => {
+                Ok(Some(self.new_player(world)))
+            }
             None => Err("the match is full"),
         }
+    }
+
+    /// A world that was replaced or rolled back may hand out an id that still has a seat.
+    fn new_player(&mut self, world: &mut Source<'_>) -> PlayerId {
+        let player = world.join();
+        self.seats.0.remove(&player);
+        for session in &mut self.sessions {
+            if session.player == Some(player) {
+                let reason = "the match's world no longer has this player";
+                session.connection.abort(reason);
+                session.player = None;
+            }
+        }
+        player
     }
 
     fn take_seat(&mut self, player: PlayerId, visitor: &Visitor) -> SeatToken {

@@ -105,6 +105,28 @@ fn a_token_brings_back_the_same_player_with_the_state_of_a_fresh_join() {
 }
 
 #[test]
+fn a_newcomer_to_a_world_that_was_rolled_back_shares_no_seat_with_a_forgotten_player() {
+    let mut network = Network::new(busy_world());
+    let earlier = network.world().clone();
+    let old = network.join(Conditions::default(), Join::default().account("red"));
+    let token = network.guests[old].client.seat_token().unwrap();
+    *network.world() = earlier;
+    let new = network.join(Conditions::default(), Join::default().account("blue"));
+    network.run(5);
+    assert_eq!(
+        Vec::from_iter(network.server.game().seats()),
+        [(PlayerId::new(1), "blue")]
+    );
+    assert_eq!(
+        network.guests[old].error,
+        closed("the match's world no longer has this player")
+    );
+    network.join(Conditions::default(), Join::default().resume(token));
+    assert_eq!(players(&mut network), [1, 2]);
+    assert_eq!(network.guests[new].error, None);
+}
+
+#[test]
 fn a_seat_is_held_for_the_grace_and_an_account_name_alone_does_not_take_it() {
     let mut network =
         Network::new(Match::from(busy_world()).reconnect_grace(Duration::from_secs(2)));

@@ -66,7 +66,9 @@ unsafe fn scan(grid: &Grid<Vec2>, center: Vec2, radius: f64, hits: &mut Hits, so
         count = unsafe { scan_range(entries, range, center, limit, hits, count) };
     };
     match grid.as_dense().filter(|_| reach.is_finite()) {
-        // The usual case needs only the corners' cells, moved into the grid's area.
+        // The usual case needs only the corners' cells, moved into the grid's area. This is
+        // `Lattice::around_in` with all four coordinates in one vector: the compiler leaves that
+        // one scalar, at about two thirds more instructions.
         Some((area, starts)) => {
             let [low, high] = [area.low, area.high].map(|[x, y, _]| _mm_setr_epi32(x, y, x, y));
             let corners = _mm256_cvtps_pd(_mm_setr_ps(center.x, center.y, center.x, center.y));

@@ -20,7 +20,7 @@ impl<P: Point> Grid<P> {
         let Some((area, starts)) = self.as_dense() else {
             let mut found = self.sorted_by_cell(center, radius);
             let hits = found.hits();
-            for &index in &hits.indexes[..hits.count] {
+            for &index in &hits.sorted[..hits.count] {
                 let entry = self.entries[index as usize];
                 visit(entry.entity, entry.point);
             }
@@ -51,20 +51,10 @@ impl<P: Point> Grid<P> {
         let mut found = Lent::take();
         let hits = found.hits();
         self.scan(center, radius, hits, false);
-        let indexes = &mut hits.indexes[..hits.count];
-        indexes.sort_unstable_by_key(|&index| {
-            let entry = &self.entries[index as usize];
-            let [x, y, z] = self.lattice.cell(entry.point);
-            (z, y, x, entry.entity.slot())
+        hits.sort_by_key(|slots, indexes, hit| {
+            let [x, y, z] = self.lattice.cell(self.entries[indexes[hit] as usize].point);
+            (z, y, x, slots[hit])
         });
-        // A scan may find an entry twice.
-        hits.count = 0;
-        for position in 0..indexes.len() {
-            if hits.count == 0 || indexes[hits.count - 1] != indexes[position] {
-                indexes[hits.count] = indexes[position];
-                hits.count += 1;
-            }
-        }
         found
     }
 }

@@ -19,7 +19,7 @@ pub(super) struct Hits {
     pub slots: Vec<u32>,
     /// Positions in the grid's entries. One may come twice.
     pub indexes: Vec<u32>,
-    /// After a sort: the indexes in entity order, each once.
+    /// After a sort: the indexes in order, each once.
     pub sorted: Vec<u32>,
     /// The next spare buffer. There are several because queries nest.
     next: Option<Box<Self>>,
@@ -100,11 +100,18 @@ impl Hits {
 
     #[inline(never)]
     fn sort_many(&mut self) {
+        self.sort_by_key(|slots, _, hit| slots[hit]);
+    }
+
+    /// Fills `sorted` by a key that no two entries share. `key` gets `slots`, `indexes` and a
+    /// position in them, so that it loads only what it needs.
+    #[inline(always)]
+    pub fn sort_by_key<K: Ord>(&mut self, key: impl Fn(&[u32], &[u32], usize) -> K) {
         let sorted = &mut self.sorted[..self.count];
         (0..)
             .zip(sorted.iter_mut())
             .for_each(|(position, hit)| *hit = position);
-        sorted.sort_unstable_by_key(|&position| self.slots[position as usize]);
+        sorted.sort_unstable_by_key(|&position| key(&self.slots, &self.indexes, position as usize));
         self.count = 0;
         for position in 0..sorted.len() {
             let index = self.indexes[sorted[position] as usize];

@@ -6,7 +6,7 @@ use super::{Vec2, Vec3};
 vector! {
     /// A cell or step on a plane grid. Operators wrap on overflow; dividing by zero panics.
     #[derive(Eq, Hash)]
-    IVec2: [i32; 2] { x X NEG_X, y Y NEG_Y }
+    IVec2: [i32; 2] { x X NEG_X with_x, y Y NEG_Y with_y }
     mint: Vector2, Point2;
     operators: wrapping_add, wrapping_sub, wrapping_mul, wrapping_div, wrapping_neg;
 }
@@ -14,7 +14,7 @@ vector! {
 vector! {
     /// A cell or step on a solid grid. Operators wrap on overflow; dividing by zero panics.
     #[derive(Eq, Hash)]
-    IVec3: [i32; 3] { x X NEG_X, y Y NEG_Y, z Z NEG_Z }
+    IVec3: [i32; 3] { x X NEG_X with_x, y Y NEG_Y with_y, z Z NEG_Z with_z }
     mint: Vector3, Point3;
     operators: wrapping_add, wrapping_sub, wrapping_mul, wrapping_div, wrapping_neg;
 }
@@ -67,6 +67,18 @@ macro_rules! integer_methods {
                 self.zip(other, i32::max)
             }
 
+            /// The least coordinate.
+            #[inline]
+            pub fn min_element(self) -> i32 {
+                i32::MAX $(.min(self.$axis))+
+            }
+
+            /// The greatest coordinate.
+            #[inline]
+            pub fn max_element(self) -> i32 {
+                i32::MIN $(.max(self.$axis))+
+            }
+
             /// `self.max(low).min(high)`.
             #[inline]
             #[must_use]
@@ -101,6 +113,12 @@ impl IVec2 {
         Self::new(self.y.wrapping_neg(), self.x)
     }
 
+    /// The plane's cross product, exactly: positive if `other` lies to the left.
+    #[inline]
+    pub fn perp_dot(self, other: Self) -> i64 {
+        i64::from(self.x) * i64::from(other.y) - i64::from(self.y) * i64::from(other.x)
+    }
+
     /// Adds a z coordinate.
     #[inline]
     pub const fn extend(self, z: i32) -> IVec3 {
@@ -115,6 +133,14 @@ impl IVec2 {
 }
 
 impl IVec3 {
+    /// The cross product, wrapping.
+    #[inline]
+    #[must_use]
+    pub fn cross(self, other: Self) -> Self {
+        let turned = |vector: Self| Self::new(vector.y, vector.z, vector.x);
+        turned(self * turned(other) - turned(self) * other)
+    }
+
     /// Drops z.
     #[inline]
     pub const fn truncate(self) -> IVec2 {

@@ -7,21 +7,21 @@ use super::{IVec2, IVec3, math};
 
 vector! {
     /// A point or direction in the plane.
-    Vec2: [f32; 2] { x X NEG_X, y Y NEG_Y }
+    Vec2: [f32; 2] { x X NEG_X with_x, y Y NEG_Y with_y }
     mint: Vector2, Point2;
     operators: add, sub, mul, div, neg;
 }
 
 vector! {
     /// A point or direction in space.
-    Vec3: [f32; 3] { x X NEG_X, y Y NEG_Y, z Z NEG_Z }
+    Vec3: [f32; 3] { x X NEG_X with_x, y Y NEG_Y with_y, z Z NEG_Z with_z }
     mint: Vector3, Point3;
     operators: add, sub, mul, div, neg;
 }
 
 vector! {
     /// Four floats.
-    Vec4: [f32; 4] { x X NEG_X, y Y NEG_Y, z Z NEG_Z, w W NEG_W }
+    Vec4: [f32; 4] { x X NEG_X with_x, y Y NEG_Y with_y, z Z NEG_Z with_z, w W NEG_W with_w }
     mint: Vector4;
     operators: add, sub, mul, div, neg;
 }
@@ -138,6 +138,18 @@ macro_rules! float_methods {
                 self.zip(other, math::max)
             }
 
+            /// The least coordinate, by [`math::min`].
+            #[inline]
+            pub fn min_element(self) -> f32 {
+                [$(self.$later_axis),+].into_iter().fold(self.x, math::min)
+            }
+
+            /// The greatest coordinate, by [`math::max`].
+            #[inline]
+            pub fn max_element(self) -> f32 {
+                [$(self.$later_axis),+].into_iter().fold(self.x, math::max)
+            }
+
             /// [`math::clamp`] on each axis.
             #[inline]
             #[must_use]
@@ -214,6 +226,12 @@ impl Vec2 {
     #[inline]
     pub fn angle_to(self, other: Self) -> f32 {
         math::atan2(self.perp_dot(other), self.dot(other))
+    }
+
+    /// The angle between two directions, in [0, π].
+    #[inline]
+    pub fn angle_between(self, other: Self) -> f32 {
+        self.angle_to(other).abs()
     }
 
     /// Turns `other` by this vector's angle, and scales it by this vector's length.

@@ -4,7 +4,9 @@
 macro_rules! vector {
     (
         $(#[$attribute:meta])*
-        $name:ident: [$scalar:ident; $count:literal] { $($axis:ident $unit:ident $negative:ident),+ }
+        $name:ident: [$scalar:ident; $count:literal] {
+            $($axis:ident $unit:ident $negative:ident $with:ident),+
+        }
         mint: $($mint:ident),+;
         operators: $add:ident, $sub:ident, $mul:ident, $div:ident, $neg:ident;
     ) => {
@@ -53,6 +55,15 @@ macro_rules! vector {
             pub const fn to_array(self) -> [$scalar; $count] {
                 [$(self.$axis),+]
             }
+
+            $(
+                #[doc = concat!("The same vector with another ", stringify!($axis), ".")]
+                #[inline]
+                #[must_use]
+                pub const fn $with(self, $axis: $scalar) -> Self {
+                    Self { $axis, ..self }
+                }
+            )+
 
             /// Applies `function` to each coordinate.
             #[inline]

@@ -91,6 +91,45 @@ fn vectors_measure_and_steer() {
 }
 
 #[test]
+fn every_vector_replaces_one_axis_and_finds_its_extremes() {
+    macro_rules! check {
+        ($($vector:expr => $expected:expr,)*) => {$(
+            let vector = $vector;
+            let seen = (vector.to_array(), vector.min_element(), vector.max_element());
+            assert_eq!(seen, $expected);
+        )*};
+    }
+    check! {
+        Vec2::ONE.with_x(3.0) => ([3.0, 1.0], 1.0, 3.0),
+        Vec3::ONE.with_y(-2.0).with_z(4.0) => ([1.0, -2.0, 4.0], -2.0, 4.0),
+        Vec4::ONE.with_w(0.5) => ([1.0, 1.0, 1.0, 0.5], 0.5, 1.0),
+        IVec2::ONE.with_y(7) => ([1, 7], 1, 7),
+        IVec3::splat(-1).with_z(-5) => ([-1, -1, -5], -5, -1),
+    }
+    let odd = Vec3::new(f32::NAN, 0.0, -0.0);
+    assert_eq!(
+        [odd.min_element(), odd.max_element()].map(f32::to_bits),
+        [-0.0, 0.0].map(f32::to_bits)
+    );
+}
+
+#[test]
+fn crosses_and_angles_agree_between_vector_types() {
+    let (a, b) = (IVec3::new(1, 2, 3), IVec3::new(4, 5, 7));
+    assert_eq!(a.cross(b).as_vec3(), a.as_vec3().cross(b.as_vec3()));
+    assert_eq!(a.truncate().perp_dot(b.truncate()), a.cross(b).z.into());
+    let low = IVec2::splat(i32::MIN);
+    assert_eq!(
+        low.perp_dot(low.with_x(i32::MAX)),
+        i64::MAX - i64::from(i32::MAX)
+    );
+    assert_eq!(
+        Vec2::Y.angle_between(Vec2::X),
+        Vec3::Y.angle_between(Vec3::X)
+    );
+}
+
+#[test]
 fn a_vector_without_a_direction_normalizes_to_zero() {
     for x in [0.0, 1e-30, f32::NAN, f32::INFINITY] {
         assert_eq!(Vec3::splat(x).normalize_or_zero(), Vec3::ZERO);

@@ -7,5 +7,7 @@ mod joining;
 mod memory;
 mod network;
 mod playing;
+#[path = "../../../mecs-net/tests/net/seeds.rs"]
+mod seeds;
 mod simulation;
 mod state;

@@ -1,8 +1,7 @@
 //! A server and eight clients that come and go, on bad networks, while the world churns.
-//!
-//! `MECS_SEEDS=10000` runs more seeds, and `MECS_SEEDS=17..18` a range of them.
 
 use crate::network::{Network, Viewer, milliseconds};
+use crate::seeds::for_seeds;
 use fastrand::Rng;
 use mecs_net::link::Conditions;
 use mecs_net::transport::Config;
@@ -18,20 +17,7 @@ const BUSY_TICKS: u32 = 240;
 
 #[test]
 fn every_replica_ends_equal_and_every_reliable_message_arrives_once_in_order() {
-    let seeds = std::env::var("MECS_SEEDS").unwrap_or("200".into());
-    let (first, end) = seeds.split_once("..").unwrap_or(("0", &seeds));
-    let seeds = Mutex::new(first.parse::<u64>().unwrap()..end.parse().unwrap());
-    let play_all = || {
-        for seed in std::iter::from_fn(|| seeds.lock().unwrap().next()) {
-            let outcome = std::panic::catch_unwind(|| Simulation::new(seed).play());
-            assert!(outcome.is_ok(), "seed {seed}");
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(play_all);
-        }
-    });
+    for_seeds(200, |seed| Simulation::new(seed).play());
 }
 
 /// A reliable message that the server sent: its recipient, speaker, number and tick.

@@ -1,6 +1,4 @@
 //! A server and its clients on seeded bad networks.
-//!
-//! `MECS_SEEDS=10000` runs more seeds, and `MECS_SEEDS=17..18` a range of them.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -10,18 +8,14 @@ use mecs_net::link::{Clock, Conditions, Link, LocalLink};
 use mecs_net::transport::*;
 
 use super::pair::{End, Server, connector, ms, noise};
+use crate::seeds::for_seeds;
 
 const CLIENTS: u64 = 3;
 const FRAME: Duration = Duration::from_millis(16);
 
 #[test]
 fn reliable_messages_arrive_once_and_in_order_on_any_network() {
-    let seeds = std::env::var("MECS_SEEDS").unwrap_or("50".into());
-    let (first, end) = seeds.split_once("..").unwrap_or(("0", &seeds));
-    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
-        let outcome = std::panic::catch_unwind(|| simulate(seed));
-        assert!(outcome.is_ok(), "seed {seed} failed");
-    }
+    for_seeds(50, |seed| _ = simulate(seed));
 }
 
 #[test]

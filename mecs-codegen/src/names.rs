@@ -133,9 +133,7 @@ fn why_reserved(name: &str) -> Option<&'static str> {
         "char" | "str" | "usize" | "isize" | "u128" | "i128" | "f16" | "f128" => {
             "this is one of Rust's primitive types"
         }
-        "World" | "Schema" | "Schedule" | "Content" | "Replica" => {
-            "generated code defines this type"
-        }
+        "World" | "Schema" | "Schedule" | "Content" => "generated code defines this type",
         "PlayerJoined" | "PlayerLeft" => "this is a built-in message",
         "Option" | "Some" | "None" | "Result" | "Ok" | "Err" | "Default" | "Vec" | "String"
         | "std" | "core" | "mecs_runtime" => "`use schema::*` would hide Rust's own",

@@ -3,17 +3,22 @@
 //! Mark components `replicate = true` and declare messages; that is all the networking a game
 //! writes. A [`Host`] runs each [`Match`] on its own threads, and a [`Client`] follows one.
 //!
-//! ```ignore
-//! let (host, _game) = Host::local(World::new(42))?;
+//! ```
+//! # use arena::schema::*;
+//! use mecs_net::{Host, Join};
+//! # use std::time::Duration;
+//!
+//! let mut world = World::new(42);
+//! let unit = world.spawn(Unit::default());
+//! let (host, _game) = Host::local(world)?;
 //! let mut client = host.connect(Join::default())?;
-//! client.wait_until_ready(Duration::from_secs(10))?;
-//! loop {
-//!     client.update()?;
-//!     client.send(Steer::default())?;
-//!     for unit in client.world().entities() {
-//!         let place = client.interpolate(unit, |position: &Position| position.value);
-//!     }
-//! }
+//! client.wait_until_ready(Duration::from_secs(30))?;
+//!
+//! // Each frame:
+//! client.update()?;
+//! client.send(Steer::new(Vec2::X))?;
+//! assert!(client.world().has::<Position>(unit));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! [`transport`] has tickets and the settings of a connection, and [`link`] carries datagrams over

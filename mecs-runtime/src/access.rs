@@ -1,8 +1,11 @@
 //! What a system declared, as traits. They bound a [`Context`](crate::Context)'s methods, and let
 //! systems share functions:
 //!
-//! ```ignore
-//! fn is_hurt<S: Reads<Health>>(cx: &Context<S>, unit: Entity) -> bool
+//! ```
+//! # use arena::schema::*;
+//! fn is_hurt<S: Reads<Health>>(cx: &Context<S>, unit: Entity) -> bool {
+//!     cx.get::<Health>(unit).is_some_and(|health| health.current < health.max)
+//! }
 //! ```
 //!
 //! Only the generator implements them.

@@ -24,7 +24,8 @@ use std::marker::PhantomData;
 /// writes and sends. Structural commands (`insert`, `remove`, `enable`, `disable`, `spawn`,
 /// `despawn`) apply at the end of the schedule's run, and do nothing on a dead entity.
 ///
-/// ```ignore
+/// ```
+/// # use arena::schema::*;
 /// // `[system.Reaping]` has `each = "Mortals"`, `despawns = true` and `sends = ["Died"]`.
 /// pub fn reaping(unit: ReapingRow, cx: &mut ReapingContext) {
 ///     if unit.health.current == 0 {

@@ -3,6 +3,17 @@
 //! A build script turns TOML into types with `mecs-build`, and [`include_schema!`] puts them in a
 //! module. Start with [`World`], which a host drives, and [`Context`], which a system is given.
 //!
+//! ```
+//! use arena::schema::*; // the module with `include_schema!`
+//!
+//! let mut world = World::new(42);
+//! let unit = world.spawn(Unit::default());
+//! let player = world.join();
+//! world.input(player, Steer::new(Vec2::X));
+//! world.tick();
+//! assert!(world.get::<Position>(unit).unwrap().value.x > 0.0);
+//! ```
+//!
 //! The `threads` feature, on by default, lets a world use more than one thread. The `loader`
 //! feature, also on, reads [`Content`] from TOML files.
 

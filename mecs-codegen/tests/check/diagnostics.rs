@@ -98,3 +98,18 @@ fn the_examples_of_the_reference_make_one_clean_schema() {
     assert_eq!(rendered(&checked), "");
     assert_eq!(accepted(checked).constants.len(), 3);
 }
+
+#[test]
+fn the_schemas_of_the_other_pages_are_accepted() {
+    let example = |page: &'static str| {
+        let block = page.split("```toml").nth(1).unwrap();
+        Source::new("page.md", block.split("```").next().unwrap())
+    };
+    let saves = accepted(check(&[example(include_str!("../../../docs/saves.md"))]));
+    assert_eq!(saves.removed, ["Mana", "Ghost"]);
+    let networking = accepted(check(&[
+        Source::new("name.toml", "schema.name = 'arena'"),
+        example(include_str!("../../../docs/networking.md")),
+    ]));
+    assert!(networking.components.values().all(|it| it.replicate));
+}

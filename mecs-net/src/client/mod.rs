@@ -29,6 +29,18 @@ use visit::Visit;
 ///
 /// It has no thread: call [`update`](Self::update) once a frame. It needs only a schema's types, not
 /// its systems. Dropping it leaves the match.
+///
+/// ```no_run
+/// # use arena::schema::*;
+/// # use mecs_net::{Client, Join};
+/// # fn draw(_: &World) {}
+/// let mut client = Client::<Schema>::connect("127.0.0.1:7777", Join::default())?;
+/// loop {
+///     client.update()?;
+///     draw(client.world());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Client<S> {
     world: World<S>,
     view: View<S>,
@@ -170,8 +182,11 @@ impl<S: Schema> Client<S> {
     /// A value of an entity's `T` as it was a few ticks ago, blended between the ticks on either
     /// side, so that it moves smoothly at any frame rate. `None` if the entity has no `T` now.
     ///
-    /// ```ignore
-    /// let place = client.interpolate(unit, |position: &Position| position.value);
+    /// ```
+    /// # use arena::schema::*;
+    /// fn place(client: &mecs_net::Client<Schema>, unit: Entity) -> Option<Vec2> {
+    ///     client.interpolate(unit, |position: &Position| position.value)
+    /// }
     /// ```
     pub fn interpolate<T: Component<Schema = S>, V: Lerp>(
         &self,

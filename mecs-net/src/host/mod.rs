@@ -29,6 +29,18 @@ const RECEIVE_TIMEOUT: Duration = Duration::from_millis(50);
 /// Runs matches on threads of its own, in real time. A panic in a match ends that match alone.
 ///
 /// Dropping it stops it as [`stop`](Self::stop) does.
+///
+/// ```
+/// # use arena::schema::*;
+/// use mecs_net::{Admission, Host, Match};
+///
+/// let game = Match::new("canyon", World::new(42)).players_max(8);
+/// let (host, game) = Host::listen("127.0.0.1:0", Admission::Open, game)?;
+/// let unit = game.with(|game| game.world_mut().spawn(Unit::default()));
+/// host.stop();
+/// assert!(game.with(|game| game.world().is_alive(unit)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Host<S: Simulation> {
     shared: Arc<Shared<S>>,
     /// The link again, if it is the in-process one.

@@ -24,6 +24,23 @@ use std::time::Duration;
 
 /// One match on one link, driven by its owner: for tests in virtual time, and for programs with a
 /// loop of their own. Most programs want a [`Host`](crate::Host).
+///
+/// ```
+/// # use arena::schema::*;
+/// use mecs_net::link::{Clock, LocalLink};
+/// use mecs_net::transport::{Entropy, ListenerConfig};
+/// use mecs_net::{Admission, Server};
+///
+/// let (clock, config) = (Clock::manual(), ListenerConfig::new(Admission::Open));
+/// let link = LocalLink::server(clock.clone());
+/// let mut server = Server::new(link, World::new(42), config, Entropy::default());
+/// for _ in 0..60 {
+///     let due = server.update()?;
+///     clock.advance(due - clock.now());
+/// }
+/// assert_eq!(server.game().world().now(), Tick::new(60));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Server<S> {
     link: Box<dyn Link>,
     door: Door,

@@ -33,9 +33,15 @@ use std::sync::Arc;
 ///
 /// A clone shares its memory, so any number of worlds can hold one content.
 ///
-/// ```ignore
-/// world.set_content(Content::from_folder("content")?);
-/// let sword = world.asset(Asset::<Weapon>::named("long sword"));
+/// ```
+/// # use arena::schema::*;
+/// use mecs_runtime::content::Source;
+///
+/// let text = "asset.Weapon.bow = { range = 9, damage = 4 }";
+/// let mut world = World::new(42);
+/// world.set_content(Content::from_sources(&[Source::new("weapons.toml", text)])?);
+/// assert_eq!(world.asset(Asset::<Weapon>::named("bow")), Some(&Weapon::new(9.0, 4)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Content<S> {
     pub(crate) records: Arc<Records>,

@@ -20,7 +20,10 @@ const TIMESTAMP_STEP_MAX: Duration = Duration::from_secs(3);
 
 /// Watches a content folder for a development host, by polling. It starts no thread.
 ///
-/// ```ignore
+/// ```no_run
+/// # use arena::schema::*;
+/// # use mecs_runtime::content::Watcher;
+/// # let mut world = World::new(42);
 /// let mut watcher = Watcher::new("content");
 /// loop {
 ///     match watcher.poll() {

@@ -20,12 +20,16 @@ use std::path::Path;
 
 /// A recording, and a world that is somewhere along it.
 ///
-/// ```ignore
+/// ```no_run
+/// # use arena::schema::*;
+/// # use mecs_runtime::{replay::Replay, save::LoadOptions};
+/// # fn draw(_: &World) {}
 /// let mut replay = Replay::<Schema>::open_file("match.replay", &LoadOptions::new())?;
 /// replay.seek(Tick::new(500))?;
 /// while replay.step()? {
 ///     draw(replay.world());
 /// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Replay<S> {
     world: World<S>,

@@ -3,6 +3,15 @@
 //! [`World::save`] and [`World::load`] are all that most hosts need. [`LoadOptions`] adds
 //! migrations, and [`Snapshot`] opens a file without its game. `docs/saves.md` has the guide and
 //! the format.
+//!
+//! ```
+//! # use arena::schema::*;
+//! let mut world = World::new(42);
+//! world.spawn(Unit::default());
+//! let loaded = World::load(&world.save())?;
+//! assert_eq!(loaded.hash(), world.hash());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub(crate) mod budget;
 pub(crate) mod bundle;

@@ -50,6 +50,21 @@ impl<S: Schema> LoadOptions<S> {
     /// `convert` gets the old value, and the new one with everything that migrates by itself
     /// already in place. It answers for whatever did not, so nothing in `T` counts as lost unless
     /// it returns an error.
+    ///
+    /// ```no_run
+    /// # use arena::schema::*;
+    /// use mecs_runtime::{reflect::Scalar, save::LoadOptions};
+    ///
+    /// // `Health` once had a `percent` in place of `current`.
+    /// let options = LoadOptions::new().migrate(|old, new: &mut Health| {
+    ///     if let Some(Scalar::Unsigned(percent)) = old.field("percent").and_then(|it| it.scalar()) {
+    ///         new.current = (percent.min(100) * u64::from(new.max) / 100) as u16;
+    ///     }
+    ///     Ok(())
+    /// });
+    /// let world = World::load_file("old.save", &options)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn migrate<T: Wire<Schema = S>>(
         mut self,

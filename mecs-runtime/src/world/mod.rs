@@ -30,11 +30,12 @@ use std::fmt;
 /// A clone continues exactly as the original. `clone_from` reuses memory, and costs little more
 /// than copying the components' bytes.
 ///
-/// ```ignore
+/// ```
+/// # use arena::schema::*;
 /// let mut world = World::new(42);
 /// let unit = world.spawn(Unit { velocity: Velocity::new(Vec2::X), ..Default::default() });
 /// world.tick();
-/// println!("{:?}", world.get::<Position>(unit));
+/// assert!(world.get::<Position>(unit).unwrap().value.x > 0.0);
 /// ```
 pub struct World<S> {
     /// The columns of `raw`, by name and type. Only debuggers read through it.

@@ -67,8 +67,14 @@ impl<S: Schema> World<S> {
     /// An ad hoc query, which yields `(Entity, F)` in entity order. Disabled components count as
     /// absent.
     ///
-    /// ```ignore
-    /// for (entity, (position, health)) in world.select::<(&Position, &Health)>().without::<Dead>() {}
+    /// ```
+    /// # use arena::schema::*;
+    /// # let mut world = World::new(42);
+    /// let [living, dead] = [(); 2].map(|()| world.spawn(Unit::default()));
+    /// world.insert(dead, Dead);
+    /// for (entity, (_, health)) in world.select::<(&Position, &Health)>().without::<Dead>() {
+    ///     assert_eq!((entity, health.current), (living, 100));
+    /// }
     /// ```
     #[inline]
     pub fn select<F: Selection<S> + ReadOnly>(&self) -> Select<'_, S, F> {

@@ -18,6 +18,19 @@ use std::sync::{Arc, Weak};
 /// Call [`update`](Self::update) once a frame. Whether no tick or many ran since, each addition,
 /// removal and message is reported once. Changes are netted: an entity that came and went between
 /// two updates is never seen. The world keeps messages for a view until it updates or is dropped.
+///
+/// ```
+/// # use arena::schema::*;
+/// let (mut world, mut view) = (World::new(42), View::new());
+/// let unit = world.spawn(Unit { velocity: Velocity::new(Vec2::X), ..Default::default() });
+/// view.update(&mut world);
+/// assert_eq!(view.added::<Position>(), [unit]);
+///
+/// world.tick();
+/// world.tick();
+/// view.update(&mut world);
+/// assert_eq!(view.changed::<Position>(), [unit]);
+/// ```
 pub struct View<S> {
     raw: RawView,
     schema: PhantomData<fn() -> S>,

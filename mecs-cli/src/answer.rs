@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display};
 
-use mecs_source::diagnostic::is_invisible;
 use mecs_source::{Diagnostic, Severity, Style};
 use serde::{Serialize, Serializer};
 use serde_json::json;
+
+use crate::text::printable;
 
 /// A result for people, through `Display`, and for programs. `{:#}` may add colour.
 pub trait Answer: Serialize + Display {
@@ -111,46 +112,4 @@ impl Display for Generated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
     }
-}
-
-/// Text with an escape for each character that a terminal would obey or hide. Lines and tabs stay.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_invisible(character) && !matches!(character, '\n' | '\t') {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
-}
-
-/// "1 error", "2 errors"
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Writes rows with aligned columns. The first `numbers` columns are aligned to the right.
-pub fn write_columns<const N: usize>(
-    f: &mut fmt::Formatter<'_>,
-    indent: &str,
-    numbers: usize,
-    rows: &[[String; N]],
-) -> fmt::Result {
-    const WIDTH_MAX: usize = 48;
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        let widths = rows.iter().map(|row| row[column].chars().count());
-        widths.max().unwrap_or(0).min(WIDTH_MAX)
-    });
-    for row in rows {
-        let cells = row.iter().zip(widths).enumerate();
-        let cells = cells.map(|(column, (cell, width))| match column < numbers {
-            true => format!("{cell:>width$}"),
-            false => format!("{cell:width$}"),
-        });
-        let line = cells.collect::<Vec<_>>().join("  ");
-        writeln!(f, "{indent}{}", line.trim_end())?;
-    }
-    Ok(())
 }

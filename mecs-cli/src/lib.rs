@@ -7,6 +7,7 @@
 
 mod answer;
 mod catalogue;
+mod check;
 pub mod cli;
 pub mod diff;
 pub mod edit;
@@ -16,8 +17,11 @@ mod graph;
 mod inspect;
 mod json_schema;
 pub mod language;
+mod list;
 mod mcp;
 pub mod project;
 mod scaffold;
 mod show;
+mod text;
 mod toml;
+mod why;

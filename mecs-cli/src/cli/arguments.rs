@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::catalogue::List;
 use crate::diff::Diff;
 use crate::edit::Setting;
 use crate::generate::Generate;
 use crate::graph::Graph;
 use crate::inspect::Inspect;
 use crate::language::Kind;
+use crate::list::List;
 use crate::scaffold::New;
-use crate::show::order::Why;
+use crate::why::Why;
 
 /// Checks, edits and inspects the schemas, content and saves of MECS games.
 #[derive(Parser)]

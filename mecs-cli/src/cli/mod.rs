@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::answer::{Failure, Generated, Result};
+use crate::check::Checked;
 use crate::edit::{Action, Change, Edit, Setting};
 use crate::json_schema::json_schema;
 use crate::language::Kind;
@@ -45,12 +46,7 @@ fn dispatch(arguments: Arguments, output: Output) -> Result<ExitCode> {
         Command::Check {
             folder,
             deny_warnings,
-        } => {
-            let project = open(folder.dir)?;
-            let code = output.diagnostics(&project.check())?;
-            let is_denied = deny_warnings && !project.diagnostics.is_empty();
-            Ok(if is_denied { ExitCode::FAILURE } else { code })
-        }
+        } => output.diagnostics(&Checked::of(&open(folder.dir)?, deny_warnings)),
         Command::List(list) => output.answer(&list.run(&open(None)?)?),
         Command::Show { words } => output.answer(&show(words)?.run(&open(None)?)?),
         Command::Why(why) => output.answer(&why.run(&open(None)?)?),

@@ -3,11 +3,11 @@
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use mecs_source::diagnostic::is_invisible;
 use serde::Serialize;
 
 use super::arguments::Format;
 use crate::answer::{Answer, Failure, Result};
+use crate::text::needs_escape;
 
 #[derive(Clone, Copy)]
 pub struct Output(pub Format);
@@ -83,10 +83,7 @@ impl Write for Escaping {
             return self.out.write_all(bytes).map(|()| bytes.len());
         }
         for character in String::from_utf8_lossy(bytes).chars() {
-            match (
-                is_invisible(character) && !matches!(character, '\n' | '\t'),
-                self.format,
-            ) {
+            match (needs_escape(character), self.format) {
                 (true, Format::Text) => write!(self.out, "{}", character.escape_default())?,
                 (true, Format::Json) => write!(self.out, "\\u{:04x}", u32::from(character))?,
                 (false, _) => write!(self.out, "{character}")?,

@@ -14,8 +14,9 @@ use mecs_codegen::model::Schema;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::answer::{Answer, Failure, Result, counted, write_columns};
-use crate::project::{Folders, shown};
+use crate::answer::{Answer, Failure, Result};
+use crate::project::Folders;
+use crate::text::{counted, shown, write_columns};
 pub use compare::changes;
 
 #[derive(Args, Deserialize, JsonSchema)]

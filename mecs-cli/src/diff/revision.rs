@@ -7,7 +7,7 @@ use mecs_codegen::limits::{FILES, SOURCE_BYTES};
 use mecs_source::Source;
 
 use crate::answer::{Failure, Result};
-use crate::project::shown;
+use crate::text::shown;
 
 pub fn read(folder: &Path, revision: &str) -> Result<Vec<Source>> {
     let git = |arguments: &[&str]| {

@@ -6,7 +6,8 @@ use super::Edit;
 use crate::answer::{Failure, Result};
 use crate::catalogue::{Catalogue, Item};
 use crate::language::{Kind, Side};
-use crate::project::{Project, shown};
+use crate::project::Project;
+use crate::text::shown;
 use crate::toml::owned;
 
 /// The item that `edit` adds, as it will be found afterwards.

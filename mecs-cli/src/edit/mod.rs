@@ -5,22 +5,22 @@
 
 mod add;
 mod draft;
-mod encoding;
 mod plan;
 pub(crate) mod references;
+mod remove;
+mod rename;
 mod settings;
-mod write;
 
 use std::path::PathBuf;
 
 use crate::answer::{Failure, Result};
-use crate::catalogue::{Catalogue, Item, name_at};
-use crate::language::{Kind, Side};
+use crate::catalogue::Catalogue;
+use crate::language::Kind;
 use crate::project::Project;
-use crate::toml::{dotted, quoted, spliced};
 use draft::Draft;
 pub use plan::{Edited, Plan};
-use references::References;
+use remove::{list_as_removed, remove};
+use rename::rename;
 pub use settings::{Change, Input, Setting};
 
 #[derive(Clone, Debug)]
@@ -84,98 +84,4 @@ impl Edit {
         };
         Plan::new(self, item, project, draft.files)
     }
-}
-
-fn remove(draft: &mut Draft<'_>, item: &Item, with_references: bool) -> Result<()> {
-    let references = match with_references {
-        true => Some(References {
-            schema: draft.project.valid_schema()?,
-            item,
-        }),
-        false => None,
-    };
-    let project = draft.project;
-    for (side, source) in project.files.all() {
-        draft.remove(side, source.path(), &|word| {
-            references::defines(item, side, word)
-                || references.is_some_and(|it| it.is_removable(side, word))
-        })?;
-    }
-    Ok(())
-}
-
-/// Former names go too, or a save from before a rename would still be refused.
-fn list_as_removed(draft: &mut Draft<'_>, catalogue: &Catalogue, item: &Item) -> Result<()> {
-    use Kind::{Archetype, Asset, Component, Message, Singleton};
-    let holder = match item.kind {
-        Component | Singleton | Asset | Message | Archetype => catalogue.find(None, "schema")?,
-        kind if kind.is_part() => catalogue.find(Kind::named(&item.path[0]), item.owner())?,
-        _ => return Ok(()),
-    };
-    let mut names = draft.former_names(item);
-    names.push(item.own_name().to_owned());
-    let change = Change::Append(Input::Json(names.into()));
-    draft.apply(holder, &[Setting::new("removed", change)])
-}
-
-/// Gives the item under its new name.
-fn rename(draft: &mut Draft<'_>, catalogue: &Catalogue, item: &Item, new: &str) -> Result<Item> {
-    let has_owner = item.kind.is_part() || item.kind == Kind::Record;
-    let bare = new
-        .strip_prefix(item.owner())
-        .and_then(|it| it.strip_prefix('.'));
-    let new = bare.filter(|_| has_owner).unwrap_or(new);
-    if item.kind == Kind::Values {
-        return Err(Failure::misuse(
-            "values have the name of their singleton; rename that",
-        ));
-    }
-    let mut renamed = item.clone();
-    renamed.path.pop();
-    renamed.path.push(new.to_owned());
-    renamed.name = name_at(item.kind, &renamed.keys());
-    add::require_unused(catalogue, item.kind, &renamed.name)?;
-
-    let project = draft.project;
-    let schema = project.valid_schema()?;
-    let references = References { schema, item };
-    for (side, source) in project.files.all() {
-        draft.change(side, source.path(), |outline| {
-            let mut splices = Vec::new();
-            outline.words(&mut |word, span| {
-                let mut places = references.within(side, word);
-                if references::defines(item, side, word) {
-                    places.push(0..word.text.len());
-                }
-                if !places.is_empty() {
-                    let places = places.into_iter().map(|place| (place, new.to_owned()));
-                    let text = spliced(word.text, places.collect());
-                    splices.push((
-                        span,
-                        if word.is_key {
-                            dotted(&[&text])
-                        } else {
-                            quoted(&text)
-                        },
-                    ));
-                }
-            });
-            Some(spliced(outline.text, splices))
-        })?;
-    }
-
-    // Nothing that outlives the files holds a constant's name, and content has no former names.
-    if item.kind.side() == Side::Schema && item.kind != Kind::Const {
-        let mut names = draft.former_names(item);
-        let is_undoing = names.iter().any(|name| name == new);
-        names.retain(|name| name != new);
-        let old = item.own_name();
-        let change = match (names.is_empty(), is_undoing) {
-            (true, _) => Change::Put(Input::Json(old.into())),
-            (false, true) => Change::Put(Input::Json([names, vec![old.into()]].concat().into())),
-            (false, false) => Change::Append(Input::Json(old.into())),
-        };
-        draft.apply(&renamed, &[Setting::new("renamed_from", change)])?;
-    }
-    Ok(renamed)
 }

@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::write::{FileChange, read_text, write_all};
 use super::{Action, Edit};
 use crate::answer::{Answer, Diagnostics, Failure, Result, is_error};
 use crate::catalogue::Item;
 use crate::language::{Kind, Side};
-use crate::project::{Files, Project, shown};
+use crate::project::write::{FileChange, read_text, write_all};
+use crate::project::{Files, Project};
 use crate::show::order::system_named;
+use crate::text::shown;
 
 pub struct Plan {
     pub summary: String,

@@ -10,9 +10,10 @@ use ratatui::widgets::{Block, List, ListState, Paragraph, Wrap};
 use super::browser::Tab;
 use super::form::Form;
 use super::{Editor, Mode};
-use crate::answer::{Diagnostics, printable};
+use crate::answer::Diagnostics;
 use crate::catalogue::Item;
 use crate::project::Project;
+use crate::text::printable;
 
 pub const HELP: &str = "\
 Up Down j k     move              a        add

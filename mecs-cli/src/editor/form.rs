@@ -8,8 +8,9 @@ use crate::answer::{Failure, Result};
 use crate::catalogue::{Catalogue, Item};
 use crate::edit::{Action, Change, Edit, Input, Plan, Setting};
 use crate::language::Kind;
-use crate::project::{Project, shown};
+use crate::project::Project;
 use crate::show::Shown;
+use crate::text::shown;
 use crate::toml::{borrowed, dotted};
 
 /// Something that can be added.

@@ -8,7 +8,7 @@ use mecs_runtime::replay::Survey;
 use serde::Serialize;
 
 use super::Opened;
-use crate::answer::{counted, write_columns};
+use crate::text::{counted, write_columns};
 
 /// Slots in a page of a dense column.
 const PAGE_SLOTS: usize = 512;

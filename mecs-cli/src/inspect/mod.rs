@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::answer::{Failure, Result};
-use crate::project::shown;
+use crate::text::shown;
 use report::Report;
 
 const LIMIT_DEFAULT: usize = 20;

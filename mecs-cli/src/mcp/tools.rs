@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::answer::{Failure, Result};
-use crate::catalogue::List;
+use crate::check::Checked;
 use crate::diff::Diff;
 use crate::edit::{Action, Change, Edit, Edited, Input, Setting};
 use crate::generate::Generate;
@@ -19,9 +19,10 @@ use crate::graph::Graph;
 use crate::inspect::Inspect;
 use crate::json_schema::json_schema;
 use crate::language::Kind;
+use crate::list::List;
 use crate::project::{Folders, Project};
 use crate::show::Show;
-use crate::show::order::Why;
+use crate::why::Why;
 
 /// A result is one message, which both ends hold in memory several times.
 const RESULT_BYTES_MAX: usize = 8 << 20;
@@ -39,7 +40,7 @@ pub fn all() -> Vec<Tool> {
         reader(
             "check",
             "The diagnostics of the schema and the content, without compiling.",
-            move |Nothing {}, at| Ok(open(at)?.check()),
+            move |Nothing {}, at| Ok(Checked::of(&open(at)?, false)),
         ),
         reader(
             "list",

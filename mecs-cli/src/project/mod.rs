@@ -1,20 +1,19 @@
 //! A schema and its content, read and checked.
 
+mod confine;
+mod encoding;
 mod locate;
 pub mod tables;
 pub(crate) mod types;
-
-use std::fmt;
-use std::path::Path;
+pub(crate) mod write;
 
 use bumpalo::Bump;
 use mecs_codegen::Folder;
 use mecs_codegen::model::Schema;
 use mecs_runtime::content;
 use mecs_source::{Diagnostic, Source};
-use serde::Serialize;
 
-use crate::answer::{Answer, Diagnostics, Failure, Result, counted, is_error, printable};
+use crate::answer::{Failure, Result, is_error};
 use crate::language::Side;
 pub use locate::Folders;
 
@@ -128,55 +127,5 @@ impl Project {
     pub fn valid_schema(&self) -> Result<&Schema> {
         let refusal = || Failure::refusal("the schema has errors").because(self.errors().cloned());
         self.schema.as_ref().ok_or_else(refusal)
-    }
-
-    pub fn check(&self) -> Checked {
-        let errors = self.errors().count();
-        let has_content = !self.files.content.is_empty() || !self.files.content_errors.is_empty();
-        let content = self.folders.content.as_deref();
-        Checked {
-            schema: shown(&self.folders.schema),
-            content: (content.filter(|_| has_content && self.schema.is_some())).map(shown),
-            errors,
-            warnings: self.diagnostics.len() - errors,
-            diagnostics: Diagnostics(self.diagnostics.clone()),
-        }
-    }
-}
-
-pub fn shown(path: &Path) -> String {
-    path.display().to_string()
-}
-
-#[derive(Serialize)]
-pub struct Checked {
-    schema: String,
-    /// The content folder, if it was checked.
-    content: Option<String>,
-    errors: usize,
-    warnings: usize,
-    diagnostics: Diagnostics,
-}
-
-impl Answer for Checked {
-    fn has_findings(&self) -> bool {
-        self.errors > 0
-    }
-}
-
-impl fmt::Display for Checked {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.diagnostics.fmt(f)?;
-        write!(f, "checked `{}`", printable(&self.schema))?;
-        if let Some(content) = &self.content {
-            write!(f, " and `{}`", printable(content))?;
-        }
-        let (errors, warnings) = (self.errors, self.warnings);
-        writeln!(
-            f,
-            ": {}, {}",
-            counted(errors, "error"),
-            counted(warnings, "warning")
-        )
     }
 }

@@ -5,9 +5,9 @@ use std::fmt;
 use mecs_codegen::model::{Record, Schema};
 use serde::Serialize;
 
-use crate::answer::{counted, write_columns};
 use crate::catalogue::Item;
 use crate::language::{Kind, Side};
+use crate::text::{counted, write_columns};
 
 #[derive(Serialize)]
 pub struct Layout {

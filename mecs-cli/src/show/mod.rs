@@ -10,10 +10,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::answer::{Answer, Result, write_columns};
+use crate::answer::{Answer, Result};
 use crate::catalogue::{Catalogue, Item};
 use crate::language::Kind;
 use crate::project::Project;
+use crate::text::write_columns;
 use crate::toml::{Form, Outline};
 use layout::Layout;
 use order::Order;

@@ -1,5 +1,6 @@
 //! The tool as its users meet it, and its agreement with the generator and the runtime.
 
+mod cargo;
 mod checking;
 mod diffs;
 mod editor;

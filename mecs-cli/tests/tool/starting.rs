@@ -1,46 +1,15 @@
 //! `mecs new`, and cargo on what it makes.
 
-use std::path::Path;
-use std::process::Command;
-
-use crate::{Game, assert_has, repository, run_in};
-
-/// The target folder and the settings are those of the conformance tests' projects, so the generator
-/// is built once for both.
-pub fn cargo(folder: &Path, arguments: &str, variables: &[(&str, &str)]) -> (bool, String) {
-    let output = Command::new(env!("CARGO"))
-        .args(arguments.split(' '))
-        .current_dir(folder)
-        .env(
-            "CARGO_TARGET_DIR",
-            Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"),
-        )
-        .envs([("CARGO_INCREMENTAL", "0"), ("CARGO_TERM_COLOR", "never")])
-        .envs([
-            ("CARGO_PROFILE_DEV_DEBUG", "0"),
-            ("CARGO_PROFILE_TEST_DEBUG", "0"),
-        ])
-        .envs(variables.iter().copied())
-        .output()
-        .unwrap();
-    let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
-    assert!(
-        !text.lines().any(|line| line.starts_with("warning: `")),
-        "{text}"
-    );
-    (output.status.success(), text)
-}
+use crate::cargo::{cargo, new_project};
+use crate::{Game, assert_has, run_in};
 
 #[test]
 fn a_new_project_plays_its_match_and_its_snapshot_test_can_fail() {
     let game = Game::empty();
-    game.ok("new first-game");
-    let folder = &game.path("first-game");
-    // These versions are on disk already.
-    std::fs::copy(repository().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
-    let (_, played) = cargo(folder, "run --offline", &[]);
+    let folder = &new_project(&game, "first-game");
+    let (_, played) = cargo(folder, "run", &[]);
     assert_has(&played, "client 2 sees player 1 at 1.");
-    let test = "test --offline --test snapshot";
+    let test = "test --test snapshot";
     assert_has(&cargo(folder, test, &[]).1, "1 passed");
 
     let added = run_in(

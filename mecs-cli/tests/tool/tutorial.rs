@@ -1,8 +1,9 @@
 //! Follows `docs/tutorial.md`, block by block.
 
-use crate::starting::cargo;
-use crate::{Game, repository, run_in};
 use std::fs;
+
+use crate::cargo::{cargo, new_project};
+use crate::{Game, repository, run_in};
 
 #[test]
 fn its_files_and_commands_make_a_game_that_two_clients_play() {
@@ -10,13 +11,7 @@ fn its_files_and_commands_make_a_game_that_two_clients_play() {
     let mut blocks = page.split("```").skip(1).step_by(2);
     assert!(blocks.next().unwrap().contains("mecs new shooter\n"));
     let game = Game::empty();
-    game.ok("new shooter");
-    // These versions are on disk already.
-    fs::copy(
-        repository().join("Cargo.lock"),
-        game.path("shooter/Cargo.lock"),
-    )
-    .unwrap();
+    new_project(&game, "shooter");
 
     let mut printed = String::new();
     for block in blocks {
@@ -37,7 +32,7 @@ fn run(game: &Game, line: &str) -> String {
     } else {
         let (setting, arguments) = line.split_once("cargo ").unwrap();
         let variables = Vec::from_iter(setting.trim().split_once('='));
-        cargo(&folder, &format!("{arguments} --offline"), &variables)
+        cargo(&folder, arguments, &variables)
     };
     assert!(succeeded, "{line}\n{printed}");
     printed

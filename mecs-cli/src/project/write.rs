@@ -9,7 +9,8 @@ use mecs_source::Source;
 
 use super::encoding::encode_like;
 use crate::answer::{Failure, Result};
-use crate::project::{Files, Folders, shown};
+use crate::project::{Files, Folders};
+use crate::text::shown;
 
 /// Texts have `\n` line ends. `None` is no file.
 pub struct FileChange {

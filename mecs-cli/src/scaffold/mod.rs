@@ -1,5 +1,7 @@
 //! Starts a project from the files in `template/`.
 
+mod origin;
+
 use std::fmt;
 use std::fs;
 use std::io;
@@ -11,11 +13,11 @@ use serde::Serialize;
 
 use crate::answer::{Answer, Failure, Result};
 use crate::json_schema::json_schema;
-use crate::project::shown;
-use crate::toml::quoted;
+use crate::text::shown;
+use origin::Origin;
 
 macro_rules! template {
-    ($($path:literal),*) => { [$(($path, include_str!(concat!("../template/", $path)))),*] };
+    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../template/", $path)))),*] };
 }
 
 /// The schema comes first.
@@ -40,16 +42,6 @@ pub struct New {
     /// A checkout of MECS or its git URL [default: where this tool was installed from]
     #[arg(long, value_name = "PATH_OR_GIT_URL")]
     mecs: Option<String>,
-}
-
-#[derive(Debug, PartialEq)]
-enum Origin {
-    Checkout(PathBuf),
-    Git {
-        url: String,
-        revision: Option<String>,
-    },
-    Registry,
 }
 
 #[derive(Serialize)]
@@ -122,21 +114,8 @@ fn crate_name(name: &str) -> Result<String> {
 }
 
 fn manifest(name: &str, origin: &Origin) -> String {
-    let source = |folder: &str| match origin {
-        Origin::Checkout(path) => format!("{{ path = {} }}", quoted(&shown(&path.join(folder)))),
-        Origin::Git { url, revision } => {
-            let revision = revision
-                .as_ref()
-                .map(|it| format!(", rev = {}", quoted(it)));
-            format!(
-                "{{ git = {}{} }}",
-                quoted(url),
-                revision.unwrap_or_default()
-            )
-        }
-        Origin::Registry => quoted(env!("CARGO_PKG_VERSION")),
-    };
-    let [net, runtime, build] = ["mecs-net", "mecs-runtime", "build-support"].map(source);
+    let [net, runtime, build] =
+        ["mecs-net", "mecs-runtime", "build-support"].map(|folder| origin.dependency(folder));
     format!(
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
          [dependencies]\nmecs-net = {net}\nmecs-runtime = {runtime}\n\n\
@@ -163,71 +142,6 @@ fn create(folder: &Path, files: &[(&str, String)]) -> io::Result<()> {
     written
 }
 
-impl Origin {
-    fn named(place: &str) -> Result<Self> {
-        if place.contains("://") {
-            let url = place.to_owned();
-            return Ok(Self::Git {
-                url,
-                revision: None,
-            });
-        }
-        Self::checkout(Path::new(place)).ok_or_else(|| {
-            Failure::misuse(format!(
-                "`{place}` is neither a checkout of MECS nor a URL such as `https://…` or `ssh://git@…`"
-            ))
-        })
-    }
-
-    fn checkout(path: &Path) -> Option<Self> {
-        let path = path
-            .canonicalize()
-            .ok()
-            .filter(|it| it.to_str().is_some())?;
-        path.join("mecs-runtime/Cargo.toml")
-            .is_file()
-            .then_some(Self::Checkout(path))
-    }
-
-    fn of_this_tool() -> Result<Self> {
-        let program = std::env::current_exe().ok();
-        let record = program
-            .and_then(|it| fs::read_to_string(it.parent()?.parent()?.join(".crates.toml")).ok());
-        let built_in = || Self::checkout(Path::new(env!("CARGO_MANIFEST_DIR")).parent()?);
-        let origin = record.and_then(|it| Self::recorded(&it)).or_else(built_in);
-        origin.ok_or_else(|| {
-            Failure::misuse(
-                "the checkout that this tool was built from is gone; name one with `--mecs`",
-            )
-        })
-    }
-
-    /// `cargo install` notes the source of each program, as `"name version (kind+url#revision)"`.
-    fn recorded(record: &str) -> Option<Self> {
-        let line = record
-            .lines()
-            .find(|line| line.starts_with(concat!("\"", env!("CARGO_PKG_NAME"), " ")))?;
-        match line
-            .split_once('(')?
-            .1
-            .rsplit_once(")\"")?
-            .0
-            .split_once('+')?
-        {
-            ("git", source) => {
-                let (url, revision) = source.rsplit_once('#')?;
-                let url = url.split('?').next()?.to_owned();
-                Some(Self::Git {
-                    url,
-                    revision: Some(revision.to_owned()),
-                })
-            }
-            ("registry" | "sparse", _) => Some(Self::Registry),
-            _ => None,
-        }
-    }
-}
-
 impl Answer for Created {}
 
 impl fmt::Display for Created {
@@ -242,23 +156,5 @@ impl fmt::Display for Created {
             f,
             "  mecs edit     browses and changes the schema and the content"
         )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_tool_from_git_starts_projects_on_its_own_revision() {
-        let record = |source| format!("[v1]\n\"mecs-cli 0.1.0 ({source})\" = [\"mecs\"]\n");
-        let origin =
-            Origin::recorded(&record("git+https://example.com/mecs?branch=main#0a1b")).unwrap();
-        let line = "mecs-net = { git = \"https://example.com/mecs\", rev = \"0a1b\" }";
-        assert!(manifest("game", &origin).contains(line));
-        assert_eq!(
-            Origin::recorded(&record("path+file:///mecs/mecs-cli")),
-            None
-        );
     }
 }

@@ -86,7 +86,7 @@ impl Serialize for Diagnostics {
                 })
             });
             json!({
-                "severity": if is_error(diagnostic) { "error" } else { "warning" },
+                "severity": severity(diagnostic),
                 "message": diagnostic.message,
                 "labels": labels.collect::<Vec<_>>(),
                 "notes": diagnostic.notes,
@@ -98,6 +98,14 @@ impl Serialize for Diagnostics {
 
 pub fn is_error(diagnostic: &Diagnostic) -> bool {
     diagnostic.severity == Severity::Error
+}
+
+pub fn severity(diagnostic: &Diagnostic) -> &'static str {
+    if is_error(diagnostic) {
+        "error"
+    } else {
+        "warning"
+    }
 }
 
 /// Generated text: code or a graph.

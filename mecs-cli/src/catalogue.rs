@@ -78,6 +78,7 @@ impl Catalogue {
 
     fn add_file(&mut self, side: Side, file: &str, outline: &Outline<'_>) {
         let (mut line, mut counted) = (1, 0);
+        let member_docs = outline.docs_of_list_items();
         outline.words(&mut |word, span| {
             if let Some((kind, path)) = defined_by(side, word) {
                 line += outline.text[counted..span.start].matches('\n').count();
@@ -87,7 +88,8 @@ impl Catalogue {
                     .entry((kind, name.clone()))
                     .or_insert_with(|| {
                         let path = path.into_iter().map(str::to_owned).collect();
-                        let (file, doc) = (file.to_owned(), String::new());
+                        let doc = member_docs.get(&span.start).copied().unwrap_or_default();
+                        let (file, doc) = (file.to_owned(), doc.to_owned());
                         self.items.push(Item {
                             kind,
                             name,
@@ -101,13 +103,9 @@ impl Catalogue {
             } else if let ([path @ .., "doc"], false, Side::Schema) = (word.path, word.is_key, side)
             {
                 let (text, is_key) = ("", true);
-                let documented = match defined_by(side, Word { path, text, is_key }) {
-                    Some((kind, _)) => self.positions.get(&(kind, name_at(kind, path))).copied(),
-                    None => self.items.len().checked_sub(1).filter(|&last| {
-                        matches!(self.items[last].kind, Kind::Variant | Kind::Flag)
-                    }),
-                };
-                if let Some(position) = documented {
+                if let Some((kind, _)) = defined_by(side, Word { path, text, is_key })
+                    && let Some(&position) = self.positions.get(&(kind, name_at(kind, path)))
+                {
                     word.text.clone_into(&mut self.items[position].doc);
                 }
             }

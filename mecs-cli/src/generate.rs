@@ -19,7 +19,7 @@ pub struct Generate {
     #[arg(long, value_name = "MODULE")]
     systems: Option<String>,
     /// Rust: leave the systems out
-    #[arg(long, conflicts_with = "systems")]
+    #[arg(long)]
     #[serde(default)]
     types_only: bool,
     /// C#: the namespace, if not the schema's name
@@ -60,7 +60,10 @@ impl Generate {
 
     fn rust_options(&self) -> Result<rust::Options> {
         match &self.systems {
-            _ if self.types_only => Ok(rust::Options::types_only()),
+            Some(_) if self.types_only => Err(Failure::misuse(
+                "the types alone have no systems to name a module for",
+            )),
+            None if self.types_only => Ok(rust::Options::types_only()),
             Some(module) => {
                 rust::Options::with_systems(module).map_err(|error| Failure::misuse(error.message))
             }

@@ -50,7 +50,8 @@ pub enum Kind {
 }
 
 /// Which folder a file is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Side {
     Schema,
     Content,

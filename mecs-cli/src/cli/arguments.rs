@@ -23,30 +23,21 @@ use crate::why::Why;
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
-    /// The schema folder [default: found from the current folder]
-    #[arg(
-        long,
-        global = true,
-        value_name = "DIR",
-        help_heading = "For every command"
-    )]
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "For every command")]
+pub struct Global {
+    /// A schema folder or a project's [default: found from the current folder]
+    #[arg(long, global = true, value_name = "DIR")]
     pub schema: Option<PathBuf>,
     /// The content folder [default: `content` beside the schema, or in its crate]
-    #[arg(
-        long,
-        global = true,
-        value_name = "DIR",
-        help_heading = "For every command"
-    )]
+    #[arg(long, global = true, value_name = "DIR")]
     pub content: Option<PathBuf>,
     /// How to print the result
-    #[arg(
-        long,
-        global = true,
-        value_enum,
-        default_value_t,
-        help_heading = "For every command"
-    )]
+    #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
 }
 
@@ -151,7 +142,7 @@ pub enum Command {
         #[command(flatten)]
         generate: Generate,
     },
-    /// Class each change between two schemas: safe, breaking the wire, or losing saved data
+    /// Class each change between two schemas: safe, or breaking the wire or old saves
     Diff(Diff),
     /// Read a save, a bundle or a replay without its game, or compare two
     Inspect(Inspect),
@@ -167,8 +158,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Folder {
-    /// The schema folder [default: found from the current folder]
-    #[arg(conflicts_with = "schema")]
+    /// A schema folder or a project's [default: found from the current folder]
     pub dir: Option<PathBuf>,
 }
 

@@ -15,22 +15,24 @@ use crate::json_schema::json_schema;
 use crate::language::Kind;
 use crate::project::{Folders, Project};
 use crate::show::Show;
-use arguments::{Arguments, Command, Target};
+use arguments::{Arguments, Command, Folder, Target};
 use output::Output;
 
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
-    let output = Output(arguments.format);
+    let output = Output(arguments.global.format);
     dispatch(arguments, output).unwrap_or_else(|failure| output.failure(&failure))
 }
 
 fn dispatch(arguments: Arguments, output: Output) -> Result<ExitCode> {
-    let find = |dir: Option<PathBuf>| {
-        Folders::find(
-            dir.or(arguments.schema.clone()).as_deref(),
-            arguments.content.as_deref(),
-        )
+    let folder = |dir: Option<PathBuf>| match (dir, &arguments.global.schema) {
+        (Some(_), Some(_)) => Err(Failure::misuse(
+            "the folder is named twice; leave out `--schema`",
+        )),
+        (dir, schema) => Ok(dir.or(schema.clone())),
     };
+    let content = arguments.global.content.as_deref();
+    let find = |dir| Folders::find(folder(dir)?.as_deref(), content);
     let open = |dir| Project::open(&find(dir)?);
     let edit = |Target {
                     kind,
@@ -70,14 +72,14 @@ fn dispatch(arguments: Arguments, output: Output) -> Result<ExitCode> {
             mut settings,
             unset,
         } => {
-            let name = match (kind, name) {
-                // It needs no name, so its first setting lands there.
-                (Kind::Schema, first) => {
-                    settings.splice(..0, first.and_then(|it| it.parse().ok()));
-                    String::new()
-                }
-                (_, name) => name.ok_or_else(|| Failure::misuse(format!("name the {kind}")))?,
-            };
+            let mut name = name.unwrap_or_default();
+            // It needs no name, so its first setting lands there.
+            if kind == Kind::Schema
+                && let Ok(first) = name.parse()
+            {
+                settings.insert(0, first);
+                name.clear();
+            }
             let target = Target {
                 kind,
                 name,
@@ -107,7 +109,10 @@ fn dispatch(arguments: Arguments, output: Output) -> Result<ExitCode> {
             Output(arguments::Format::Text).answer(&Generated { text })
         }
         Command::Edit(folder) => crate::editor::run(open(folder.dir)?).map(|()| ExitCode::SUCCESS),
-        Command::Mcp(folder) => crate::mcp::serve(find(folder.dir)?).map(|()| ExitCode::SUCCESS),
+        Command::Mcp(Folder { dir }) => {
+            let folders = Folders::enter(folder(dir)?.as_deref(), content)?;
+            crate::mcp::serve(folders).map(|()| ExitCode::SUCCESS)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "mecs", &mut script);

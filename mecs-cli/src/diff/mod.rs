@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::answer::{Answer, Failure, Result};
 use crate::project::Folders;
+use crate::project::write::finish_interrupted;
 use crate::text::{counted, shown, write_columns};
 pub use compare::changes;
 
@@ -67,7 +68,12 @@ impl Diff {
         let old = load(&self.old, folders.clone())?;
         let new = match &self.new {
             Some(new) => load(new, folders)?,
-            None => load_folder(&folders?.schema)?,
+            None => {
+                let folders = folders?;
+                finish_interrupted(folders)?;
+                folders.admit_files(&folders.schema)?;
+                load_folder(&folders.schema)?
+            }
         };
         let changes = changes(&old, &new);
         let breaks_wire = old.fingerprint != new.fingerprint;
@@ -83,10 +89,8 @@ impl Diff {
 }
 
 fn load(name: &str, project: Result<&Folders>) -> Result<Schema> {
-    let path = match &project {
-        Ok(project) => project.resolve(Path::new(name))?,
-        Err(_) => name.into(),
-    };
+    let path = Path::new(name);
+    project.iter().try_for_each(|project| project.admit(path))?;
     if !path.is_dir() {
         let unknown = |failure: Failure| {
             Failure::misuse(format!(
@@ -97,13 +101,12 @@ fn load(name: &str, project: Result<&Folders>) -> Result<Schema> {
         let sources = revision::read(&project.map_err(unknown)?.schema, name)?;
         return valid(name, mecs_codegen::check(&sources));
     }
-    match project {
-        Ok(project) if project.is_confined => {
-            project.admit_files(&path)?;
-            load_folder(&path)
-        }
-        _ => load_folder(&Folders::find(Some(&path), None)?.schema),
+    let schema = Folders::other_schema(path)?;
+    if let Ok(project) = project {
+        project.admit(&schema)?;
+        project.admit_files(&schema)?;
     }
+    load_folder(&schema)
 }
 
 fn load_folder(folder: &Path) -> Result<Schema> {

@@ -101,12 +101,10 @@ fn usual_file(
 }
 
 fn named_file(project: &Project, side: Side, file: &Path) -> Result<String> {
-    let folder = match side {
-        Side::Schema => &project.folders.schema,
-        Side::Content => (project.folders.content.as_ref())
-            .ok_or_else(|| Failure::misuse("found no content folder; name it with `--content`"))?,
-    };
-    let file = file.strip_prefix(folder).unwrap_or(file);
+    let folder = (project.folders.of(side))
+        .ok_or_else(|| Failure::misuse("found no content folder; name it with `--content`"))?;
+    let [from_here, home] = [file, folder].map(|it| std::path::absolute(it).unwrap_or_default());
+    let file = from_here.strip_prefix(home).unwrap_or(file);
     let is_read = |part| match part {
         Component::Normal(name) => !name.to_string_lossy().starts_with(['.', '#', '~']),
         _ => false,

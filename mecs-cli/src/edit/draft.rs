@@ -33,11 +33,21 @@ impl<'p> Draft<'p> {
         file: &str,
         change: impl FnOnce(&Outline<'_>) -> Option<String>,
     ) -> Result<()> {
-        let text = change(&self.outline(side, file)?).ok_or_else(|| {
-            Failure::misuse("the key leads into a value of another shape; set that value whole")
-        })?;
+        let text = change(&self.outline(side, file)?).ok_or_else(another_shape)?;
         self.files.put(side, file, &text);
         Ok(())
+    }
+
+    /// Refuses a path into a list that is written as `[[tables]]`.
+    pub fn require_reachable(&self, item: &Item, path: &[&str]) -> Result<()> {
+        match (self.outline(item.kind.side(), &item.file)?).table_list_on(path) {
+            Some(list) => Err(Failure::refusal(format!(
+                "`{}` has this list as `[[{}]]` tables; edit those by hand, or set the list whole",
+                item.file,
+                dotted(list)
+            ))),
+            None => Ok(()),
+        }
     }
 
     pub fn add(&mut self, item: &Item, settings: &[Setting]) -> Result<()> {
@@ -45,7 +55,10 @@ impl<'p> Draft<'p> {
         let parent = &path[..path.len() - 1];
         match item.kind.shorthand() {
             None => self.change(side, file, |outline| outline.insert_table(&path))?,
-            Some("name") => self.push(item, parent, &quoted(item.own_name()))?,
+            Some("name") => {
+                self.require_reachable(item, parent)?;
+                self.push(item, parent, &quoted(item.own_name()))?;
+            }
             Some(main) => {
                 let value = settings.iter().find_map(|setting| match &setting.change {
                     Change::Put(input) if setting.key == [main] => Some(input),
@@ -74,6 +87,14 @@ impl<'p> Draft<'p> {
             let path = [item.keys(), key.clone()].concat();
             let expected = expectation(self.project, item, &key);
             let absent = |what: String| Failure::misuse(format!("`{}` has no {what}", item.name));
+            if item.kind.shorthand() == Some("name") && key == ["name"] {
+                return Err(Failure::misuse(format!(
+                    "a {}'s name is not set as a key; `rename` changes it",
+                    item.kind
+                )));
+            }
+            let is_whole = matches!(setting.change, Change::Put(_) | Change::Unset);
+            self.require_reachable(item, &path[..path.len() - usize::from(is_whole)])?;
             match &setting.change {
                 Change::Put(input) => self.put(item, &path, &input.toml(expected)?)?,
                 Change::Append(input) => {
@@ -190,6 +211,7 @@ impl<'p> Draft<'p> {
         let (side, file) = (item.kind.side(), &item.file);
         let outline = self.outline(side, file)?;
         let list = match outline.value(path) {
+            None if outline.has(path) => return Err(another_shape()),
             None => format!("[{value}]"),
             Some(one) if one.text().is_some() => {
                 format!("[{}, {value}]", &outline.text[one.span.clone()])
@@ -255,6 +277,10 @@ impl<'p> Draft<'p> {
             .filter_map(|it| Some(it.text()?.to_owned()))
             .collect()
     }
+}
+
+fn another_shape() -> Failure {
+    Failure::misuse("the key leads into a value of another shape; set that value whole")
 }
 
 /// The depth at which a path goes into something that a bare value can stand for, and its key.

@@ -18,10 +18,10 @@ use crate::catalogue::Catalogue;
 use crate::language::Kind;
 use crate::project::Project;
 use draft::Draft;
-pub use plan::{Edited, Plan};
+pub use plan::{Edited, Plan, remarks};
 use remove::{list_as_removed, remove};
 use rename::rename;
-pub use settings::{Change, Input, Setting};
+pub use settings::{Change, Input, Setting, is_quoted};
 
 #[derive(Clone, Debug)]
 pub struct Edit {
@@ -52,11 +52,7 @@ impl Edit {
         let catalogue = Catalogue::complete(project)?;
         let mut draft = Draft::new(project);
         let existing = || catalogue.find(Some(self.kind), &self.name);
-        if self.kind == Kind::Schema && !matches!(self.action, Action::Set(_)) {
-            return Err(Failure::misuse(
-                "a project has one `[schema]`, which `set` changes",
-            ));
-        }
+        self.require_named()?;
         let item = match &self.action {
             Action::Add { settings, file, .. } => {
                 let item = add::place(self, file.as_deref(), project, &catalogue)?;
@@ -83,5 +79,21 @@ impl Edit {
             Action::Rename(new) => rename(&mut draft, &catalogue, existing()?, new)?,
         };
         Plan::new(self, item, project, draft.files)
+    }
+
+    fn require_named(&self) -> Result<()> {
+        Err(Failure::misuse(
+            match (self.kind, &self.action, &*self.name) {
+                (Kind::Schema, Action::Set(_), "" | "schema") => return Ok(()),
+                (Kind::Schema, Action::Set(_), name) => {
+                    format!("`[schema]` takes no name, and `{name}` is not `key=value`")
+                }
+                (Kind::Schema, ..) => {
+                    "a project has one `[schema]`, which `set` changes".to_owned()
+                }
+                (kind, _, "") => format!("name the {kind}"),
+                _ => return Ok(()),
+            },
+        ))
     }
 }

@@ -5,10 +5,11 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
+use mecs_source::Diagnostic;
 use serde::Serialize;
 
 use super::{Action, Edit};
-use crate::answer::{Answer, Diagnostics, Failure, Result, is_error};
+use crate::answer::{Answer, Diagnostics, Failure, Result, severity};
 use crate::catalogue::Item;
 use crate::language::{Kind, Side};
 use crate::project::write::{FileChange, read_text, write_all};
@@ -77,7 +78,8 @@ impl Plan {
             self.function = Some(function);
             return Ok(());
         };
-        let path = self.after.folders.resolve(path)?;
+        self.after.folders.admit(path)?;
+        let path = path.to_owned();
         let is_rust = path.extension().is_some_and(|extension| extension == "rs");
         let text = if is_rust { read_text(&path)? } else { None };
         let text =
@@ -212,6 +214,13 @@ fn notes(edit: &Edit, before: &Project, after: &Project) -> Vec<String> {
     notes
 }
 
+/// A line for each note, and for each diagnostic that the project is left with.
+pub fn remarks(notes: &[String], diagnostics: &[Diagnostic]) -> String {
+    let notes = notes.iter().map(|note| format!("note: {note}\n"));
+    let diagnostics = (diagnostics.iter()).map(|it| format!("{}: {}\n", severity(it), it.message));
+    notes.chain(diagnostics).collect()
+}
+
 #[derive(Serialize)]
 pub struct Edited {
     summary: String,
@@ -234,17 +243,7 @@ impl fmt::Display for Edited {
             (_, true) => writeln!(f, "{} in {}", self.summary, self.files.join(", "))?,
             (_, false) => f.write_str(&self.diff)?,
         }
-        for note in &self.notes {
-            writeln!(f, "note: {note}")?;
-        }
-        for diagnostic in &self.diagnostics.0 {
-            let severity = if is_error(diagnostic) {
-                "error"
-            } else {
-                "warning"
-            };
-            writeln!(f, "{severity}: {}", diagnostic.message)?;
-        }
+        f.write_str(&remarks(&self.notes, &self.diagnostics.0))?;
         match &self.function {
             Some(function) => write!(f, "\n// Add this to the module of the systems:\n{function}"),
             None => Ok(()),

@@ -6,8 +6,11 @@ use super::{Change, Input, Setting};
 use crate::answer::Result;
 use crate::catalogue::{Catalogue, Item};
 use crate::language::Kind;
+use crate::project::Project;
+use crate::show::order::system_named;
 
 pub fn remove(draft: &mut Draft<'_>, item: &Item, with_references: bool) -> Result<()> {
+    draft.require_reachable(item, &item.keys())?;
     let references = match with_references {
         true => Some(References {
             schema: draft.project.valid_schema()?,
@@ -27,14 +30,28 @@ pub fn remove(draft: &mut Draft<'_>, item: &Item, with_references: bool) -> Resu
 
 /// Former names go too, or a save from before a rename would still be refused.
 pub fn list_as_removed(draft: &mut Draft<'_>, catalogue: &Catalogue, item: &Item) -> Result<()> {
-    use Kind::{Archetype, Asset, Component, Message, Singleton};
-    let holder = match item.kind {
-        Component | Singleton | Asset | Message | Archetype => catalogue.find(None, "schema")?,
-        kind if kind.is_part() => catalogue.find(Kind::named(&item.path[0]), item.owner())?,
+    use Kind::{Archetype, Asset, Component, Message, Singleton, System};
+    let own_names = || [draft.former_names(item), vec![item.own_name().to_owned()]].concat();
+    let header = || catalogue.find(Some(Kind::Schema), "");
+    let (holder, names) = match item.kind {
+        Component | Singleton | Asset | Message | Archetype => (header()?, own_names()),
+        System => (
+            header()?,
+            Vec::from_iter(schedule_ending_with(draft.project, item)),
+        ),
+        kind if kind.is_part() => (
+            catalogue.find(Kind::named(&item.path[0]), item.owner())?,
+            own_names(),
+        ),
         _ => return Ok(()),
     };
-    let mut names = draft.former_names(item);
-    names.push(item.own_name().to_owned());
     let change = Change::Append(Input::Json(names.into()));
     draft.apply(holder, &[Setting::new("removed", change)])
+}
+
+/// A named schedule exists only while a system has it, and a save holds its count of runs.
+fn schedule_ending_with(project: &Project, system: &Item) -> Option<String> {
+    let schema = project.schema.as_ref()?;
+    let id = schema[system_named(schema, &system.name)?].schedule;
+    (id.is_named() && schema[id].order.len() == 1).then(|| schema[id].name.text.clone())
 }

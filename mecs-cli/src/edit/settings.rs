@@ -117,11 +117,17 @@ fn parsed(text: &str) -> Option<toml_edit::Value> {
     text.trim().parse().ok()
 }
 
+/// Whether typed text is a TOML string, whose quotes are no part of it.
+pub fn is_quoted(text: &str) -> bool {
+    parsed(text).is_some_and(|value| value.is_str())
+}
+
 fn typed(text: &str, expected: Expected<'_>) -> String {
     let (value, as_is) = (parsed(text), text.trim().to_owned());
     let list = || format!("[{}]", typed_items(text, expected).join(", "));
     let is_list = value.as_ref().is_some_and(|value| value.is_array());
     match expected {
+        Expected::Shape(Shape::Text) if is_quoted(text) => as_is,
         Expected::Shape(Shape::Text) => quoted(text),
         Expected::Shape(Shape::NameOrNames) if !text.contains([',', '[']) => name(text),
         Expected::Shape(Shape::Names | Shape::NameOrNames | Shape::Members) if !is_list => list(),
@@ -132,7 +138,7 @@ fn typed(text: &str, expected: Expected<'_>) -> String {
             }))
         }
         Expected::Type(schema, ty) if !is_list => match schema[ty].kind {
-            TypeKind::Str(_) if !value.as_ref().is_some_and(|it| it.is_str()) => quoted(text),
+            TypeKind::Str(_) if !is_quoted(text) => quoted(text),
             TypeKind::Asset(_) | TypeKind::Prefab(_) | TypeKind::Enum(_) => name(text),
             TypeKind::Flags(_) | TypeKind::List(..) => list(),
             TypeKind::Opt(item) if as_is != "none" => typed(text, Expected::Type(schema, item)),
@@ -181,15 +187,19 @@ fn unbracketed(text: &str) -> Option<&str> {
 
 /// Splits at the commas that are outside any brackets or quotes.
 fn split(text: &str) -> Vec<&str> {
-    let (mut depth, mut is_quoted) = (0_usize, false);
-    let pieces = text.split(|character| {
-        match character {
-            '"' => is_quoted = !is_quoted,
-            '[' | '{' | '<' if !is_quoted => depth += 1,
-            ']' | '}' | '>' if !is_quoted => depth = depth.saturating_sub(1),
+    let (mut depth, mut quote, mut previous) = (0_usize, None, ',');
+    let pieces = text.split(|character: char| {
+        let is_escaped = quote == Some('"') && previous == '\\';
+        match (character, quote) {
+            (_, Some(open)) if character == open && !is_escaped => quote = None,
+            // After a letter it is an apostrophe.
+            ('"' | '\'', None) if !previous.is_alphanumeric() => quote = Some(character),
+            ('[' | '{' | '<', None) => depth += 1,
+            (']' | '}' | '>', None) => depth = depth.saturating_sub(1),
             _ => {}
         }
-        character == ',' && depth == 0 && !is_quoted
+        previous = if is_escaped { ' ' } else { character };
+        character == ',' && depth == 0 && quote.is_none()
     });
     pieces.map(str::trim).filter(|it| !it.is_empty()).collect()
 }

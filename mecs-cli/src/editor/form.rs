@@ -6,7 +6,7 @@ use super::line::Line;
 use super::rows::{self, Role, Row};
 use crate::answer::{Failure, Result};
 use crate::catalogue::{Catalogue, Item};
-use crate::edit::{Action, Change, Edit, Input, Plan, Setting};
+use crate::edit::{Action, Change, Edit, Input, Plan, Setting, remarks};
 use crate::language::Kind;
 use crate::project::Project;
 use crate::show::Shown;
@@ -272,13 +272,7 @@ impl Form {
         } else {
             match self.plan(project) {
                 Ok(plan) => {
-                    let warnings = plan
-                        .after
-                        .diagnostics
-                        .iter()
-                        .map(|it| format!("warning: {}\n", it.message));
-                    let notes = plan.notes.iter().map(|note| format!("note: {note}\n"));
-                    let notes: String = warnings.chain(notes).collect();
+                    let notes = remarks(&plan.notes, &plan.after.diagnostics);
                     let consequences = match self.purpose {
                         Purpose::Add(_) | Purpose::Change(_) => Shown::of(&plan.after, &plan.item)
                             .consequences()

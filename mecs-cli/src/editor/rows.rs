@@ -6,6 +6,7 @@ use mecs_codegen::model::Record;
 
 use super::line::Line;
 use crate::catalogue::{Catalogue, Item};
+use crate::edit::is_quoted;
 use crate::language::{Kind, Shape};
 use crate::project::Project;
 use crate::project::types::record_named;
@@ -241,7 +242,9 @@ fn components(project: &Project, outlines: &[Outline<'_>], prefab: &str) -> Vec<
 /// Without the quotes and brackets that the key makes needless.
 fn as_typed(outline: &Outline<'_>, value: &Value, shape: Option<Shape>) -> String {
     match (&value.form, shape) {
-        (Form::Text(text), Some(Shape::Text | Shape::Choice(_) | Shape::NameOrNames)) => {
+        (Form::Text(text), Some(Shape::Text | Shape::Choice(_) | Shape::NameOrNames))
+            if !is_quoted(text) =>
+        {
             text.clone()
         }
         (Form::List(items), Some(Shape::Names | Shape::NameOrNames)) => items

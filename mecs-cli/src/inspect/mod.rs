@@ -30,32 +30,22 @@ pub struct Inspect {
     /// A second file, to list where the two differ
     pub other: Option<PathBuf>,
     /// List entities and their values
-    #[arg(long, conflicts_with = "other")]
+    #[arg(long)]
     #[serde(default)]
     entities: bool,
     /// List the entities that have all of these components
-    #[arg(
-        long,
-        value_name = "COMPONENT",
-        value_delimiter = ',',
-        conflicts_with = "other"
-    )]
+    #[arg(long, value_name = "COMPONENT", value_delimiter = ',')]
     #[serde(default)]
     with: Vec<String>,
     /// List the entities that have none of these components
-    #[arg(
-        long,
-        value_name = "COMPONENT",
-        value_delimiter = ',',
-        conflicts_with = "other"
-    )]
+    #[arg(long, value_name = "COMPONENT", value_delimiter = ',')]
     #[serde(default)]
     without: Vec<String>,
     /// Give every entity, singleton and asset record; as JSON, this is an export
-    #[arg(long, conflicts_with = "other")]
+    #[arg(long)]
     #[serde(default)]
     all: bool,
-    /// The most entities or differences to list; 20 by default, and no limit for `all`
+    /// The most entities or differences to list [default: 20, or no limit with `all`]
     #[arg(long, value_name = "COUNT")]
     limit: Option<usize>,
     /// The tick of a replay's keyframe to read; by default the last
@@ -79,24 +69,26 @@ struct Selection {
 
 impl Inspect {
     pub fn run(&self) -> Result<Report> {
-        let file = self.open(&self.file)?;
-        let limit = (self.limit).unwrap_or(if self.all { usize::MAX } else { LIMIT_DEFAULT });
-        if let Some(other) = &self.other {
-            return Ok(Report::differences(
-                &file.snapshot,
-                &self.open(other)?.snapshot,
-                limit,
+        let mut filters = self.with.iter().chain(&self.without).peekable();
+        let selects = self.entities || self.all || filters.peek().is_some();
+        if selects && self.other.is_some() {
+            return Err(Failure::misuse(
+                "two files are compared whole; name one to list its entities",
             ));
         }
-        if self.keyframe.is_some() && file.recording.is_none() {
+        let file = self.open(&self.file)?;
+        let other = self.other.as_deref().map(|it| self.open(it)).transpose()?;
+        if self.keyframe.is_some() && other.iter().chain([&file]).all(|it| it.recording.is_none()) {
             return Err(Failure::misuse(format!("a {} has no keyframes", file.kind)));
+        }
+        let limit = (self.limit).unwrap_or(if self.all { usize::MAX } else { LIMIT_DEFAULT });
+        if let Some(other) = other {
+            return Ok(Report::differences(&file.snapshot, &other.snapshot, limit));
         }
         let components = file.snapshot.info().components.iter();
         let names = components
             .filter(|it| it.storage != Storage::Singleton)
             .map(|it| it.name);
-        let mut filters = self.with.iter().chain(&self.without).peekable();
-        let lists_entities = self.entities || self.all || filters.peek().is_some();
         if let Some(unknown) = filters.find(|name| names.clone().all(|it| it != *name)) {
             let known =
                 closest(unknown, names.clone()).map_or_else(|| or_list(names), |it| or_list([it]));
@@ -104,7 +96,7 @@ impl Inspect {
                 "the file has no component `{unknown}`; try {known}"
             )));
         }
-        let selection = lists_entities.then(|| Selection {
+        let selection = (selects || self.limit.is_some()).then(|| Selection {
             with: self.with.clone(),
             without: self.without.clone(),
             limit,

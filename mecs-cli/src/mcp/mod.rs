@@ -16,11 +16,10 @@ use tools::Tool;
 const INSTRUCTIONS: &str = "\
 Reads and edits one MECS project: a schema in TOML, which generates Rust, and its content. Start \
 with `list` and `show`; `json_schema` has the keys of each kind. An edit is checked first, and a \
-refused one changes nothing and returns the diagnostics. Comments and order are kept. Paths in \
-requests start at the project's folder.";
+refused one changes nothing and returns the diagnostics. Comments and order are kept. Paths \
+start at the project's folder.";
 
-pub fn serve(mut folders: Folders) -> Result<()> {
-    folders.is_confined = true;
+pub fn serve(folders: Folders) -> Result<()> {
     let server = Server {
         folders,
         tools: tools::all(),

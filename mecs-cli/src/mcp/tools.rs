@@ -69,15 +69,14 @@ pub fn all() -> Vec<Tool> {
         ),
         reader(
             "diff",
-            "Which changes between two schemas break the wire or lose saved data.",
+            "Which changes between two schemas break the wire or old saves.",
             |it: Diff, at| it.run(Ok(at)),
         ),
         reader(
             "inspect",
             "Reads a save, a bundle or a replay, or compares two.",
-            |mut it: Inspect, at| {
-                it.file = at.resolve(&it.file)?;
-                it.other = it.other.map(|other| at.resolve(&other)).transpose()?;
+            |it: Inspect, at| {
+                (it.other.iter().chain([&it.file])).try_for_each(|path| at.admit(path))?;
                 it.run()
             },
         ),
@@ -158,14 +157,15 @@ impl Write for Meter {
 #[serde(deny_unknown_fields)]
 struct Nothing {}
 
-/// Declares an edit's request, with the fields that all of them have.
+/// Declares an edit's request, with the fields that all of them have. An attribute is for `name`.
 macro_rules! request {
-    ($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* }) => {
+    ($(#[$name_attribute:meta])? $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* }) => {
         #[derive(Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         struct $name {
             kind: Kind,
             /// A field, variant, flag or record has its owner in front: `Health.max`, `Weapon.bow`
+            $(#[$name_attribute])?
             name: String,
             $($(#[$attribute])* $field: $type,)*
             /// Only return the diff
@@ -193,7 +193,8 @@ request!(Add {
     append_to: Option<PathBuf>,
 });
 
-request!(Set {
+// The schema has no name.
+request!(#[serde(default)] Set {
     /// Keys, which may have dots, and their new values: `{"components.Health.max": 70}`
     #[serde(default)]
     values: Map<String, Value>,

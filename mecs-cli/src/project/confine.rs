@@ -1,24 +1,12 @@
 //! Keeps a confined front inside the project's folders.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
-use mecs_source::folder::{Files, Rules};
-
-use super::Folders;
+use super::{Folders, toml_files};
 use crate::answer::{Failure, Result};
 use crate::text::shown;
 
 impl Folders {
-    /// A path from a request. A confined front's starts at the root, and has to stay inside.
-    pub fn resolve(&self, path: &Path) -> Result<PathBuf> {
-        if !self.is_confined {
-            return Ok(path.to_owned());
-        }
-        let path = self.root.join(path);
-        self.admit(&path)?;
-        Ok(path)
-    }
-
     /// Refuses a path that leaves a confined project. It need not exist.
     pub fn admit(&self, path: &Path) -> Result<()> {
         if !self.is_confined {
@@ -51,15 +39,10 @@ impl Folders {
 
     /// Refuses a folder with a TOML file that is a link to outside a confined project.
     pub fn admit_files(&self, folder: &Path) -> Result<()> {
-        const NAMES_ONLY: Rules = Rules {
-            noun: "TOML",
-            bytes_max: 0,
-            first_file: "",
-        };
         if !self.is_confined {
             return Ok(());
         }
-        let paths = Files::find(folder, NAMES_ONLY).paths;
+        let paths = toml_files(folder).paths;
         paths.iter().try_for_each(|path| self.admit(path))
     }
 }

@@ -1,11 +1,14 @@
 //! Finds a project's folders.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use mecs_source::Source;
+use mecs_source::diagnostic::or_list;
 
 use crate::answer::{Failure, Result};
+use crate::language::Side;
 use crate::text::shown;
 use crate::toml::Outline;
 
@@ -25,42 +28,89 @@ pub struct Folders {
 impl Folders {
     /// `folder` is a schema folder or a project's. Without it, the search goes up from here.
     pub fn find(folder: Option<&Path>, content: Option<&Path>) -> Result<Self> {
+        Ok(Self::absolute(folder, content)?.near())
+    }
+
+    /// For a confined front. It moves the process to the root, so that all paths start there.
+    pub fn enter(folder: Option<&Path>, content: Option<&Path>) -> Result<Self> {
+        let folders = Self::absolute(folder, content)?;
+        std::env::set_current_dir(&folders.root).map_err(|error| {
+            Failure::misuse(format!("cannot enter `{}`: {error}", shown(&folders.root)))
+        })?;
+        Ok(Self {
+            is_confined: true,
+            ..folders.near()
+        })
+    }
+
+    fn absolute(folder: Option<&Path>, content: Option<&Path>) -> Result<Self> {
         let (schema, package) = match folder {
-            Some(folder) => {
-                let folder = existing(folder)?;
-                schema_in(&folder).unwrap_or((folder, None))
-            }
-            None => existing(Path::new("."))?
-                .ancestors()
-                .find_map(schema_in)
-                .ok_or_else(|| {
+            Some(folder) => schema_at(folder)?,
+            None => {
+                let here = existing(Path::new("."))?;
+                let found = here.ancestors().find_map(|it| schema_in(it).transpose());
+                found.ok_or_else(|| {
                     Failure::misuse(
                         "found no schema here or above; name its folder with `--schema`, or start \
                          a project with `mecs new`",
                     )
-                })?,
+                })??
+            }
         };
         let parent = schema.parent().unwrap_or(&schema);
         let package = package.or_else(|| package_near(parent, &schema));
         let home = (schema.ends_with("schema")).then(|| parent.to_owned());
         let mut candidates = package.iter().chain(&home).map(|at| at.join("content"));
         let content = match content {
+            Some(content) if schema.starts_with(existing(content)?) => {
+                return Err(Failure::misuse(format!(
+                    "`{}` holds the schema, so it cannot be the content folder",
+                    shown(content)
+                )));
+            }
             Some(content) => Some(existing(content)?),
             None => (candidates.clone().find(|it| it.is_dir())).or_else(|| candidates.next()),
         };
         let mut roots = package.iter().chain(&home);
         let root = roots.find(|root| schema.starts_with(root));
         Ok(Self {
-            root: near(root.unwrap_or(&schema)),
-            content: content
-                .filter(|it| !schema.starts_with(it))
-                .as_deref()
-                .map(near),
-            schema: near(&schema),
-            package: package.as_deref().map(near),
+            root: root.unwrap_or(&schema).clone(),
+            content: content.filter(|it| !schema.starts_with(it)),
+            schema,
+            package,
             is_confined: false,
         })
     }
+
+    pub fn of(&self, side: Side) -> Option<&Path> {
+        match side {
+            Side::Schema => Some(&self.schema),
+            Side::Content => self.content.as_deref(),
+        }
+    }
+
+    fn near(self) -> Self {
+        Self {
+            root: near(&self.root),
+            schema: near(&self.schema),
+            content: self.content.as_deref().map(near),
+            package: self.package.as_deref().map(near),
+            ..self
+        }
+    }
+
+    /// The schema of another version of the project, in a schema folder or a project's.
+    pub fn other_schema(folder: &Path) -> Result<PathBuf> {
+        Ok(near(&schema_at(folder)?.0))
+    }
+}
+
+/// A schema folder, and the crate that is known to compile it.
+type Found = (PathBuf, Option<PathBuf>);
+
+fn schema_at(folder: &Path) -> Result<Found> {
+    let folder = existing(folder)?;
+    Ok(schema_in(&folder)?.unwrap_or((folder, None)))
 }
 
 /// An absolute path without `..`. Its last part may stay a link, so that its neighbours are found.
@@ -74,16 +124,22 @@ fn existing(folder: &Path) -> Result<PathBuf> {
     real.ok().filter(|real| real.is_dir()).ok_or_else(absent)
 }
 
-/// The schema that `folder` compiles, holds or is; and `folder` if it compiles it.
-fn schema_in(folder: &Path) -> Option<(PathBuf, Option<PathBuf>)> {
-    if let [schema] = &compiled_by(folder)[..] {
-        return Some((schema.clone(), Some(folder.to_owned())));
+/// The schema that `folder` compiles, is or holds.
+fn schema_in(folder: &Path) -> Result<Option<Found>> {
+    let below = folder.join("schema");
+    match &compiled_by(folder)[..] {
+        [schema] => Ok(Some((schema.clone(), Some(folder.to_owned())))),
+        [] if !folder.join("Cargo.toml").exists() && has_header(folder) => {
+            Ok(Some((folder.to_owned(), None)))
+        }
+        _ if below.is_dir() => Ok(Some((below, None))),
+        [] => Ok(None),
+        several => Err(Failure::misuse(format!(
+            "`{}` compiles several schemas; name {} with `--schema`",
+            shown(&near(&folder.join("build.rs"))),
+            or_list(several.iter().map(|it| shown(&near(it))))
+        ))),
     }
-    if folder.join("Cargo.toml").exists() || !has_header(folder) {
-        let below = folder.join("schema");
-        return below.is_dir().then_some((below, None));
-    }
-    Some((folder.to_owned(), None))
 }
 
 fn has_header(folder: &Path) -> bool {
@@ -104,7 +160,8 @@ fn compiled_by(package: &Path) -> Vec<PathBuf> {
     let calls = ["compile(\"", "Builder::new(\""].into_iter();
     let literals = calls.flat_map(|call| script.split(call).skip(1));
     let named = literals.filter_map(|rest| Some(package.join(rest.split_once('"')?.0)));
-    named.filter_map(|folder| existing(&folder).ok()).collect()
+    let folders: BTreeSet<_> = named.filter_map(|folder| existing(&folder).ok()).collect();
+    folders.into_iter().collect()
 }
 
 fn package_near(parent: &Path, schema: &Path) -> Option<PathBuf> {

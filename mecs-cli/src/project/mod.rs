@@ -2,15 +2,19 @@
 
 mod confine;
 mod encoding;
+mod journal;
 mod locate;
 pub mod tables;
 pub(crate) mod types;
 pub(crate) mod write;
 
+use std::path::Path;
+
 use bumpalo::Bump;
 use mecs_codegen::Folder;
 use mecs_codegen::model::Schema;
 use mecs_runtime::content;
+use mecs_source::folder::{self, Rules};
 use mecs_source::{Diagnostic, Source};
 
 use crate::answer::{Failure, Result, is_error};
@@ -48,6 +52,7 @@ impl Files {
         if let Some(folder) = folders.content.as_ref().filter(|folder| folder.exists()) {
             match content::read_folder(folder) {
                 Ok(sources) => files.content = sources,
+                Err(_) if holds_no_toml(folder) => {}
                 Err(errors) => files.content_errors = errors.diagnostics,
             }
         }
@@ -95,6 +100,7 @@ impl Files {
 
 impl Project {
     pub fn open(folders: &Folders) -> Result<Self> {
+        write::finish_interrupted(folders)?;
         Ok(Self::of(folders.clone(), Files::read(folders)?))
     }
 
@@ -128,4 +134,19 @@ impl Project {
         let refusal = || Failure::refusal("the schema has errors").because(self.errors().cloned());
         self.schema.as_ref().ok_or_else(refusal)
     }
+}
+
+const NAMES_ONLY: Rules = Rules {
+    noun: "TOML",
+    bytes_max: 0,
+    first_file: "add one",
+};
+
+fn toml_files(folder: &Path) -> folder::Files<'_> {
+    folder::Files::find(folder, NAMES_ONLY)
+}
+
+/// As opposed to being unreadable. Such a folder is as good as none, and can get its first file.
+fn holds_no_toml(folder: &Path) -> bool {
+    matches!(&toml_files(folder).errors[..], [only] if only.help == [NAMES_ONLY.first_file])
 }

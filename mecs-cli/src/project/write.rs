@@ -1,15 +1,15 @@
 //! Writes the files of an edit: all of them, or none.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use mecs_runtime::save::write_file;
 use mecs_source::Source;
 
 use super::encoding::encode_like;
+use super::{Files, Folders, journal};
 use crate::answer::{Failure, Result};
-use crate::project::{Files, Folders};
 use crate::text::shown;
 
 /// Texts have `\n` line ends. `None` is no file.
@@ -29,56 +29,111 @@ impl FileChange {
     }
 }
 
+/// It refuses unless the project is still `expected`, since the edit was checked with all of that.
 pub fn write_all(folders: &Folders, expected: &Files, changes: &[FileChange]) -> Result<()> {
-    // Two tools at once take turns. Where a folder cannot be locked, the comparison is all there is.
-    let _lock = fs::File::open(&folders.schema).inspect(|folder| _ = folder.lock());
-    let changed = |what: &str| {
-        Failure::refusal(format!(
-            "nothing was changed, since {what} changed meanwhile"
-        ))
-    };
-    let mut steps = Vec::new();
-    for change in changes {
-        folders.admit(&change.path)?;
-        let old = read(&change.path)?;
-        if old
-            .as_deref()
-            .map(|it| decode(&change.path, it))
-            .transpose()?
-            != change.before
-        {
-            return Err(changed(&format!("`{}`", shown(&change.path))));
-        }
-        let like = old.as_deref().unwrap_or_default();
-        let new = change.after.as_deref().map(|text| encode_like(like, text));
-        steps.push((&change.path, old, new));
-    }
-    // The edit was checked together with all the other files.
+    let _lock = lock(folders);
+    finish(folders)?;
+    let steps = prepare(folders, changes)?;
     if Files::read(folders)? != *expected {
         return Err(changed("another file of the project"));
     }
-    for (done, (path, _, new)) in steps.iter().enumerate() {
-        if let Err(error) = put(path, new.as_deref()) {
-            let restored = steps[..done]
-                .iter()
-                .map(|(path, old, _)| put(path, old.as_deref()));
-            let stuck: Vec<_> = restored
-                .filter_map(|it| Some(it.err()?.to_string()))
-                .collect();
-            return Err(Failure::refusal(match stuck.is_empty() {
-                true => format!("{error}; nothing was changed"),
-                false => format!("{error}; the edit is half made: {}", stuck.join("; ")),
-            }));
+    let written = journal::begin(folders, expected, changes).and_then(|()| {
+        steps
+            .iter()
+            .try_for_each(|it| put(it.path, it.new.as_deref()))
+    });
+    let Err(error) = written else {
+        journal::end(folders);
+        return Ok(());
+    };
+    let made = steps
+        .iter()
+        .filter(|it| read(it.path).is_ok_and(|now| now == it.new));
+    let stuck: Vec<_> = made
+        .filter_map(|it| Some(put(it.path, it.old.as_deref()).err()?.to_string()))
+        .collect();
+    if !stuck.is_empty() {
+        let stuck = stuck.join("; ");
+        return Err(Failure::refusal(format!(
+            "{error}; the edit is half made: {stuck}"
+        )));
+    }
+    journal::end(folders);
+    Err(Failure::refusal(format!("{error}; nothing was changed")))
+}
+
+/// Finishes the edit of a process that died between two files.
+pub fn finish_interrupted(folders: &Folders) -> Result<()> {
+    if journal::exists(folders) {
+        // The process may be alive, and about to finish by itself.
+        let _lock = lock(folders);
+        if finish(folders)? {
+            _ = writeln!(io::stderr(), "note: finished an edit that had been cut off");
         }
     }
     Ok(())
+}
+
+/// Returns whether it wrote anything. The caller holds the lock.
+fn finish(folders: &Folders) -> Result<bool> {
+    if !journal::exists(folders) {
+        return Ok(false);
+    }
+    let rest = journal::rest(folders)?;
+    for step in prepare(folders, &rest)? {
+        put(step.path, step.new.as_deref()).map_err(|error| {
+            Failure::refusal(format!(
+                "an edit was cut off, and cannot be finished: {error}"
+            ))
+        })?;
+    }
+    journal::end(folders);
+    Ok(!rest.is_empty())
+}
+
+/// Two tools at once take turns. Where a folder cannot be locked, the comparisons are all there is.
+fn lock(folders: &Folders) -> io::Result<fs::File> {
+    fs::File::open(&folders.schema).inspect(|folder| _ = folder.lock())
+}
+
+/// A change as bytes.
+struct Step<'c> {
+    path: &'c Path,
+    old: Option<Vec<u8>>,
+    new: Option<Vec<u8>>,
+}
+
+fn prepare<'c>(folders: &Folders, changes: &'c [FileChange]) -> Result<Vec<Step<'c>>> {
+    let steps = changes.iter().map(
+        |FileChange {
+             path,
+             before,
+             after,
+         }| {
+            folders.admit(path)?;
+            let old = read(path)?;
+            if old.as_deref().map(|it| decode(path, it)).transpose()? != *before {
+                return Err(changed(&format!("`{}`", shown(path))));
+            }
+            let like = old.as_deref().unwrap_or_default();
+            let new = after.as_deref().map(|text| encode_like(like, text));
+            Ok(Step { path, old, new })
+        },
+    );
+    steps.collect()
+}
+
+fn changed(what: &str) -> Failure {
+    Failure::refusal(format!(
+        "nothing was changed, since {what} changed meanwhile"
+    ))
 }
 
 fn put(path: &Path, bytes: Option<&[u8]>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new(""));
     match bytes {
         Some(bytes) => fs::create_dir_all(folder).and_then(|()| write_file(path, bytes)),
-        // A content folder without a file is an error, so an emptied one goes too.
+        // The loader refuses a content folder without a file, so an emptied one goes too.
         None => fs::remove_file(path).map(|()| _ = fs::remove_dir(folder)),
     }
 }

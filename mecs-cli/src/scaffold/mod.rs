@@ -91,7 +91,7 @@ impl New {
 fn crate_name(name: &str) -> Result<String> {
     const TAKEN: &str = "abstract alloc as async await become box break build const continue core \
         crate deps do dyn else enum examples extern false final fn for gen if impl in incremental \
-        let loop macro match mecs_build mecs_codegen mecs_net mecs_runtime mecs_source mod move mut \
+        insta let loop macro match mecs_build mecs_codegen mecs_net mecs_runtime mecs_source mod move mut \
         override priv proc_macro pub ref return self Self static std struct super test trait true \
         try type typeof unsafe unsized use virtual where while yield";
     let crate_name = name.replace('-', "_");
@@ -102,7 +102,7 @@ fn crate_name(name: &str) -> Result<String> {
     {
         "use ASCII letters, digits, `_` and `-`, and start with a letter"
     } else if TAKEN.split_whitespace().any(|taken| taken == crate_name) {
-        "Rust, cargo or MECS has taken that name"
+        "Rust, cargo or a dependency has taken that name"
     } else if name.contains(|it: char| it.is_ascii_uppercase()) {
         "use lower case, or rustc warns of it in every build"
     } else {
@@ -125,7 +125,7 @@ fn manifest(name: &str, origin: &Origin) -> String {
     )
 }
 
-/// A folder that exists must be empty, and a failure leaves nothing behind.
+/// A folder that exists must be empty. One that did not is gone again after a failure.
 fn create(folder: &Path, files: &[(&str, String)]) -> io::Result<()> {
     let existed = folder.exists();
     if existed && fs::read_dir(folder)?.next().is_some() {

@@ -1,5 +1,6 @@
 //! Where each key and value of a file is.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use toml_parser::decoder::ScalarKind;
@@ -19,6 +20,8 @@ pub(super) struct Section {
     pub header: Vec<Key>,
     pub header_span: Range<usize>,
     pub entries: Vec<Entry>,
+    /// Its header is `[[doubled]]`.
+    is_list_item: bool,
 }
 
 /// `a.b = value`
@@ -70,6 +73,19 @@ impl Value {
     /// What an item of a list goes by: its text, or its table's `name`.
     pub fn name(&self) -> Option<&str> {
         self.at(&["name"]).unwrap_or(self).text()
+    }
+
+    fn gather_list_items<'v>(&'v self, tables: &mut Vec<&'v [Entry]>) {
+        match &self.form {
+            Form::List(items) => tables.extend(items.iter().filter_map(|item| match &item.form {
+                Form::Table(entries) => Some(&entries[..]),
+                _ => None,
+            })),
+            Form::Table(entries) => {
+                (entries.iter()).for_each(|it| it.value.gather_list_items(tables))
+            }
+            Form::Text(_) | Form::Literal => {}
+        }
     }
 
     fn at(&self, path: &[&str]) -> Option<&Self> {
@@ -137,6 +153,29 @@ impl<'t> Outline<'t> {
         self.value(path).is_some()
             || !self.entries_under(path).is_empty()
             || (self.sections.iter()).any(|it| shared(path, &it.header) == path.len())
+    }
+
+    /// The start of `path` that is a list written as `[[tables]]`, whose items no path tells apart.
+    pub fn table_list_on<'p>(&self, path: &'p [&'p str]) -> Option<&'p [&'p str]> {
+        let mut items = self.sections.iter().filter(|it| it.is_list_item);
+        let item = items.find(|it| strip(path, &it.header).is_some())?;
+        Some(&path[..item.header.len()])
+    }
+
+    /// The `doc` of each table that is an item of a list, by where its `name` starts.
+    pub fn docs_of_list_items(&self) -> HashMap<usize, &str> {
+        let mut tables = Vec::new();
+        for section in &self.sections {
+            tables.extend(section.is_list_item.then_some(&section.entries[..]));
+            for entry in &section.entries {
+                entry.value.gather_list_items(&mut tables);
+            }
+        }
+        let docs = tables.into_iter().filter_map(|table| {
+            let (name, doc) = (entry_at(table, &["name"])?, entry_at(table, &["doc"])?);
+            Some((name.span.start, doc.text()?))
+        });
+        docs.collect()
     }
 
     /// The values below a path, each with the keys that lead on to it.
@@ -243,6 +282,7 @@ impl Reader<'_> {
                 header,
                 header_span: open.span().start()..close.span().end(),
                 entries: self.entries()?,
+                is_list_item: open.kind() == EventKind::ArrayTableOpen,
             });
         }
         Some(sections)

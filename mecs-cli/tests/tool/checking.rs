@@ -111,3 +111,18 @@ fn a_warning_is_a_finding_only_on_request() {
     assert_has(&game.ok("check"), "0 errors, 1 warning");
     assert_eq!(game.run("check --deny-warnings").code, 1);
 }
+
+#[test]
+fn a_crate_with_several_schemas_is_not_taken_for_the_project_above() {
+    let game = Game::tour();
+    game.write(
+        "two/build.rs",
+        r#"mecs_build::compile("a"); mecs_build::compile("b");"#,
+    );
+    game.write("two/a/a.toml", "schema.name = 'a'");
+    game.write("two/b/b.toml", "schema.name = 'b'");
+    let ran = run_in(&game.path("two"), "add component C");
+    assert_has(&ran.err, "`a` or `b` with `--schema`");
+    assert_eq!(ran.code, 2);
+    assert_eq!(run_in(&game.path("two"), "check a").code, 0);
+}

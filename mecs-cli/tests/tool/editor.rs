@@ -133,6 +133,19 @@ fn a_broken_project_opens_on_its_problems_and_can_be_mended() {
 }
 
 #[test]
+fn errors_that_an_edit_leaves_are_called_errors() {
+    let game = Game::of("schema.name = 'x'\ncomponent.A.fields = { a = 'u9', b = 'u7' }\n");
+    assert_has(&press(&mut Editor::new(game.open()), "/A.a⎋⏎⌫8"), "error: ");
+}
+
+#[test]
+fn a_doc_in_quotation_marks_keeps_them() {
+    let game = Game::of("schema.name = 'x'\ncomponent.A.doc = '\"Go\"'\n");
+    press(&mut Editor::new(game.open()), "⏎⇥⇥⇥←←!⏎");
+    assert_eq!(game.json("show A")["doc"], "\"Go!\"");
+}
+
+#[test]
 fn random_keys_on_any_screen_leave_a_valid_project() {
     let keys: Vec<_> = "⏎⏎⏎⏎⇥⇥⎋⎋→←↓↓↓⌫⇟⌧ /?1234aaadreuUjjGé界,=[".chars().collect();
     for seed in 0..4 {

@@ -374,3 +374,98 @@ fn a_new_system_prints_or_appends_its_function() {
         "use super::*;\r\n\r\npub fn idle(_cx: &mut IdleContext) {}\r\n"
     );
 }
+
+#[test]
+fn a_list_of_tables_is_replaced_whole_or_left_alone() {
+    let game = Game::of(
+        "schema.name = 'x'\nstruct.Stop.fields.at = 'u8'\n\
+         singleton.S.fields = { stops = 'List<Stop, 4>', pair = '[Stop; 1]' }\n\
+         [[enum.E.variants]]\nname = 'A'\n[[enum.E.variants]]\nname = 'B'\n",
+    );
+    game.write(
+        "content/a.toml",
+        "[singleton.S]\npair.at = 1\n[[singleton.S.stops]]\nat = 1\n[[singleton.S.stops]]\nat = 2\n",
+    );
+    for line in [
+        "add variant E.C",
+        "set enum E variants+=C",
+        "set enum E variants-=B",
+        "set variant E.B doc=b",
+        "rename variant E.B C",
+        "remove variant E.B",
+        "set values S stops+={at=3}",
+        "set values S stops.at=3",
+        "set values S --unset stops.at",
+    ] {
+        game.refuses(line, 1, "]]` tables");
+    }
+    game.refuses("set values S pair+={at=3}", 2, "another shape");
+    game.ok("set values S stops=[{at=3}]");
+    assert_eq!(
+        game.read("content/a.toml"),
+        "[singleton.S]\npair.at = 1\nstops = [{at=3}]\n"
+    );
+}
+
+#[test]
+fn text_may_be_quoted_as_in_toml() {
+    let bare = "component.A.fields.a = 'u8'";
+    edits(
+        bare,
+        "set field A.a type='u16'",
+        "component.A.fields.a = 'u16'",
+    );
+    let game = Game::of("schema.name = 'x'\nsingleton.S.fields.names = 'List<Str<8>, 8>'");
+    game.ok("add values S names=it's,'a,b'");
+    game.ok(r#"set values S names+=['c,]',"\",d"]"#);
+    assert_eq!(
+        game.read("content/content.toml"),
+        "[singleton.S]\nnames = [\"it's\", 'a,b', 'c,]', \"\\\",d\"]\n"
+    );
+}
+
+#[test]
+fn no_word_of_a_command_is_ignored() {
+    let game = Game::tour();
+    game.refuses("set schema doc tick_rate=3", 2, "`key=value`");
+    game.refuses("add variant Team.Green name=Grey", 2, "`rename`");
+    game.refuses("set flag Buttons.Jump name=Leap", 2, "`rename`");
+    game.refuses("--schema absent check schema", 2, "twice");
+    game.refuses("check --content .", 2, "holds the schema");
+}
+
+#[test]
+fn the_last_system_of_a_schedule_can_take_it_along() {
+    let game = Game::tour();
+    game.ok("add system Other schedule=frame");
+    game.ok("remove system Other --allow-loss");
+    assert_eq!(game.read("schema/game.toml"), TOUR);
+    let removed = game.json("remove system Recharge --allow-loss");
+    assert_eq!(removed["notes"], serde_json::json!([]));
+    assert_has(&game.read("schema/game.toml"), "removed = [\"frame\"]");
+}
+
+#[test]
+fn a_file_is_named_from_its_folder_or_from_here() {
+    let game = Game::tour();
+    for (name, file) in [
+        ("A", "a.toml"),
+        ("B", "schema/a.toml"),
+        ("C", "./schema/a.toml"),
+    ] {
+        game.ok(&format!("add component {name} --file {file}"));
+    }
+    assert_eq!(
+        game.read("schema/a.toml"),
+        "[component.A]\n\n[component.B]\n\n[component.C]\n"
+    );
+}
+
+#[test]
+fn a_content_folder_can_get_its_first_file() {
+    let game = Game::of(TOUR);
+    game.write("content/map.png", "");
+    assert_has(&game.ok("check"), "checked `schema`: 0 errors");
+    game.ok("add record Weapon.axe");
+    assert_eq!(game.read("content/content.toml"), "[asset.Weapon.axe]\n");
+}

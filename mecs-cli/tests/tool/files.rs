@@ -1,11 +1,12 @@
 //! Files as people save them, and as other programs change them.
 
 use std::fs;
+use std::process::{Command, Stdio};
 
 use mecs_cli::edit::{Action, Edit};
 use mecs_cli::language::Kind;
 
-use crate::{ARMOURY, Game, TOUR, assert_has};
+use crate::{ARMOURY, Game, TOOL, TOUR, assert_has, run_in};
 
 fn rename() -> Edit {
     Edit {
@@ -71,6 +72,69 @@ fn a_file_that_cannot_be_written_restores_the_others() {
         1,
         "read-only; nothing was changed",
     );
+}
+
+/// A project whose rename of `Bag` was killed between two of its many files.
+fn interrupted() -> Game {
+    let is_renamed = |game: &Game, file| game.read(file).contains("Sack");
+    let attempts = (0..50).map(|_| {
+        let game = Game::tour();
+        for number in 0..100 {
+            let prefab = format!("prefab.p{number} = {{ extends = 'guard', without = ['Bag'] }}");
+            game.write(&format!("content/p{number:02}.toml"), prefab);
+        }
+        let mut command = Command::new(TOOL);
+        command.args(["rename", "component", "Bag", "Sack"]);
+        command.current_dir(game.path("")).stdout(Stdio::null());
+        let mut tool = command.spawn().unwrap();
+        while !is_renamed(&game, "schema/game.toml") && tool.try_wait().unwrap().is_none() {}
+        tool.kill().unwrap();
+        tool.wait().unwrap();
+        game
+    });
+    let mut halves = attempts.filter(|game| !is_renamed(game, "content/p99.toml"));
+    halves.next().expect("the tool outran every kill")
+}
+
+#[test]
+fn the_next_run_finishes_an_edit_that_was_killed() {
+    let game = interrupted();
+    let ran = run_in(&game.path("content"), "check");
+    assert_has(&ran.out, "0 errors");
+    assert_has(&ran.err, "finished an edit");
+    assert_has(&game.read("content/p99.toml"), "Sack");
+    assert!(!game.path("schema/.mecs-edit.json").exists());
+}
+
+#[test]
+fn an_edit_that_was_killed_yields_to_what_people_did_since() {
+    let game = interrupted();
+    game.write("content/p99.toml", "# mine");
+    game.refuses("check", 1, "p99.toml` has changed since");
+
+    let record = game.read("schema/.mecs-edit.json");
+    let entries: Vec<serde_json::Value> = serde_json::from_str(&record).unwrap();
+    for entry in &entries {
+        let [side, file, before] = ["side", "file", "before"].map(|it| entry[it].as_str().unwrap());
+        game.write(&format!("{side}/{file}"), before);
+    }
+    game.ok("check");
+    assert_eq!(game.read("schema/game.toml"), TOUR);
+    assert!(!game.path("schema/.mecs-edit.json").exists());
+}
+
+#[test]
+fn the_record_of_an_edit_reaches_only_the_projects_own_files() {
+    let game = Game::tour();
+    game.write("notes.toml", "");
+    let record = serde_json::json!([
+        { "side": "schema", "file": "game.toml", "before": "", "after": TOUR },
+        { "side": "schema", "file": "../notes.toml", "before": "", "after": "lost" },
+    ]);
+    game.write("schema/.mecs-edit.json", record.to_string());
+    game.refuses("check", 1, "notes.toml");
+    game.write("schema/.mecs-edit.json", "[");
+    game.refuses("list", 1, ".mecs-edit.json");
 }
 
 #[test]

@@ -34,6 +34,7 @@ fn counts_and_memory_are_those_of_the_world() {
     });
     assert_eq!(report["memory"][3], position);
     assert_has(&game.ok("inspect a.save --entities"), "listed 20 of 600");
+    assert_has(&game.ok("inspect a.save --limit 3"), "listed 3 of 600");
     assert_eq!(
         game.json("inspect a.save --all")["entities"]
             .as_array()
@@ -94,6 +95,7 @@ fn a_replay_gives_its_inputs_and_its_keyframes_even_if_cut() {
         2,
         "no such keyframe; try `3`",
     );
+    game.refuses("inspect a.save a.save --keyframe 3", 2, "no keyframes");
     game.write("cut.replay", &REPLAY[..REPLAY.len() - 100]);
     assert_has(
         &game.ok("inspect cut.replay"),

@@ -172,6 +172,35 @@ fn a_refusal_has_its_diagnostics_as_data() {
 }
 
 #[test]
+fn paths_go_both_ways_from_the_projects_folder() {
+    let game = Game::tour();
+    session(&game, "", async |client| {
+        let file = std::path::Path::new("schema").join("more.toml");
+        let add = json!({ "kind": "component", "name": "A", "file": file });
+        assert_eq!(
+            client.call("add", add).await.unwrap()["files"],
+            json!([file])
+        );
+        let compared = client.call("diff", json!({ "old": "." })).await;
+        assert_eq!(compared.unwrap()["changes"], json!([]));
+    });
+}
+
+#[test]
+fn a_tool_takes_and_refuses_what_its_command_does() {
+    let game = Game::tour();
+    game.write("a.save", mecs_conformance::tour::World::new(7).save());
+    session(&game, "", async |client| {
+        let set = json!({ "kind": "schema", "values": { "tick_rate": 5 } });
+        assert_eq!(client.call("set", set).await.unwrap()["written"], true);
+        let inspect = json!({ "file": "a.save", "other": "a.save", "with": ["Bag"] });
+        assert_has(&client.refusal("inspect", inspect).await, "compared whole");
+        let generate = json!({ "types_only": true, "systems": "crate::rules" });
+        assert_has(&client.refusal("generate", generate).await, "no systems");
+    });
+}
+
+#[test]
 fn nothing_outside_the_project_is_read_or_written() {
     let game = Game::empty();
     game.write("game/schema/game.toml", TOUR);

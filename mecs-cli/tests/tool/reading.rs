@@ -39,6 +39,22 @@ fn list_filters_by_kind_and_by_text() {
 }
 
 #[test]
+fn a_variant_has_its_own_doc_wherever_that_is_written() {
+    let game = Game::of(
+        "schema.name = 'x'\n\
+         enum.E.variants = ['A', { doc = 'b', name = 'B' }, { name = 'C', doc = 'c' }]\n\
+         [[enum.F.variants]]\nname = 'A'\n[[enum.F.variants]]\ndoc = 'b'\nname = 'B'\n",
+    );
+    let listed = game.json("list variant");
+    let docs = listed["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["doc"]);
+    assert_eq!(docs.collect::<Vec<_>>(), ["", "b", "c", "", "b"]);
+}
+
+#[test]
 fn show_gives_offsets_padding_and_room() {
     let game = Game::of(
         "schema.name = 'x'\n[component.A]\nmax_size = 20\nfields = { a = 'u8', b = 'u32', c = 'u8' }",

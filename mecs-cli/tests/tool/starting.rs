@@ -42,7 +42,9 @@ fn a_new_project_names_its_json_schema_and_its_crates() {
 
     game.refuses("new a", 1, "is not empty");
     game.refuses("new b --mecs absent", 2, "neither a checkout");
-    for name in ["1st", "my·game", "test", "mecs-net", "match", "Game", ".."] {
+    for name in [
+        "1st", "my·game", "test", "mecs-net", "insta", "match", "Game", "..",
+    ] {
         game.refuses(&format!("new {name}"), 2, "cannot name a crate");
     }
 }

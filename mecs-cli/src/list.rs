@@ -49,6 +49,6 @@ impl fmt::Display for Listed {
             let doc = item.doc.lines().next().unwrap_or_default();
             [item.kind.to_string(), item.name.clone(), place, doc.into()]
         });
-        write_columns(f, "", 0, &rows.collect::<Vec<_>>())
+        write_columns(f, 0, &rows.collect::<Vec<_>>())
     }
 }

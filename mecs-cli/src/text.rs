@@ -34,7 +34,6 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Writes rows with aligned columns. The first `numbers` columns are aligned to the right.
 pub fn write_columns<const N: usize>(
     f: &mut fmt::Formatter<'_>,
-    indent: &str,
     numbers: usize,
     rows: &[[String; N]],
 ) -> fmt::Result {
@@ -50,7 +49,7 @@ pub fn write_columns<const N: usize>(
             false => format!("{cell:width$}"),
         });
         let line = cells.collect::<Vec<_>>().join("  ");
-        writeln!(f, "{indent}{}", line.trim_end())?;
+        writeln!(f, "{}", line.trim_end())?;
     }
     Ok(())
 }

@@ -76,7 +76,7 @@ impl Comparison<'_> {
             name: name.to_owned(),
             change: change.to_owned(),
             breaks_wire: wire,
-            loses_saved_data: saves,
+            breaks_saves: saves,
         });
     }
 
@@ -182,22 +182,12 @@ impl Comparison<'_> {
         let (old, new) = (self.old, self.new);
         match (old[from].kind, new[to].kind) {
             (TypeKind::Enum(from), TypeKind::Enum(to)) => {
-                self.members(
-                    owner,
-                    "variant",
-                    &old[from].variants,
-                    &new[to].variants,
-                    &new[to].removed,
-                );
+                let (from, to) = (&old[from].variants, &new[to]);
+                self.members(owner, "variant", from, &to.variants, &to.removed);
             }
             (TypeKind::Flags(from), TypeKind::Flags(to)) => {
-                self.members(
-                    owner,
-                    "flag",
-                    &old[from].flags,
-                    &new[to].flags,
-                    &new[to].removed,
-                );
+                let (from, to) = (&old[from].flags, &new[to]);
+                self.members(owner, "flag", from, &to.flags, &to.removed);
             }
             (TypeKind::Record(from), TypeKind::Record(to)) => {
                 let (before, after) = (&old[from].fields, &new[to].fields);

@@ -97,12 +97,14 @@ pub fn all(schema: &Schema) -> Vec<Declaration<'_>> {
     }));
     all.extend(schema.indexes.values().map(|it| {
         let fields: String = it.path.iter().map(|name| format!(".{name}")).collect();
-        let cell = match it.kind {
-            IndexKind::Grid { cell } => cell.to_string(),
-            _ => String::new(),
+        let path = format!("{}{fields}", schema[it.component].name);
+        let (grid, cell, key) = match it.kind {
+            IndexKind::Grid { cell } => (path, cell.to_string(), String::new()),
+            _ => (String::new(), String::new(), path),
         };
         named!("index", it)
-            .key("path", format!("{}{fields}", schema[it.component].name))
+            .key("grid", grid)
+            .key("key", key)
             .key("cell", cell)
             .key("query", names!(schema: it.query))
     }));

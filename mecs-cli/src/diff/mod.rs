@@ -23,19 +23,18 @@ pub use compare::changes;
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Diff {
-    /// A schema folder, or a git revision of the project's
+    /// A schema folder or a project's, or a git revision of this project
     old: String,
     /// Likewise; by default the project's schema as it is now
     new: Option<String>,
     /// Do not count this class of change as a finding
     #[arg(long, value_name = "CLASS", value_delimiter = ',')]
-    #[serde(default)]
+    // It only changes the exit code, which MCP has not.
+    #[serde(skip)]
     allow: Vec<Class>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(inline)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Class {
     Wire,
     Saves,
@@ -50,14 +49,14 @@ pub struct Change {
     /// Old and new builds cannot connect.
     pub breaks_wire: bool,
     /// Some save, bundle or replay of the old schema would be refused.
-    pub loses_saved_data: bool,
+    pub breaks_saves: bool,
 }
 
 #[derive(Serialize)]
 pub struct Compared {
     changes: Vec<Change>,
     breaks_wire: bool,
-    loses_saved_data: bool,
+    breaks_saves: bool,
     #[serde(skip)]
     is_allowed: bool,
 }
@@ -77,13 +76,13 @@ impl Diff {
         };
         let changes = changes(&old, &new);
         let breaks_wire = old.fingerprint != new.fingerprint;
-        let loses_saved_data = changes.iter().any(|change| change.loses_saved_data);
+        let breaks_saves = changes.iter().any(|change| change.breaks_saves);
         Ok(Compared {
             changes,
             breaks_wire,
-            loses_saved_data,
+            breaks_saves,
             is_allowed: (!breaks_wire || self.allow.contains(&Class::Wire))
-                && (!loses_saved_data || self.allow.contains(&Class::Saves)),
+                && (!breaks_saves || self.allow.contains(&Class::Saves)),
         })
     }
 }
@@ -128,7 +127,7 @@ impl Answer for Compared {
 impl fmt::Display for Compared {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = self.changes.iter().map(|change| {
-            let class = match (change.breaks_wire, change.loses_saved_data) {
+            let class = match (change.breaks_wire, change.breaks_saves) {
                 (false, false) => "safe",
                 (true, false) => "wire",
                 (false, true) => "saves",
@@ -139,9 +138,9 @@ impl fmt::Display for Compared {
                 format!("{} `{}` {}", change.kind, change.name, change.change),
             ]
         });
-        write_columns(f, "", 0, &rows.collect::<Vec<_>>())?;
+        write_columns(f, 0, &rows.collect::<Vec<_>>())?;
         let wire = if self.breaks_wire { "cannot" } else { "can" };
-        let saves = if self.loses_saved_data {
+        let saves = if self.breaks_saves {
             "may be refused"
         } else {
             "load"

@@ -140,7 +140,7 @@ impl Plan {
             self.write()?;
         }
         Ok(Edited {
-            written: !is_dry_run,
+            written: !is_dry_run && !self.is_empty(),
             files: self.changes.iter().map(|it| shown(&it.path)).collect(),
             diff: self.diff(),
             summary: self.summary,
@@ -197,7 +197,7 @@ fn notes(edit: &Edit, before: &Project, after: &Project) -> Vec<String> {
             notes.push("this breaks the wire: servers and clients need the same build".into());
         }
         let changes = crate::diff::changes(old, new).into_iter();
-        let losses = changes.filter(|change| change.loses_saved_data);
+        let losses = changes.filter(|change| change.breaks_saves);
         notes.extend(
             losses.map(|it| format!("old saves may be refused: `{}` {}", it.name, it.change)),
         );
@@ -224,7 +224,7 @@ pub fn remarks(notes: &[String], diagnostics: &[Diagnostic]) -> String {
 #[derive(Serialize)]
 pub struct Edited {
     summary: String,
-    /// False for a dry run.
+    /// False for a dry run, and if there was nothing to change.
     written: bool,
     files: Vec<String>,
     diff: String,

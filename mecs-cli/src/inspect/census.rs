@@ -3,23 +3,21 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
+use mecs_runtime::delta::PAGE_SLOTS;
 use mecs_runtime::reflect::Storage;
 use mecs_runtime::replay::Survey;
+use mecs_runtime::save::FileKind;
 use serde::Serialize;
 
 use super::Opened;
 use crate::text::{counted, write_columns};
 
-/// Slots in a page of a dense column.
-const PAGE_SLOTS: usize = 512;
-
 #[derive(Serialize)]
 pub struct Census {
-    kind: String,
+    kind: &'static str,
     file_bytes: usize,
     schema: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    recording: Option<Recording>,
+    replay: Option<Recording>,
     tick: u64,
     /// As text, since JSON's readers round large numbers.
     seed: String,
@@ -46,7 +44,7 @@ struct Recording {
 #[derive(Serialize)]
 struct Column {
     name: String,
-    storage: String,
+    storage: &'static str,
     count: usize,
     size: usize,
     bytes: usize,
@@ -71,39 +69,37 @@ impl Census {
                 *count += usize::from(std::mem::replace(last, page) != page);
             }
         }
-        let column = |name: &str, storage: &str, count: usize, slots: usize, size: usize| Column {
+        let column = |name: &str, storage, count: usize, slots: usize, size: usize| Column {
             name: name.to_owned(),
-            storage: storage.to_lowercase(),
+            storage,
             count,
             size,
             bytes: count * size,
             bytes_in_pages: slots * size,
         };
         let components = info.components().map(|(id, it)| {
-            let (count, slots) = match (it.storage, save.count(id)) {
-                (Storage::Singleton, _) => (1, 1),
-                (Storage::Dense, count) => {
-                    (count, pages.get(it.name).map_or(0, |it| it.1 * PAGE_SLOTS))
-                }
-                (_, count) => (count, count),
+            let (count, pages) = (save.count(id), pages.get(it.name).map_or(0, |it| it.1));
+            let (storage, count, slots) = match it.storage {
+                Storage::Singleton => ("singleton", 1, 1),
+                Storage::Sparse => ("sparse", count, count),
+                Storage::Tag => ("tag", count, count),
+                _ => ("dense", count, pages * PAGE_SLOTS),
             };
-            column(
-                it.name,
-                &format!("{:?}", it.storage),
-                count,
-                slots,
-                info[it.ty].size,
-            )
+            column(it.name, storage, count, slots, info[it.ty].size)
         });
         let assets = info.assets().map(|(id, it)| {
             let count = save.records(id).count();
             column(it.name, "asset", count, count, info[it.ty].size)
         });
         Self {
-            kind: file.kind.to_string(),
+            kind: match file.kind {
+                FileKind::Replay => "replay",
+                FileKind::Bundle => "bundle",
+                _ => "save",
+            },
             file_bytes: file.bytes,
             schema: info.name.to_owned(),
-            recording: file.recording.as_ref().map(Recording::of),
+            replay: file.recording.as_ref().map(Recording::of),
             tick: save.now().get(),
             seed: save.seed().to_string(),
             hash: format!("{:016x}", save.hash()),
@@ -151,7 +147,7 @@ impl fmt::Display for Census {
             "{} of `{}`, {} bytes",
             self.kind, self.schema, self.file_bytes
         )?;
-        if let Some(it) = &self.recording {
+        if let Some(it) = &self.replay {
             let end = if it.is_finished {
                 "finished"
             } else {
@@ -191,11 +187,11 @@ impl fmt::Display for Census {
         rows.extend(self.memory.iter().map(|it| {
             let [a, b, c, d] =
                 [it.count, it.size, it.bytes, it.bytes_in_pages].map(|it| it.to_string());
-            [a, b, c, d, it.name.clone(), it.storage.clone()]
+            [a, b, c, d, it.name.clone(), it.storage.to_owned()]
         }));
         let sum = |of: fn(&Column) -> usize| self.memory.iter().map(of).sum::<usize>().to_string();
         let (bytes, in_pages) = (sum(|it| it.bytes), sum(|it| it.bytes_in_pages));
         rows.push(["", "", &bytes, &in_pages, "in all", ""].map(String::from));
-        write_columns(f, "", 4, &rows)
+        write_columns(f, 4, &rows)
     }
 }

@@ -167,7 +167,7 @@ struct ContentsJson<'a, S, A, E> {
     #[serde(skip_serializing_if = "Option::is_none")]
     assets: Option<A>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    matching: Option<usize>,
+    matching_count: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     entities: Option<E>,
 }
@@ -176,10 +176,8 @@ struct ContentsJson<'a, S, A, E> {
 struct EntityJson<'a, C> {
     entity: String,
     archetype: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'a str>,
     components: C,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     disabled: Vec<&'a str>,
 }
 
@@ -212,7 +210,7 @@ impl Serialize for Contents {
             census: &self.census,
             singletons: self.has_globals.then_some(Map(|| self.singletons())),
             assets: self.has_globals.then_some(Map(assets)),
-            matching: selection.map(|selection| self.matching(selection).count()),
+            matching_count: selection.map(|selection| self.matching(selection).count()),
             entities,
         };
         json.serialize(out)

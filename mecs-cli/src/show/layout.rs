@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::catalogue::Item;
 use crate::language::{Kind, Side};
+use crate::project::types::record_named;
 use crate::text::{counted, write_columns};
 
 #[derive(Serialize)]
@@ -17,7 +18,7 @@ pub struct Layout {
     padding: u32,
     /// The size with the widest alignments first.
     size_if_reordered: u32,
-    cap: Option<u32>,
+    max_size: Option<u32>,
     room: Option<u32>,
     fields: Vec<Field>,
 }
@@ -38,7 +39,7 @@ impl Layout {
         if item.kind.side() == Side::Content || item.kind == Kind::Schema {
             return None;
         }
-        if let Some(record) = crate::project::types::record_named(schema, item.owner()) {
+        if let Some(record) = record_named(schema, item.owner()) {
             return Some(Self::of_record(schema, record));
         }
         let ty = schema.types.values().find(|ty| ty.name == item.owner())?;
@@ -47,7 +48,7 @@ impl Layout {
             align: ty.align,
             padding: 0,
             size_if_reordered: ty.size,
-            cap: None,
+            max_size: None,
             room: None,
             fields: Vec::new(),
         })
@@ -70,7 +71,7 @@ impl Layout {
             align: ty.align,
             padding,
             size_if_reordered,
-            cap: Some(record.max_size),
+            max_size: Some(record.max_size),
             room: Some(record.max_size - ty.size),
             fields: fields.collect(),
         }
@@ -85,7 +86,7 @@ impl fmt::Display for Layout {
             counted(self.size as usize, "byte"),
             self.align
         )?;
-        if let Some((cap, room)) = self.cap.zip(self.room) {
+        if let Some((cap, room)) = self.max_size.zip(self.room) {
             write!(
                 f,
                 ", {} of padding\n{room} left under the cap of {cap}",
@@ -117,6 +118,6 @@ impl fmt::Display for Layout {
                 ]);
             }
         }
-        write_columns(f, "", 2, &rows)
+        write_columns(f, 2, &rows)
     }
 }

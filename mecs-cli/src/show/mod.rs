@@ -8,7 +8,6 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use crate::answer::{Answer, Result};
 use crate::catalogue::{Catalogue, Item};
@@ -18,6 +17,7 @@ use crate::text::write_columns;
 use crate::toml::{Form, Outline};
 use layout::Layout;
 use order::Order;
+use uses::Uses;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,29 +40,23 @@ impl Show {
 pub struct Shown {
     #[serde(flatten)]
     item: Item,
-    /// Its keys, as TOML.
-    written: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Its keys and their values.
+    toml: Vec<String>,
     layout: Option<Layout>,
-    /// Lists of names, by how they use it.
-    uses: Map<String, Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     order: Option<Order>,
+    #[serde(flatten)]
+    uses: Uses,
 }
 
 impl Shown {
     /// While the schema has errors, this is only what is written.
     pub fn of(project: &Project, item: &Item) -> Self {
         let schema = project.schema.as_ref();
-        let uses = schema.map_or(Vec::new(), |schema| uses::of(project, schema, item));
-        let uses = uses.into_iter().filter(|(_, names)| !names.is_empty());
         Self {
             item: item.clone(),
-            written: written(project, item),
+            toml: written(project, item),
             layout: schema.and_then(|schema| Layout::of(schema, item)),
-            uses: uses
-                .map(|(how, names)| (how.into(), names.into()))
-                .collect(),
+            uses: schema.map_or_else(Uses::default, |schema| Uses::of(project, schema, item)),
             order: schema.and_then(|schema| Order::of(schema, item)),
         }
     }
@@ -76,15 +70,11 @@ impl Shown {
             if let Some(order) = &self.order {
                 write!(f, "\n{order}")?;
             }
-            let uses = self.uses.iter().map(|(how, names)| {
-                let names = names.as_array().into_iter().flatten();
-                let names: Vec<_> = names.filter_map(Value::as_str).collect();
-                [how.replace('_', " "), names.join(", ")]
-            });
-            if !self.uses.is_empty() {
+            let uses = self.uses.rows();
+            if !uses.is_empty() {
                 writeln!(f)?;
             }
-            write_columns(f, "", 0, &uses.collect::<Vec<_>>())
+            write_columns(f, 0, &uses)
         })
     }
 }
@@ -122,7 +112,7 @@ impl fmt::Display for Shown {
         let is_doc = |line: &str| !item.doc.is_empty() && line.starts_with("doc = ");
         (item.doc.lines()).try_for_each(|line| writeln!(f, "{line}"))?;
         write!(f, "{}", self.consequences())?;
-        let mut written = self.written.iter().filter(|it| !is_doc(it)).peekable();
+        let mut written = self.toml.iter().filter(|it| !is_doc(it)).peekable();
         if written.peek().is_some() {
             writeln!(f)?;
         }

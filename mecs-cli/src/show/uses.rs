@@ -1,6 +1,9 @@
 //! Who writes, reads and names an item.
 
-use mecs_codegen::model::{Name, Schema, System};
+use std::collections::BTreeMap;
+
+use mecs_codegen::model::{Schema, System};
+use serde::Serialize;
 
 use crate::catalogue::{Item, defined_by, name_at};
 use crate::edit::references::References;
@@ -8,8 +11,9 @@ use crate::language::Kind;
 use crate::project::Project;
 use crate::toml::{Outline, Word};
 
-/// How a system touches data.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// How a system touches data. Each is named for its key in the schema.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Access {
     Writes,
     Reads,
@@ -19,6 +23,16 @@ pub enum Access {
     ReceivesPrevious,
     Spawns,
 }
+
+const LABELS: [(Access, &str); 7] = [
+    (Access::Writes, "written by"),
+    (Access::Reads, "read by"),
+    (Access::ReadsPrevious, "read before its writer by"),
+    (Access::Sends, "sent by"),
+    (Access::Receives, "received by"),
+    (Access::ReceivesPrevious, "received a run later by"),
+    (Access::Spawns, "spawned by"),
+];
 
 /// All that a system touches, with what its queries and indexes imply. Sorted.
 pub fn accesses<'s>(schema: &'s Schema, system: &System) -> Vec<(Access, &'s str)> {
@@ -47,40 +61,54 @@ pub fn accesses<'s>(schema: &'s Schema, system: &System) -> Vec<(Access, &'s str
     found
 }
 
-pub fn of(project: &Project, schema: &Schema, item: &Item) -> Vec<(&'static str, Vec<String>)> {
-    let labels = [
-        "written_by",
-        "read_by",
-        "read_before_its_writer_by",
-        "sent_by",
-        "received_by",
-        "received_a_run_later_by",
-        "spawned_by",
-    ];
-    let mut uses: Vec<_> = labels.map(|label| (label, Vec::new())).into();
-    let mut systems: Vec<&Name> = Vec::new();
-    if item.kind.is_declaration() || item.kind == Kind::Field {
-        let in_order = schema.schedules.values().flat_map(|it| &it.order);
-        for system in in_order.map(|&id| &schema[id]) {
-            for (access, name) in accesses(schema, system) {
-                if name == item.owner() {
-                    uses[access as usize].1.push(system.name.text.clone());
-                    systems.push(&system.name);
+#[derive(Default, Serialize)]
+pub struct Uses {
+    /// For each access, the systems that have it, in the order that they run.
+    systems: BTreeMap<Access, Vec<String>>,
+    /// The other items that mention it.
+    named_by: Vec<Mention>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+struct Mention {
+    kind: Kind,
+    name: String,
+}
+
+impl Uses {
+    pub fn of(project: &Project, schema: &Schema, item: &Item) -> Self {
+        let mut systems = BTreeMap::from(LABELS.map(|(access, _)| (access, Vec::new())));
+        if item.kind.is_declaration() || item.kind == Kind::Field {
+            let in_order = schema.schedules.values().flat_map(|it| &it.order);
+            for system in in_order.map(|&id| &schema[id]) {
+                for (access, name) in accesses(schema, system) {
+                    if name == item.owner() {
+                        (systems.entry(access).or_default()).push(system.name.text.clone());
+                    }
                 }
             }
         }
+        let mut named_by = naming(project, schema, item);
+        named_by.retain(|it| {
+            it.kind != Kind::System || !systems.values().any(|names| names.contains(&it.name))
+        });
+        Self { systems, named_by }
     }
-    let mut others = naming(project, schema, item);
-    others.retain(|(kind, name)| {
-        *kind != Kind::System || !systems.iter().any(|system| system.text == *name)
-    });
-    let others = others.iter().map(|(kind, name)| format!("{kind} {name}"));
-    uses.push(("named_by", others.collect()));
-    uses
+
+    /// For people: how it is used, and by what.
+    pub fn rows(&self) -> Vec<[String; 2]> {
+        let systems = (LABELS.iter())
+            .filter_map(|(access, label)| Some((*label, self.systems.get(access)?.clone())));
+        let others = (self.named_by.iter()).map(|it| format!("{} {}", it.kind, it.name));
+        let rows = systems.chain([("named by", others.collect())]);
+        rows.filter(|(_, names)| !names.is_empty())
+            .map(|(label, names)| [label.to_owned(), names.join(", ")])
+            .collect()
+    }
 }
 
 /// The items that mention this one.
-fn naming(project: &Project, schema: &Schema, item: &Item) -> Vec<(Kind, String)> {
+fn naming(project: &Project, schema: &Schema, item: &Item) -> Vec<Mention> {
     let (references, mut found) = (References { schema, item }, Vec::new());
     for (side, source) in project.files.all() {
         let Some(outline) = Outline::of(source.text()) else {
@@ -93,7 +121,10 @@ fn naming(project: &Project, schema: &Schema, item: &Item) -> Vec<(Kind, String)
             let (text, is_key) = ("", true);
             let mut holders = (1..=word.path.len()).rev().map(|depth| &word.path[..depth]);
             let holder = holders.find_map(|path| defined_by(side, Word { path, text, is_key }));
-            found.extend(holder.map(|(kind, path)| (kind, name_at(kind, &path))));
+            found.extend(holder.map(|(kind, path)| Mention {
+                kind,
+                name: name_at(kind, &path),
+            }));
         });
     }
     found.sort();

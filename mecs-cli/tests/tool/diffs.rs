@@ -51,9 +51,7 @@ fn refused<T>(outcome: Result<T, LoadError>) -> BTreeSet<String> {
 }
 
 fn foretold(old: &model::Schema, new: &model::Schema) -> BTreeSet<String> {
-    let losses = changes(old, new)
-        .into_iter()
-        .filter(|it| it.loses_saved_data);
+    let losses = changes(old, new).into_iter().filter(|it| it.breaks_saves);
     losses.map(|it| it.name).collect()
 }
 
@@ -221,10 +219,7 @@ fn the_exit_code_follows_the_classes_that_are_allowed() {
         "diff old --allow wire,saves",
     ];
     assert_eq!(lines.map(|line| game.run(line).code), [1, 1, 0]);
-    assert_eq!(
-        game.json("diff old")["changes"][1]["loses_saved_data"],
-        true
-    );
+    assert_eq!(game.json("diff old")["changes"][1]["breaks_saves"], true);
     game.write("old/bad.toml", "[");
     game.refuses("diff old", 2, "has errors");
 }

@@ -86,7 +86,7 @@ fn entities_are_filtered_by_component() {
 #[test]
 fn a_replay_gives_its_inputs_and_its_keyframes_even_if_cut() {
     let game = ledger();
-    let recording = &game.json("inspect a.replay")["recording"];
+    let recording = &game.json("inspect a.replay")["replay"];
     let figures = ["start", "end", "is_finished", "joins", "inputs"].map(|it| &recording[it]);
     assert_eq!(json!(figures), json!([3, 15, true, 1, { "Order": 12 }]));
     assert_eq!(game.json("inspect a.replay --keyframe 3")["tick"], 3);

@@ -8,6 +8,7 @@ mod edits;
 mod files;
 mod inspecting;
 mod json_schema;
+mod manual;
 mod mcp;
 mod reading;
 mod renames;

@@ -8,7 +8,7 @@ use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Value, json};
 
-use crate::{Game, TOOL, TOUR, assert_has};
+use crate::{Game, TOOL, TOUR, assert_has, manual};
 
 struct Client(RunningService<RoleClient, ()>);
 
@@ -141,6 +141,22 @@ fn every_tool_has_a_typed_input_and_answers() {
 }
 
 #[test]
+fn the_manual_lists_every_tool_and_its_arguments() {
+    session(&Game::tour(), "", async |client| {
+        let tools = client.0.list_all_tools().await.unwrap().into_iter();
+        let tools = tools.map(|tool| {
+            let arguments = tool
+                .input_schema
+                .get("properties")
+                .and_then(Value::as_object);
+            let arguments = arguments.into_iter().flat_map(|it| it.keys().cloned());
+            (tool.name.into_owned(), arguments.collect())
+        });
+        assert_eq!(manual::table("| Tool | Arguments |"), tools.collect());
+    });
+}
+
+#[test]
 fn a_refusal_has_its_diagnostics_as_data() {
     let game = Game::tour();
     session(&game, "", async |client| {
@@ -204,6 +220,7 @@ fn a_tool_takes_and_refuses_what_its_command_does() {
 fn nothing_outside_the_project_is_read_or_written() {
     let game = Game::empty();
     game.write("game/schema/game.toml", TOUR);
+    game.write("game/old/game.toml", TOUR);
     game.write("beside/game.toml", "");
     game.write("beside/a.rs", "");
     game.write(
@@ -235,6 +252,7 @@ fn nothing_outside_the_project_is_read_or_written() {
         for (link, tool, arguments) in [
             ("game/link", "inspect", json!({ "file": "link/a.save" })),
             ("game/schema/link", "check", json!({})),
+            ("game/schema/link", "diff", json!({ "old": "old" })),
             (
                 "game/content",
                 "add",

@@ -5,21 +5,16 @@ use serde_json::json;
 use crate::{Game, assert_has, repository, run_in};
 
 #[test]
-fn every_command_has_help_and_every_shell_completions() {
+fn every_shell_has_completions() {
     let game = Game::empty();
-    let help = game.ok("--help");
-    let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands: Vec<_> = commands
-        .map_while(|line| line.split_whitespace().next())
-        .collect();
-    assert_eq!(commands.len(), 18);
-    for command in commands.iter().filter(|it| **it != "help") {
-        assert_has(&game.ok(&format!("{command} --help")), "--format");
-    }
-    for shell in ["bash", "zsh", "fish", "powershell"] {
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
         assert_has(&game.ok(&format!("completions {shell}")), "json-schema");
     }
-    game.refuses("frobnicate", 2, "unrecognized subcommand");
+}
+
+#[test]
+fn a_command_that_cannot_run_is_misuse() {
+    Game::empty().refuses("frobnicate", 2, "unrecognized subcommand");
     Game::tour().refuses("edit", 2, "needs a terminal");
 }
 
@@ -70,16 +65,22 @@ fn show_gives_offsets_padding_and_room() {
 #[test]
 fn show_names_the_writer_and_the_readers() {
     let game = Game::tour();
-    let expected = json!({
-        "written_by": ["Walk"],
-        "read_before_its_writer_by": ["Watch"],
-        "named_by": ["archetype Unit", "query Visible", "index Nearby"],
+    let systems = json!({
+        "writes": ["Walk"], "reads": [], "reads_previous": ["Watch"],
+        "sends": [], "receives": [], "receives_previous": [], "spawns": [],
     });
-    assert_eq!(game.json("show Position")["uses"], expected);
-    assert_eq!(game.json("show Shield")["uses"]["read_by"], json!(["Walk"]));
+    assert_eq!(game.json("show Position")["systems"], systems);
+    assert_has(
+        &game.ok("show Position"),
+        "archetype Unit, query Visible, index Nearby\n",
+    );
     assert_eq!(
-        game.json("show Weapon.sword")["uses"]["named_by"],
-        json!(["prefab guard"])
+        game.json("show Shield")["systems"]["reads"],
+        json!(["Walk"])
+    );
+    assert_eq!(
+        game.json("show Weapon.sword")["named_by"],
+        json!([{ "kind": "prefab", "name": "guard" }])
     );
     game.refuses("show Postion", 2, "did you mean `Position`?");
     game.refuses("show sword", 2, "did you mean `Weapon.sword`?");

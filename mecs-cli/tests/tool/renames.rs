@@ -25,7 +25,7 @@ fn rename_everything(game: &Game) -> usize {
         let [old, new] = [&project, &plan.after].map(|it| it.schema.as_ref().unwrap());
         let changes = mecs_cli::diff::changes(old, new);
         assert!(
-            changes.iter().all(|it| !it.loses_saved_data),
+            changes.iter().all(|it| !it.breaks_saves),
             "{edit:?}\n{changes:#?}"
         );
         let breaks_wire = changes.iter().any(|it| it.breaks_wire);

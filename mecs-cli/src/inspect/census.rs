@@ -18,10 +18,11 @@ pub struct Census {
     file_bytes: usize,
     schema: String,
     replay: Option<Recording>,
-    tick: u64,
+    /// These three are a world's, so a bundle has none.
+    tick: Option<u64>,
     /// As text, since JSON's readers round large numbers.
-    seed: String,
-    hash: String,
+    seed: Option<String>,
+    hash: Option<String>,
     players: Vec<u32>,
     entity_count: usize,
     /// Bare entities are in none.
@@ -77,7 +78,8 @@ impl Census {
             bytes: count * size,
             bytes_in_pages: slots * size,
         };
-        let components = info.components().map(|(id, it)| {
+        let is_world = file.is_world();
+        let components = info.components().filter(|_| is_world).map(|(id, it)| {
             let (count, pages) = (save.count(id), pages.get(it.name).map_or(0, |it| it.1));
             let (storage, count, slots) = match it.storage {
                 Storage::Singleton => ("singleton", 1, 1),
@@ -100,9 +102,9 @@ impl Census {
             file_bytes: file.bytes,
             schema: info.name.to_owned(),
             replay: file.recording.as_ref().map(Recording::of),
-            tick: save.now().get(),
-            seed: save.seed().to_string(),
-            hash: format!("{:016x}", save.hash()),
+            tick: is_world.then(|| save.now().get()),
+            seed: is_world.then(|| save.seed().to_string()),
+            hash: is_world.then(|| format!("{:016x}", save.hash())),
             players: save.players().map(|player| player.get()).collect(),
             entity_count,
             archetypes: archetypes
@@ -164,24 +166,14 @@ impl fmt::Display for Census {
             writeln!(f, "{joins}, {leaves}, {inputs}{}", tally(&it.inputs))?;
             write!(f, "\nkeyframe of ")?;
         }
-        let players = counted(self.players.len(), "player");
-        writeln!(
-            f,
-            "tick {}, seed {}, hash {}, {players}",
-            self.tick, self.seed, self.hash
-        )?;
-        let entities = if self.entity_count == 1 {
-            "entity"
-        } else {
-            "entities"
-        };
-        let prefabs = counted(self.prefabs.len(), "prefab");
-        writeln!(
-            f,
-            "{} {entities}{}, {prefabs}\n",
-            self.entity_count,
-            tally(&self.archetypes)
-        )?;
+        if let (Some(tick), Some(seed), Some(hash)) = (self.tick, &self.seed, &self.hash) {
+            let players = counted(self.players.len(), "player");
+            writeln!(f, "tick {tick}, seed {seed}, hash {hash}, {players}")?;
+            let (count, archetypes) = (self.entity_count, tally(&self.archetypes));
+            let entities = if count == 1 { "entity" } else { "entities" };
+            write!(f, "{count} {entities}{archetypes}, ")?;
+        }
+        writeln!(f, "{}\n", counted(self.prefabs.len(), "prefab"))?;
 
         let mut rows = vec![["count", "size", "bytes", "in pages", "", ""].map(String::from)];
         rows.extend(self.memory.iter().map(|it| {

@@ -60,6 +60,13 @@ struct Opened {
     recording: Option<Survey>,
 }
 
+impl Opened {
+    /// A bundle opens as a blank world, whose tick, hash and singletons are not the bundle's.
+    fn is_world(&self) -> bool {
+        self.kind != FileKind::Bundle
+    }
+}
+
 /// Which entities to list.
 struct Selection {
     with: Vec<String>,

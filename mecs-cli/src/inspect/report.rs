@@ -30,6 +30,7 @@ pub struct Contents {
     names: Names,
     selection: Option<Selection>,
     has_globals: bool,
+    is_world: bool,
 }
 
 impl Report {
@@ -37,6 +38,7 @@ impl Report {
         Self::Contents(Box::new(Contents {
             census: Census::of(&file),
             names: Names::of(&file.snapshot),
+            is_world: file.is_world(),
             save: file.snapshot,
             selection,
             has_globals,
@@ -99,7 +101,8 @@ impl Contents {
     }
 
     fn singletons(&self) -> impl Iterator<Item = (&str, Named<'_>)> {
-        (self.save.singletons()).map(|it| (it.info.name, self.names.on(it.value)))
+        (self.save.singletons().filter(|_| self.is_world))
+            .map(|it| (it.info.name, self.names.on(it.value)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Files that a game wrote, read without it.
 
-use mecs_conformance::tour::{Bag, Str, Unit, World};
+use mecs_conformance::tour::{Bag, Content, Score, Str, Unit, World};
 use serde_json::json;
 
 use crate::{Game, assert_has};
@@ -70,6 +70,20 @@ fn an_export_has_every_type_of_value() {
         ledger().json("inspect a.bundle --all")["assets"]["Weapon"]["épée"]["damage"],
         9
     );
+}
+
+#[test]
+fn a_bundle_shows_nothing_of_a_world_but_is_compared_whole() {
+    let game = Game::empty();
+    for (file, points) in [("a.bundle", 1), ("b.bundle", 2)] {
+        let mut content = Content::new();
+        content.singleton_mut::<Score>().points = points;
+        game.write(file, content.to_bundle());
+    }
+    let export = game.json("inspect a.bundle --all");
+    let figures = ["kind", "tick", "hash", "singletons"].map(|it| &export[it]);
+    assert_eq!(json!(figures), json!(["bundle", null, null, {}]));
+    assert_eq!(game.run("inspect a.bundle b.bundle").code, 1);
 }
 
 #[test]

@@ -14,26 +14,27 @@ use mecs_codegen::model::Schema;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::answer::{Answer, Failure, Result, counted, write_columns};
-use crate::project::{Folders, shown};
+use crate::answer::{Answer, Failure, Result};
+use crate::project::Folders;
+use crate::project::write::finish_interrupted;
+use crate::text::{counted, shown, write_columns};
 pub use compare::changes;
 
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Diff {
-    /// A schema folder, or a git revision of the project's
+    /// A schema folder or a project's, or a git revision of this project
     old: String,
     /// Likewise; by default the project's schema as it is now
     new: Option<String>,
     /// Do not count this class of change as a finding
     #[arg(long, value_name = "CLASS", value_delimiter = ',')]
-    #[serde(default)]
+    // It only changes the exit code, which MCP has not.
+    #[serde(skip)]
     allow: Vec<Class>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(inline)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Class {
     Wire,
     Saves,
@@ -48,14 +49,14 @@ pub struct Change {
     /// Old and new builds cannot connect.
     pub breaks_wire: bool,
     /// Some save, bundle or replay of the old schema would be refused.
-    pub loses_saved_data: bool,
+    pub breaks_saves: bool,
 }
 
 #[derive(Serialize)]
 pub struct Compared {
     changes: Vec<Change>,
     breaks_wire: bool,
-    loses_saved_data: bool,
+    breaks_saves: bool,
     #[serde(skip)]
     is_allowed: bool,
 }
@@ -66,26 +67,29 @@ impl Diff {
         let old = load(&self.old, folders.clone())?;
         let new = match &self.new {
             Some(new) => load(new, folders)?,
-            None => load_folder(&folders?.schema)?,
+            None => {
+                let folders = folders?;
+                finish_interrupted(folders)?;
+                folders.admit_files(&folders.schema)?;
+                load_folder(&folders.schema)?
+            }
         };
         let changes = changes(&old, &new);
         let breaks_wire = old.fingerprint != new.fingerprint;
-        let loses_saved_data = changes.iter().any(|change| change.loses_saved_data);
+        let breaks_saves = changes.iter().any(|change| change.breaks_saves);
         Ok(Compared {
             changes,
             breaks_wire,
-            loses_saved_data,
+            breaks_saves,
             is_allowed: (!breaks_wire || self.allow.contains(&Class::Wire))
-                && (!loses_saved_data || self.allow.contains(&Class::Saves)),
+                && (!breaks_saves || self.allow.contains(&Class::Saves)),
         })
     }
 }
 
 fn load(name: &str, project: Result<&Folders>) -> Result<Schema> {
-    let path = match &project {
-        Ok(project) => project.resolve(Path::new(name))?,
-        Err(_) => name.into(),
-    };
+    let path = Path::new(name);
+    project.iter().try_for_each(|project| project.admit(path))?;
     if !path.is_dir() {
         let unknown = |failure: Failure| {
             Failure::misuse(format!(
@@ -96,13 +100,12 @@ fn load(name: &str, project: Result<&Folders>) -> Result<Schema> {
         let sources = revision::read(&project.map_err(unknown)?.schema, name)?;
         return valid(name, mecs_codegen::check(&sources));
     }
-    match project {
-        Ok(project) if project.is_confined => {
-            project.admit_files(&path)?;
-            load_folder(&path)
-        }
-        _ => load_folder(&Folders::find(Some(&path), None)?.schema),
+    let schema = Folders::other_schema(path)?;
+    if let Ok(project) = project {
+        project.admit(&schema)?;
+        project.admit_files(&schema)?;
     }
+    load_folder(&schema)
 }
 
 fn load_folder(folder: &Path) -> Result<Schema> {
@@ -124,7 +127,7 @@ impl Answer for Compared {
 impl fmt::Display for Compared {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = self.changes.iter().map(|change| {
-            let class = match (change.breaks_wire, change.loses_saved_data) {
+            let class = match (change.breaks_wire, change.breaks_saves) {
                 (false, false) => "safe",
                 (true, false) => "wire",
                 (false, true) => "saves",
@@ -135,9 +138,9 @@ impl fmt::Display for Compared {
                 format!("{} `{}` {}", change.kind, change.name, change.change),
             ]
         });
-        write_columns(f, "", 0, &rows.collect::<Vec<_>>())?;
+        write_columns(f, 0, &rows.collect::<Vec<_>>())?;
         let wire = if self.breaks_wire { "cannot" } else { "can" };
-        let saves = if self.loses_saved_data {
+        let saves = if self.breaks_saves {
             "may be refused"
         } else {
             "load"

@@ -5,15 +5,17 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
+use mecs_source::Diagnostic;
 use serde::Serialize;
 
-use super::write::{FileChange, read_text, write_all};
 use super::{Action, Edit};
-use crate::answer::{Answer, Diagnostics, Failure, Result, is_error};
+use crate::answer::{Answer, Diagnostics, Failure, Result, severity};
 use crate::catalogue::Item;
 use crate::language::{Kind, Side};
-use crate::project::{Files, Project, shown};
+use crate::project::write::{FileChange, read_text, write_all};
+use crate::project::{Files, Project};
 use crate::show::order::system_named;
+use crate::text::shown;
 
 pub struct Plan {
     pub summary: String,
@@ -76,7 +78,8 @@ impl Plan {
             self.function = Some(function);
             return Ok(());
         };
-        let path = self.after.folders.resolve(path)?;
+        self.after.folders.admit(path)?;
+        let path = path.to_owned();
         let is_rust = path.extension().is_some_and(|extension| extension == "rs");
         let text = if is_rust { read_text(&path)? } else { None };
         let text =
@@ -137,7 +140,7 @@ impl Plan {
             self.write()?;
         }
         Ok(Edited {
-            written: !is_dry_run,
+            written: !is_dry_run && !self.is_empty(),
             files: self.changes.iter().map(|it| shown(&it.path)).collect(),
             diff: self.diff(),
             summary: self.summary,
@@ -194,7 +197,7 @@ fn notes(edit: &Edit, before: &Project, after: &Project) -> Vec<String> {
             notes.push("this breaks the wire: servers and clients need the same build".into());
         }
         let changes = crate::diff::changes(old, new).into_iter();
-        let losses = changes.filter(|change| change.loses_saved_data);
+        let losses = changes.filter(|change| change.breaks_saves);
         notes.extend(
             losses.map(|it| format!("old saves may be refused: `{}` {}", it.name, it.change)),
         );
@@ -211,10 +214,17 @@ fn notes(edit: &Edit, before: &Project, after: &Project) -> Vec<String> {
     notes
 }
 
+/// A line for each note, and for each diagnostic that the project is left with.
+pub fn remarks(notes: &[String], diagnostics: &[Diagnostic]) -> String {
+    let notes = notes.iter().map(|note| format!("note: {note}\n"));
+    let diagnostics = (diagnostics.iter()).map(|it| format!("{}: {}\n", severity(it), it.message));
+    notes.chain(diagnostics).collect()
+}
+
 #[derive(Serialize)]
 pub struct Edited {
     summary: String,
-    /// False for a dry run.
+    /// False for a dry run, and if there was nothing to change.
     written: bool,
     files: Vec<String>,
     diff: String,
@@ -233,17 +243,7 @@ impl fmt::Display for Edited {
             (_, true) => writeln!(f, "{} in {}", self.summary, self.files.join(", "))?,
             (_, false) => f.write_str(&self.diff)?,
         }
-        for note in &self.notes {
-            writeln!(f, "note: {note}")?;
-        }
-        for diagnostic in &self.diagnostics.0 {
-            let severity = if is_error(diagnostic) {
-                "error"
-            } else {
-                "warning"
-            };
-            writeln!(f, "{severity}: {}", diagnostic.message)?;
-        }
+        f.write_str(&remarks(&self.notes, &self.diagnostics.0))?;
         match &self.function {
             Some(function) => write!(f, "\n// Add this to the module of the systems:\n{function}"),
             None => Ok(()),

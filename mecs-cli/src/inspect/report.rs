@@ -30,6 +30,7 @@ pub struct Contents {
     names: Names,
     selection: Option<Selection>,
     has_globals: bool,
+    is_world: bool,
 }
 
 impl Report {
@@ -37,6 +38,7 @@ impl Report {
         Self::Contents(Box::new(Contents {
             census: Census::of(&file),
             names: Names::of(&file.snapshot),
+            is_world: file.is_world(),
             save: file.snapshot,
             selection,
             has_globals,
@@ -99,7 +101,8 @@ impl Contents {
     }
 
     fn singletons(&self) -> impl Iterator<Item = (&str, Named<'_>)> {
-        (self.save.singletons()).map(|it| (it.info.name, self.names.on(it.value)))
+        (self.save.singletons().filter(|_| self.is_world))
+            .map(|it| (it.info.name, self.names.on(it.value)))
     }
 }
 
@@ -167,7 +170,7 @@ struct ContentsJson<'a, S, A, E> {
     #[serde(skip_serializing_if = "Option::is_none")]
     assets: Option<A>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    matching: Option<usize>,
+    matching_count: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     entities: Option<E>,
 }
@@ -176,10 +179,8 @@ struct ContentsJson<'a, S, A, E> {
 struct EntityJson<'a, C> {
     entity: String,
     archetype: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'a str>,
     components: C,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     disabled: Vec<&'a str>,
 }
 
@@ -212,7 +213,7 @@ impl Serialize for Contents {
             census: &self.census,
             singletons: self.has_globals.then_some(Map(|| self.singletons())),
             assets: self.has_globals.then_some(Map(assets)),
-            matching: selection.map(|selection| self.matching(selection).count()),
+            matching_count: selection.map(|selection| self.matching(selection).count()),
             entities,
         };
         json.serialize(out)

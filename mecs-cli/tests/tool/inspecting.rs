@@ -1,6 +1,6 @@
 //! Files that a game wrote, read without it.
 
-use mecs_conformance::tour::{Bag, Str, Unit, World};
+use mecs_conformance::tour::{Bag, Content, Score, Str, Unit, World};
 use serde_json::json;
 
 use crate::{Game, assert_has};
@@ -34,6 +34,7 @@ fn counts_and_memory_are_those_of_the_world() {
     });
     assert_eq!(report["memory"][3], position);
     assert_has(&game.ok("inspect a.save --entities"), "listed 20 of 600");
+    assert_has(&game.ok("inspect a.save --limit 3"), "listed 3 of 600");
     assert_eq!(
         game.json("inspect a.save --all")["entities"]
             .as_array()
@@ -72,6 +73,20 @@ fn an_export_has_every_type_of_value() {
 }
 
 #[test]
+fn a_bundle_shows_nothing_of_a_world_but_is_compared_whole() {
+    let game = Game::empty();
+    for (file, points) in [("a.bundle", 1), ("b.bundle", 2)] {
+        let mut content = Content::new();
+        content.singleton_mut::<Score>().points = points;
+        game.write(file, content.to_bundle());
+    }
+    let export = game.json("inspect a.bundle --all");
+    let figures = ["kind", "tick", "hash", "singletons"].map(|it| &export[it]);
+    assert_eq!(json!(figures), json!(["bundle", null, null, {}]));
+    assert_eq!(game.run("inspect a.bundle b.bundle").code, 1);
+}
+
+#[test]
 fn entities_are_filtered_by_component() {
     let game = ledger();
     let listed = game.ok("inspect a.save --with Position --without Health");
@@ -85,7 +100,7 @@ fn entities_are_filtered_by_component() {
 #[test]
 fn a_replay_gives_its_inputs_and_its_keyframes_even_if_cut() {
     let game = ledger();
-    let recording = &game.json("inspect a.replay")["recording"];
+    let recording = &game.json("inspect a.replay")["replay"];
     let figures = ["start", "end", "is_finished", "joins", "inputs"].map(|it| &recording[it]);
     assert_eq!(json!(figures), json!([3, 15, true, 1, { "Order": 12 }]));
     assert_eq!(game.json("inspect a.replay --keyframe 3")["tick"], 3);
@@ -94,6 +109,7 @@ fn a_replay_gives_its_inputs_and_its_keyframes_even_if_cut() {
         2,
         "no such keyframe; try `3`",
     );
+    game.refuses("inspect a.save a.save --keyframe 3", 2, "no keyframes");
     game.write("cut.replay", &REPLAY[..REPLAY.len() - 100]);
     assert_has(
         &game.ok("inspect cut.replay"),

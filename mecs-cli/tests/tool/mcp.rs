@@ -8,7 +8,7 @@ use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Value, json};
 
-use crate::{Game, TOOL, TOUR, assert_has};
+use crate::{Game, TOOL, TOUR, assert_has, manual};
 
 struct Client(RunningService<RoleClient, ()>);
 
@@ -141,6 +141,22 @@ fn every_tool_has_a_typed_input_and_answers() {
 }
 
 #[test]
+fn the_manual_lists_every_tool_and_its_arguments() {
+    session(&Game::tour(), "", async |client| {
+        let tools = client.0.list_all_tools().await.unwrap().into_iter();
+        let tools = tools.map(|tool| {
+            let arguments = tool
+                .input_schema
+                .get("properties")
+                .and_then(Value::as_object);
+            let arguments = arguments.into_iter().flat_map(|it| it.keys().cloned());
+            (tool.name.into_owned(), arguments.collect())
+        });
+        assert_eq!(manual::table("| Tool | Arguments |"), tools.collect());
+    });
+}
+
+#[test]
 fn a_refusal_has_its_diagnostics_as_data() {
     let game = Game::tour();
     session(&game, "", async |client| {
@@ -172,9 +188,39 @@ fn a_refusal_has_its_diagnostics_as_data() {
 }
 
 #[test]
+fn paths_go_both_ways_from_the_projects_folder() {
+    let game = Game::tour();
+    session(&game, "", async |client| {
+        let file = std::path::Path::new("schema").join("more.toml");
+        let add = json!({ "kind": "component", "name": "A", "file": file });
+        assert_eq!(
+            client.call("add", add).await.unwrap()["files"],
+            json!([file])
+        );
+        let compared = client.call("diff", json!({ "old": "." })).await;
+        assert_eq!(compared.unwrap()["changes"], json!([]));
+    });
+}
+
+#[test]
+fn a_tool_takes_and_refuses_what_its_command_does() {
+    let game = Game::tour();
+    game.write("a.save", mecs_conformance::tour::World::new(7).save());
+    session(&game, "", async |client| {
+        let set = json!({ "kind": "schema", "values": { "tick_rate": 5 } });
+        assert_eq!(client.call("set", set).await.unwrap()["written"], true);
+        let inspect = json!({ "file": "a.save", "other": "a.save", "with": ["Bag"] });
+        assert_has(&client.refusal("inspect", inspect).await, "compared whole");
+        let generate = json!({ "types_only": true, "systems": "crate::rules" });
+        assert_has(&client.refusal("generate", generate).await, "no systems");
+    });
+}
+
+#[test]
 fn nothing_outside_the_project_is_read_or_written() {
     let game = Game::empty();
     game.write("game/schema/game.toml", TOUR);
+    game.write("game/old/game.toml", TOUR);
     game.write("beside/game.toml", "");
     game.write("beside/a.rs", "");
     game.write(
@@ -206,6 +252,7 @@ fn nothing_outside_the_project_is_read_or_written() {
         for (link, tool, arguments) in [
             ("game/link", "inspect", json!({ "file": "link/a.save" })),
             ("game/schema/link", "check", json!({})),
+            ("game/schema/link", "diff", json!({ "old": "old" })),
             (
                 "game/content",
                 "add",

@@ -29,3 +29,7 @@ pub use setup::{MAX_UNITS, SetupError, new_match};
 pub mod schema {
     mecs_runtime::include_schema!("skirmish");
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/skirmish.md")]
+struct Manual;

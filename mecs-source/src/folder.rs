@@ -99,7 +99,12 @@ impl<'a> Files<'a> {
                     entries_left = entries_left.checked_sub(entries.len()).ok_or_else(|| {
                         format!("more than {} files and folders", limits::FOLDER_ENTRIES)
                     })?;
-                    pending.extend(entries.into_iter().rev().filter(|entry| !is_hidden(entry)));
+                    pending.extend(
+                        entries
+                            .into_iter()
+                            .rev()
+                            .filter(|entry| !has_hidden_name(entry)),
+                    );
                 }
                 Err(error) => self.errors.push(self.unreadable("folder", &path, &error)),
             }
@@ -133,9 +138,14 @@ fn list(folder: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn is_hidden(path: &Path) -> bool {
+/// Whether a file or folder with this name is an editor's or a version control's, and not read.
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with(['.', '#', '~'])
+}
+
+fn has_hidden_name(path: &Path) -> bool {
     path.file_name()
-        .is_some_and(|name| name.to_string_lossy().starts_with(['.', '#', '~']))
+        .is_some_and(|name| is_hidden(&name.to_string_lossy()))
 }
 
 /// `None` if the file is longer.

@@ -2,7 +2,7 @@
 //!
 //! The generator and the runtime's content loader share this crate, so both find the same files,
 //! read the same literals and print the same diagnostics. Use its types through their re-exports;
-//! the hidden modules are for those two crates alone.
+//! the hidden modules are for the MECS crates alone.
 
 #[doc(hidden)]
 pub mod diagnostic;

@@ -293,6 +293,7 @@ impl Comparison<'_> {
         for (message, schedule) in of(self.old) {
             if let Some(&message) = self.new_names.get(message)
                 && !kept.contains(&(message, schedule))
+                && !self.new.removed.iter().any(|name| name == schedule)
             {
                 let change = format!("is no longer in a `receives_previous` of `{schedule}`");
                 self.add("message", message, &change, false, true);

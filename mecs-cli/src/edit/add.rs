@@ -106,7 +106,7 @@ fn named_file(project: &Project, side: Side, file: &Path) -> Result<String> {
     let [from_here, home] = [file, folder].map(|it| std::path::absolute(it).unwrap_or_default());
     let file = from_here.strip_prefix(home).unwrap_or(file);
     let is_read = |part| match part {
-        Component::Normal(name) => !name.to_string_lossy().starts_with(['.', '#', '~']),
+        Component::Normal(name) => !mecs_source::folder::is_hidden(&name.to_string_lossy()),
         _ => false,
     };
     let is_toml = (file.extension()).is_some_and(|it| it.eq_ignore_ascii_case("toml"));

@@ -69,6 +69,26 @@ fn a_real_save_is_refused_for_exactly_what_was_foretold() {
     assert_eq!((losses.len(), losses), (26, foretold(&old, lossy.0)));
 }
 
+#[test]
+fn a_removed_schedule_takes_its_kept_messages_with_it() {
+    let schema = |more: &str| {
+        let text = format!("schema.name = 'x'\nmessage.Echo.to = 'systems'\n{more}");
+        let checked = mecs_codegen::check(&[Source::new("", &text)]);
+        (checked.schema).unwrap_or_else(|| panic!("{}", checked.diagnostics[0]))
+    };
+    let old = schema(
+        "system.Hear = { schedule = 'night', sends = ['Echo'], receives_previous = ['Echo'] }",
+    );
+    assert_eq!(
+        Vec::from_iter(foretold(&old, &schema(""))),
+        ["Echo", "night"]
+    );
+    assert_eq!(
+        foretold(&old, &schema("schema.removed = ['night']")),
+        BTreeSet::new()
+    );
+}
+
 /// Each with the values that are hardest to fit into another type.
 const TYPES: &str = "
     bool: true | u8: 255 | u16: 65535 | u32: 4294967295 | u64: 18446744073709551615

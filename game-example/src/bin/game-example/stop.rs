@@ -1,5 +1,8 @@
 //! Being asked to stop.
 
+// Nothing here is part of the simulation.
+#![allow(clippy::disallowed_types)]
+
 use crate::Failure;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag::register;

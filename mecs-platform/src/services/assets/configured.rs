@@ -88,8 +88,8 @@ fn walk(path: &Path, name: String, depth: usize, found: &mut Vec<(String, PathBu
     for entry in fs::read_dir(path).map_err(|error| at(path, &error))? {
         let path = entry.map_err(|error| at(path, &error))?.path();
         let part = file_name(&path)?;
-        // What editors and version control leave behind.
-        if !part.starts_with(['.', '#', '~']) && !part.ends_with('~') {
+        // Assets may have any extension, so an editor's backups need a rule of their own.
+        if !mecs_source::folder::is_hidden(&part) && !part.ends_with('~') {
             walk(
                 &path,
                 if name.is_empty() {

@@ -10,7 +10,7 @@
 //! # }
 //! ```
 //!
-//! Matches tick on a [`Host`](mecs_net::Host), whose threads never call the platform. The caller's
+//! Matches tick on a [`Host`], whose threads never call the platform. The caller's
 //! thread sends heartbeats and follows orders. Each match has one more thread, its *keeper*, which
 //! starts it, and takes its checkpoints, replay, events and result to the platform.
 

@@ -74,8 +74,10 @@ pub(super) fn guard(call: impl FnOnce() -> Result<Status, Failure>) -> Status {
         Ok(Err(failure)) => failure,
         Err(panic) => {
             let text = format!("Rust code panicked: {}", crate::host::message_of(&*panic));
-            // Dropping it could panic again.
-            std::mem::forget(panic);
+            // Dropping it could panic again, and so could dropping that panic.
+            if let Err(again) = catch_unwind(AssertUnwindSafe(|| drop(panic))) {
+                std::mem::forget(again);
+            }
             Failure::new(Status::Panicked, text)
         }
     };

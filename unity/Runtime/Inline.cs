@@ -14,18 +14,23 @@ namespace Mecs
     {
         internal static readonly UTF8Encoding StrictUtf8 = new(false, true);
 
-        public static Span<T> Items<TOwner, T>(in TOwner owner, int offset, int count)
+        // From C# 11 on, a struct may not return a span that a call on `in this` returned.
+        public static void View<TOwner, T>(in TOwner owner, int offset, int count, ref Span<T> items)
             where TOwner : unmanaged where T : unmanaged
         {
             if (offset < 0 || count < 0 || offset + (long)count * sizeof(T) > sizeof(TOwner))
                 throw new ArgumentOutOfRangeException(nameof(count));
             // The span holds a managed reference, which follows the owner once it is unpinned.
             fixed (TOwner* start = &owner)
-                return MemoryMarshal.CreateSpan(ref *(T*)((byte*)start + offset), count);
+                items = MemoryMarshal.CreateSpan(ref *(T*)((byte*)start + offset), count);
         }
 
-        private static Span<byte> Bytes<T>(in T value) where T : unmanaged =>
-            Items<T, byte>(in value, 0, sizeof(T));
+        private static Span<byte> Bytes<T>(in T value) where T : unmanaged
+        {
+            Span<byte> bytes = default;
+            View(in value, 0, sizeof(T), ref bytes);
+            return bytes;
+        }
 
         public static bool Equal<T>(in T a, in T b) where T : unmanaged =>
             Bytes(in a).SequenceEqual(Bytes(in b));
@@ -55,7 +60,7 @@ namespace Mecs
         {
             if (count > capacity)
                 throw new InvalidOperationException($"the list holds at most {capacity} items");
-            MemoryMarshal.Write(Bytes(in list), ref count);
+            Write(ref list, 0, Bytes(in count));
         }
 
         public static void RemoveAt<T>(Span<T> items, int index)
@@ -68,9 +73,8 @@ namespace Mecs
 
         public static Exception NoValue() => new InvalidOperationException("the option is empty");
 
-        public static ReadOnlySpan<byte> Utf8<T>(in T text) where T : unmanaged
+        public static ReadOnlySpan<byte> UpToNul(ReadOnlySpan<byte> bytes)
         {
-            Span<byte> bytes = Bytes(in text);
             int end = bytes.IndexOf((byte)0);
             return end < 0 ? bytes : bytes.Slice(0, end);
         }

@@ -15,7 +15,7 @@ pub(super) fn array(types: &Types<'_>, id: TypeId, item: TypeId, length: u32, co
             "public const int Length = {length};\n\n\
              public {name}(System::ReadOnlySpan<{ty}> items) : this() => Mecs::Inline.CopyExactly(items, Items);"
         ));
-        sequence(&name, &ty, 0, "Length", code);
+        sequence(&ty, 0, "Length", code);
         let fill = |value| format!("value.Items.Fill({value});");
         code.default_property(&name, types.default_of(item).map(fill).as_slice());
     });
@@ -33,7 +33,7 @@ pub(super) fn list(types: &Types<'_>, id: TypeId, item: TypeId, capacity: u32, c
              public void RemoveAt(int index) {{ Mecs::Inline.RemoveAt(Items, index); Mecs::Inline.SetCount(ref this, Count - 1, Capacity); }}\n\
              public void Clear() => this = default;"
         ));
-        sequence(&name, &ty, offset, "Count", code);
+        sequence(&ty, offset, "Count", code);
     });
 }
 
@@ -45,9 +45,9 @@ pub(super) fn opt(types: &Types<'_>, id: TypeId, item: TypeId, code: &mut Code) 
              public static implicit operator {name}({ty} value) => new(value);\n\n\
              public readonly bool HasValue => _head != 0;\n\
              public readonly {ty} Value => HasValue ? Items[0] : throw Mecs::Inline.NoValue();\n\
-             public readonly bool TryGet(out {ty} value) {{ value = Items[0]; return HasValue; }}\n\
-             private readonly System::Span<{ty}> Items => Mecs::Inline.Items<{name}, {ty}>(in this, {offset}, 1);"
+             public readonly bool TryGet(out {ty} value) {{ value = Items[0]; return HasValue; }}"
         ));
+        items(&ty, offset, "1", code);
     });
 }
 
@@ -58,9 +58,10 @@ pub(super) fn text(types: &Types<'_>, id: TypeId, code: &mut Code) {
             "public const int Capacity = {capacity};\n\n\
              public {name}(System::ReadOnlySpan<char> text) => this = Mecs::Inline.FromText<{name}>(text);\n\
              public static {name} Truncated(System::ReadOnlySpan<char> text) => Mecs::Inline.Truncated<{name}>(text);\n\n\
-             public readonly System::ReadOnlySpan<byte> AsSpan() => Mecs::Inline.Utf8(in this);\n\
+             public readonly System::ReadOnlySpan<byte> AsSpan() => Mecs::Inline.UpToNul(Items);\n\
              public override readonly string ToString() => System::Text.Encoding.UTF8.GetString(AsSpan());"
         ));
+        items("byte", 0, "Capacity", code);
     });
 }
 
@@ -82,13 +83,20 @@ fn container(types: &Types<'_>, id: TypeId, code: &mut Code, body: impl FnOnce(&
 }
 
 /// What arrays and lists share.
-fn sequence(name: &str, ty: &str, offset: u32, count: &str, code: &mut Code) {
+fn sequence(ty: &str, offset: u32, count: &str, code: &mut Code) {
     code.gap();
     code.lines(&format!(
         "public {ty} this[int index] {{ readonly get => Items[index]; set => Items[index] = value; }}\n\
          public readonly System::ReadOnlySpan<{ty}> AsSpan() => Items;\n\
          public System::Span<{ty}> AsWritableSpan() => Items;\n\
-         public readonly System::ReadOnlySpan<{ty}>.Enumerator GetEnumerator() => AsSpan().GetEnumerator();\n\
-         private readonly System::Span<{ty}> Items => Mecs::Inline.Items<{name}, {ty}>(in this, {offset}, {count});"
+         public readonly System::ReadOnlySpan<{ty}>.Enumerator GetEnumerator() => AsSpan().GetEnumerator();"
+    ));
+    items(ty, offset, count, code);
+}
+
+fn items(ty: &str, offset: u32, count: &str, code: &mut Code) {
+    code.lines(&format!(
+        "private readonly System::Span<{ty}> Items \
+         {{ get {{ System::Span<{ty}> items = default; Mecs::Inline.View(in this, {offset}, {count}, ref items); return items; }} }}"
     ));
 }

@@ -4,23 +4,17 @@
 //! holds the component, and the values. The entity column comes first.
 
 use super::bits::{BitReader, BitWriter, Malformed, bit_length, put_varint};
-use super::history::{History, Strip};
+use super::history::History;
+use super::journal::{Baseline, Journal};
 use super::layout::{Cell, ENTITY_COLUMN, Layout, PAGE_MAX, Part, SINGLETON_PAGE};
 use super::residuals::Rows;
+use super::strips::Strip;
+use super::undo_log::UndoLog;
 use std::ops::Range;
 
 /// Numbers in a header are expected to be small.
 const AGE_ORDER: u32 = 3;
 const COUNT_ORDER: u32 = 2;
-
-/// Which changes a chunk holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Baseline {
-    /// Every cell that changed after this frame is in the chunk.
-    pub(super) frame: u64,
-    /// Whether values are differences from those of that frame.
-    pub(super) has_values: bool,
-}
 
 pub(super) struct Header {
     pub(super) page: usize,
@@ -43,13 +37,13 @@ impl Section {
     /// Appends a chunk to `out`, and reports each section's column, cells and bits.
     pub(super) fn write_chunk(
         &mut self,
-        history: &History,
+        journal: &Journal,
         (page, part): (usize, Part),
         (baseline, frame): (Baseline, u64),
         out: &mut Vec<u8>,
         mut report: impl FnMut(usize, usize, usize),
     ) {
-        let layout = &history.layout;
+        let layout = &journal.layout;
         put_varint(out, page as u64 + 1);
         let mut writer = BitWriter::new(out);
         let base = baseline.has_values.then_some(baseline.frame);
@@ -58,23 +52,26 @@ impl Section {
         writer.code(depth.into(), 0);
         writer.bits((part.start >> part.size_bits).into(), depth);
         let (cells, mut next_column) = (part.cells(), 0);
-        for strip in history.strips(page) {
+        for strip in journal.strips.of_page(page) {
             let column = &layout.columns[strip.column];
-            if strip.column != ENTITY_COLUMN {
-                let slots = layout.slots_of(strip.column, &cells);
-                self.gather(strip, column.size, slots, baseline.frame, base);
+            let (slots, since) = if strip.column != ENTITY_COLUMN {
+                (layout.slots_of(strip.column, &cells), baseline.frame)
             } else if layout.splits_entity(part) {
                 // The client may lack the part that has the entity, and must know whose these are.
-                self.gather(strip, column.size, layout.slots(&cells), 0, None);
+                (layout.slots(&cells), 0)
             } else {
-                self.gather(
-                    strip,
-                    column.size,
-                    layout.slots(&cells),
-                    baseline.frame,
-                    None,
-                );
-            }
+                (layout.slots(&cells), baseline.frame)
+            };
+            let has_values = baseline.has_values && strip.column != ENTITY_COLUMN;
+            self.gather(
+                strip,
+                column.size,
+                slots,
+                Baseline {
+                    frame: since,
+                    has_values,
+                },
+            );
             if self.slots.is_empty() {
                 continue;
             }
@@ -91,28 +88,19 @@ impl Section {
 
     fn gather(
         &mut self,
-        strip: &Strip,
+        strip: &Strip<UndoLog>,
         size: usize,
         slots: Range<usize>,
-        since: u64,
-        base: Option<u64>,
+        baseline: Baseline,
     ) {
         self.slots.clear();
         self.rows.start(size);
-        for (first, frames) in strip.blocks_after(slots, since) {
-            let changed = (first..).zip(frames).filter(|&(_, &frame)| frame > since);
-            self.slots.extend(changed.map(|(slot, _)| (slot, None)));
-        }
-        strip.warm(self.slots.iter().map(|&(slot, _)| slot), since, size);
-        for (slot, state) in &mut self.slots {
-            if let Some(track) = strip.track(*slot)
-                && let Some(held) = track.latest(size).and_then(|version| version.held)
-            {
-                *state = Some(held.enabled);
-                let base = base.and_then(|frame| track.as_of(frame, size)?.held);
-                self.rows.push(held.bytes, base.map(|base| base.bytes));
+        strip.visit_changes(slots, baseline, |slot, held, base| {
+            self.slots.push((slot, held.map(|held| held.enabled)));
+            if let Some(held) = held {
+                self.rows.push(held.bytes, base);
             }
-        }
+        });
     }
 
     fn write_slots(&self, range: Range<usize>, enableable: bool, writer: &mut BitWriter<'_>) {
@@ -165,7 +153,7 @@ impl Section {
         }
         self.rows.start(column.size);
         let base = header.base.filter(|_| self.column != ENTITY_COLUMN);
-        if let Some((strip, base)) = history.strip(header.page, self.column).zip(base) {
+        if let Some((strip, base)) = history.strips.get(header.page, self.column).zip(base) {
             strip.warm(self.slots.iter().map(|&(slot, _)| slot), base, column.size);
         }
         for &(slot, _) in self.slots.iter().filter(|(_, state)| state.is_some()) {

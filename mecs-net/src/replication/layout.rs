@@ -4,7 +4,7 @@
 //! order of the schema's table, so two schemas that differ only in what is not replicated agree.
 //! Page 0 holds the singletons in its first slot, and page `n + 1` is the world's page `n`.
 
-use mecs_runtime::delta::{self, PAGE_SLOTS};
+use mecs_runtime::delta::{self, Held, PAGE_SLOTS};
 use mecs_runtime::reflect::{ComponentId, SchemaInfo, Storage};
 use std::ops::Range;
 
@@ -176,4 +176,16 @@ impl Part {
             size_bits,
         })
     }
+}
+
+/// A cell's term in the hash of replicated state, which is the wrapping sum of all terms.
+#[inline]
+pub(super) fn hash_term(cell: Cell, held: Option<Held<'_>>) -> u64 {
+    use twox_hash::XxHash3_64;
+    held.map_or(0, |held| {
+        let place = (cell.column as u64) << 32 | u64::from(cell.world_slot());
+        let state = u64::from(held.enabled) << 32 | u64::from(held.generation);
+        let words = [place, state, XxHash3_64::oneshot(held.bytes)].map(u64::to_le_bytes);
+        XxHash3_64::oneshot(words.as_flattened())
+    })
 }

@@ -2,9 +2,10 @@
 //! format.
 //!
 //! The server numbers its looks at the world from 1; each is a *frame*. A *cell* is one component
-//! of one slot, and both ends keep a short [`history`] of each cell's versions. Everything that the
-//! server sends is a fact of the form "in frame F this cell held that", so a client may take
-//! datagrams in any order, any number of times, and the latest fact wins.
+//! of one slot. Both ends remember each cell's recent values: the server in a [`journal`], and a
+//! client in a [`history`]. Everything that the server sends is a fact of the form "in frame F this
+//! cell held that", so a client may take datagrams in any order, any number of times, and the latest
+//! fact wins.
 //!
 //! A [`chunk`] states those facts for part of a page: every cell that changed at all since a
 //! *baseline*, a frame that the client has acknowledged for that part, as a difference from its
@@ -17,14 +18,17 @@ mod chunk;
 mod completion;
 mod envelope;
 mod history;
+mod journal;
 mod layout;
 mod plan;
 mod publisher;
 mod replica;
 mod residuals;
 mod spans;
+mod strips;
 mod subscription;
 mod track;
+mod undo_log;
 
 pub(crate) use bits::{BitReader, Malformed, put_varint};
 pub use layout::ComponentTraffic;

@@ -3,8 +3,8 @@
 //! For each page and baseline that some client needs there is a tree of halves, grown on demand.
 //! A node is encoded when the first client needs it, and copied for the rest.
 
-use super::chunk::{Baseline, Section};
-use super::history::History;
+use super::chunk::Section;
+use super::journal::{Baseline, Journal};
 use super::layout::Part;
 use super::spans::Spans;
 use std::ops::Range;
@@ -60,8 +60,8 @@ pub(super) struct Chunk {
 }
 
 impl Plans {
-    pub(super) fn new(history: &History) -> Self {
-        let columns = &history.layout.columns;
+    pub(super) fn new(journal: &Journal) -> Self {
+        let columns = &journal.layout.columns;
         Self {
             roots: Vec::new(),
             planned_pages: Vec::new(),
@@ -77,27 +77,27 @@ impl Plans {
     }
 
     /// The first chunk that is wanted and has a change which is not on its way.
-    pub(super) fn find(&mut self, history: &History, want: &Want<'_>) -> Option<Chunk> {
+    pub(super) fn find(&mut self, journal: &Journal, want: &Want<'_>) -> Option<Chunk> {
         if want.page >= self.roots.len() {
             self.roots.resize_with(want.page + 1, Vec::new);
         }
-        let (part, roots) = (history.layout.whole_page(), &self.roots[want.page]);
+        let (part, roots) = (journal.layout.whole_page(), &self.roots[want.page]);
         let root = match roots.iter().find(|root| root.0 == want.baseline) {
             Some(&(_, root)) => root,
             None => {
                 self.planned_pages
                     .extend(roots.is_empty().then_some(want.page));
-                let root = self.add_node(history, want, part);
+                let root = self.add_node(journal, want, part);
                 self.roots[want.page].push((want.baseline, root));
                 root
             }
         };
-        self.search(history, want, root, part)
+        self.search(journal, want, root, part)
     }
 
     fn search(
         &mut self,
-        history: &History,
+        journal: &Journal,
         want: &Want<'_>,
         index: usize,
         part: Part,
@@ -115,7 +115,7 @@ impl Plans {
         }
         if wanted == cells {
             if !self.nodes[index].is_too_large && self.nodes[index].bytes.is_empty() {
-                self.encode(history, want, index, part);
+                self.encode(journal, want, index, part);
             }
             let node = &self.nodes[index];
             if !node.is_too_large {
@@ -126,29 +126,24 @@ impl Plans {
         let halves = part.halves();
         let first = self.nodes[index]
             .halves
-            .unwrap_or_else(|| halves.map(|half| self.add_node(history, want, half))[0]);
+            .unwrap_or_else(|| halves.map(|half| self.add_node(journal, want, half))[0]);
         self.nodes[index].halves = Some(first);
-        self.search(history, want, first, halves[0])
-            .or_else(|| self.search(history, want, first + 1, halves[1]))
+        self.search(journal, want, first, halves[0])
+            .or_else(|| self.search(journal, want, first + 1, halves[1]))
     }
 
-    fn add_node(&mut self, history: &History, want: &Want<'_>, part: Part) -> usize {
+    fn add_node(&mut self, journal: &Journal, want: &Want<'_>, part: Part) -> usize {
         let (since, mut newest, mut bits) = (want.baseline.frame, 0, 0.0);
-        for strip in history.strips(want.page) {
-            let slots = history.layout.slots_of(strip.column, &part.cells());
-            let mut count = 0_u32;
-            for (_, frames) in strip.blocks_after(slots, since) {
-                for &frame in frames {
-                    count += u32::from(frame > since);
-                    newest = newest.max(frame);
-                }
-            }
+        for strip in journal.strips.of_page(want.page) {
+            let slots = journal.layout.slots_of(strip.column, &part.cells());
+            let (count, frame) = strip.count_changes(slots, since);
+            newest = newest.max(frame);
             bits +=
                 count as f32 * self.cell_bits[strip.column][usize::from(want.baseline.has_values)];
         }
         self.nodes.push(Node {
-            newest: if newest > since { newest } else { 0 },
-            is_too_large: bits > CHUNK_BITS_WANTED && history.layout.spans_slots(part),
+            newest,
+            is_too_large: bits > CHUNK_BITS_WANTED && journal.layout.spans_slots(part),
             bytes: 0..0,
             sections: 0..0,
             uses: 0,
@@ -157,10 +152,10 @@ impl Plans {
         self.nodes.len() - 1
     }
 
-    fn encode(&mut self, history: &History, want: &Want<'_>, index: usize, part: Part) {
+    fn encode(&mut self, journal: &Journal, want: &Want<'_>, index: usize, part: Part) {
         let (bytes_start, sections_start) = (self.bytes.len(), self.sections.len());
         self.scratch.write_chunk(
-            history,
+            journal,
             (want.page, part),
             (want.baseline, want.frame),
             &mut self.bytes,
@@ -168,7 +163,7 @@ impl Plans {
                 self.sections.push((column, bits));
                 let estimate = &mut self.cell_bits[column][usize::from(want.baseline.has_values)];
                 // However well large values compress, few at a time keep the buffers small.
-                let least = history.layout.columns[column].size as f32 / 16.0;
+                let least = journal.layout.columns[column].size as f32 / 16.0;
                 *estimate += ((bits as f32 / cell_count as f32).max(least) - *estimate) / 4.0;
             },
         );

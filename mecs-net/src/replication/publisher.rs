@@ -1,13 +1,13 @@
 //! The server's record of its world, which all of its clients share.
 
-use super::chunk::Baseline;
-use super::history::{History, hash_term};
-use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE};
+use super::journal::{Baseline, Journal};
+use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE, hash_term};
 use super::plan::Plans;
-use super::track::{FRAME_LIMIT, Version};
+use super::track::FRAME_LIMIT;
 use mecs_runtime::delta::{Change, Held, Source, Tap};
 use mecs_runtime::primitives::PlayerId;
 use mecs_runtime::reflect::{MessageId, SchemaInfo};
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 /// Every so many frames is a *key*, which is preferred as a baseline.
@@ -15,7 +15,7 @@ pub(super) const KEY_INTERVAL: u64 = 4;
 
 /// Records a world's replicated state frame by frame, and encodes it.
 pub struct Publisher {
-    pub(super) history: History,
+    pub(super) journal: Journal,
     pub(super) plans: Plans,
     pub(super) frame: u64,
     pub(super) has_captured: bool,
@@ -41,10 +41,10 @@ struct PageLog {
 impl Publisher {
     /// For a world whose `now()` is `tick`. Frames go on from there, so they usually equal ticks.
     pub fn new(info: &'static SchemaInfo<'static>, tick: u64) -> Self {
-        let history = History::new(info);
+        let journal = Journal::new(info);
         Self {
-            plans: Plans::new(&history),
-            history,
+            plans: Plans::new(&journal),
+            journal,
             frame: tick % (FRAME_LIMIT / 2),
             has_captured: false,
             tick,
@@ -70,9 +70,9 @@ impl Publisher {
         covered: u64,
         mut send: impl FnMut(MessageId, Option<PlayerId>, &[u8]),
     ) {
-        let oldest = (self.frame + 1).saturating_sub(self.history.layout.baseline_age_max);
+        let oldest = (self.frame + 1).saturating_sub(self.journal.layout.baseline_age_max);
         let wanted = covered.saturating_sub(KEY_INTERVAL - 1);
-        self.history.raise_floor(wanted.clamp(oldest, self.frame));
+        self.journal.raise_floor(wanted.clamp(oldest, self.frame));
         self.frame += 1;
         self.has_captured = true;
         self.tick = world.reader().now();
@@ -81,7 +81,7 @@ impl Publisher {
         let mut tap = std::mem::take(&mut self.tap);
         world.drain(&mut tap, |change| match change {
             Change::Touched { id, slot, held } => {
-                let layout = &self.history.layout;
+                let layout = &self.journal.layout;
                 self.record(layout.cell(layout.column_of(id), slot), held);
             }
             Change::Sent {
@@ -96,7 +96,7 @@ impl Publisher {
 
     #[inline]
     fn record(&mut self, cell: Cell, held: Option<Held<'_>>) {
-        let old = self.history.latest(cell);
+        let old = self.journal.latest(cell);
         if old == held {
             return;
         }
@@ -107,14 +107,14 @@ impl Publisher {
         }
         self.hash =
             (self.hash.wrapping_sub(hash_term(cell, old))).wrapping_add(hash_term(cell, held));
-        let (frame, ramp) = (self.frame, 0);
-        self.history.insert(cell, Version { frame, ramp, held });
+        let frame = self.frame;
+        self.journal.set(cell, held, frame);
         if cell.page >= self.pages.len() {
             self.pages.resize_with(cell.page + 1, PageLog::default);
         }
         let log = &mut self.pages[cell.page];
         if log.recent.back() != Some(&frame) {
-            while let Some(old) = log.recent.pop_front_if(|old| *old <= self.history.floor()) {
+            while let Some(old) = log.recent.pop_front_if(|old| *old <= self.journal.floor()) {
                 log.forgotten = old;
             }
             log.recent.push_back(frame);
@@ -124,13 +124,13 @@ impl Publisher {
 
     /// Clients know of an entity for as long as it has a replicated component.
     fn record_entities(&mut self) {
-        self.reshaped.sort_unstable();
+        self.reshaped.sort_unstable_by_key(|&cell| Reverse(cell));
         self.reshaped.dedup();
         while let Some(cell) = self.reshaped.pop() {
-            let strips = self.history.strips(cell.page).iter();
+            let strips = self.journal.strips.of_page(cell.page).iter();
             let generation = strips
                 .filter(|strip| strip.column != ENTITY_COLUMN)
-                .find_map(|strip| self.history.latest(cell.in_column(strip.column)))
+                .find_map(|strip| self.journal.latest(cell.in_column(strip.column)))
                 .map(|held| held.generation);
             let bytes = &generation.unwrap_or(0).to_le_bytes();
             let held = generation.map(|generation| Held {
@@ -160,7 +160,7 @@ impl Publisher {
         };
         Baseline {
             frame,
-            has_values: acknowledged > 0 && frame >= self.history.floor(),
+            has_values: acknowledged > 0 && frame >= self.journal.floor(),
         }
     }
 
@@ -168,7 +168,7 @@ impl Publisher {
     /// bits, and clients with different round trips then share their chunks.
     pub(super) fn shared_baseline(&self, page: usize, acknowledged: u64, key: u64) -> Baseline {
         let own = self.baseline(page, acknowledged);
-        let is_near = key > 0 && key >= self.history.floor() && own.frame - key < KEY_INTERVAL;
+        let is_near = key > 0 && key >= self.journal.floor() && own.frame - key < KEY_INTERVAL;
         if is_near {
             self.baseline(page, key)
         } else {
@@ -178,6 +178,6 @@ impl Publisher {
 
     /// What each component has cost, over all subscriptions.
     pub fn traffic(&self) -> Vec<ComponentTraffic> {
-        self.history.layout.traffic(&self.plans.sent_bits())
+        self.journal.layout.traffic(&self.plans.sent_bits())
     }
 }

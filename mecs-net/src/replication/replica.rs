@@ -8,8 +8,9 @@ use super::bits::{BitReader, Malformed};
 use super::chunk::{Header, Section};
 use super::completion::Completion;
 use super::envelope::{Envelope, SEAL_MARK, Seal};
-use super::history::{BLOCK_SLOTS, History, PAGE_BLOCKS, hash_term};
-use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE};
+use super::history::History;
+use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE, hash_term};
+use super::strips::{BLOCK_SLOTS, PAGE_BLOCKS};
 use super::track::Version;
 use mecs_runtime::delta::{Follower, GENERATION_MAX, Held, PAGE_SLOTS, Reader};
 use mecs_runtime::primitives::{Entity, Tick};
@@ -162,7 +163,7 @@ impl Replica {
             let column = self.section.column;
             self.received_bits[column] += (reader.position() - start) as u64;
             (previous, start) = (Some(column), reader.position());
-            if self.history.strip(header.page, column).is_none() {
+            if self.history.strips.get(header.page, column).is_none() {
                 self.column_bytes += PAGE_SLOTS * self.history.layout.columns[column].size;
             }
             self.apply_section(world, header, frame)?;
@@ -238,21 +239,17 @@ impl Replica {
             return None;
         }
         let mut replica = 0_u64;
-        for page in 0..self.history.page_count() {
-            for strip in self.history.strips(page) {
-                for (first, frames) in strip.blocks_after(0..PAGE_SLOTS, 0) {
-                    for (slot, &latest) in (first..).zip(frames).filter(|(_, frame)| **frame > 0) {
-                        let column = strip.column;
-                        let cell = Cell { page, column, slot };
-                        let held = self.history.as_of(cell, whole.frame);
-                        // Where the world should still show that version, it is the world's that counts.
-                        let shown = (self.history.layout.columns[column].id)
-                            .filter(|_| {
-                                latest <= whole.frame && is_shown(&self.history, cell, held)
-                            })
-                            .map(|id| world.held(id, cell.world_slot()));
-                        replica = replica.wrapping_add(hash_term(cell, shown.unwrap_or(held)));
-                    }
+        for page in 0..self.history.strips.page_count() {
+            for strip in self.history.strips.of_page(page) {
+                for (slot, latest) in strip.latest_frames() {
+                    let column = strip.column;
+                    let cell = Cell { page, column, slot };
+                    let held = self.history.as_of(cell, whole.frame);
+                    // Where the world should still show that version, it is the world's that counts.
+                    let shown = (self.history.layout.columns[column].id)
+                        .filter(|_| latest <= whole.frame && is_shown(&self.history, cell, held))
+                        .map(|id| world.held(id, cell.world_slot()));
+                    replica = replica.wrapping_add(hash_term(cell, shown.unwrap_or(held)));
                 }
             }
         }
@@ -351,7 +348,7 @@ fn show(
     let generation = held.map(|held| held.generation);
     if generation != world.reader().generation(slot) {
         world.replace_entity(slot, generation);
-        for strip in history.strips(cell.page).iter().skip(1) {
+        for strip in history.strips.of_page(cell.page).iter().skip(1) {
             let cell = cell.in_column(strip.column);
             show(history, world, cell, history.latest(cell))?;
         }

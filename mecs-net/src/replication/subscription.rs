@@ -85,7 +85,7 @@ impl Subscription {
             sealed_frame: 0,
             has_unsealed: true,
         };
-        (0..publisher.history.page_count())
+        (0..publisher.journal.strips.page_count())
             .filter(|&page| publisher.changed_at(page) > 0)
             .for_each(|page| subscription.mark(publisher, page));
         subscription
@@ -96,7 +96,7 @@ impl Subscription {
         for &page in &publisher.changed_pages {
             self.mark(publisher, page);
         }
-        let all = publisher.history.layout.whole_page().cells();
+        let all = publisher.journal.layout.whole_page().cells();
         let mut covered = publisher.frame;
         self.unsettled.retain(|&page| {
             let progress = &mut self.pages[page];
@@ -106,7 +106,7 @@ impl Subscription {
                 // so that the page can be sent in one piece again.
                 progress.acknowledged.update(all.clone(), |cells, frame| {
                     let lags =
-                        frame < newest && publisher.history.changed_after(page, &cells, frame);
+                        frame < newest && publisher.journal.changed_after(page, &cells, frame);
                     if lags { frame } else { newest }
                 });
                 oldest = progress.acknowledged.extremes().0;
@@ -131,7 +131,7 @@ impl Subscription {
 
     fn mark(&mut self, publisher: &Publisher, page: usize) {
         if page >= self.pages.len() {
-            let nothing = Spans::new(publisher.history.layout.whole_page().cells().end);
+            let nothing = Spans::new(publisher.journal.layout.whole_page().cells().end);
             let progress = Progress {
                 acknowledged: nothing.clone(),
                 sent: nothing,
@@ -212,7 +212,7 @@ impl Subscription {
         out: &mut Vec<u8>,
         capacity: usize,
     ) -> bool {
-        let page_end = publisher.history.layout.whole_page().cells().end;
+        let page_end = publisher.journal.layout.whole_page().cells().end;
         loop {
             let Some((page, next)) = self.cursor else {
                 let Some(page) = self.queue.pop_front() else {
@@ -235,7 +235,7 @@ impl Subscription {
                 cells,
                 sent: &progress.sent,
             };
-            let Some(chunk) = publisher.plans.find(&publisher.history, &want) else {
+            let Some(chunk) = publisher.plans.find(&publisher.journal, &want) else {
                 self.cursor = Some((page, want.cells.end));
                 continue;
             };

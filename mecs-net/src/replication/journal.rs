@@ -3,8 +3,8 @@
 
 use super::layout::{Cell, Layout};
 use super::strips::{BLOCK_SLOTS, Strip, Strips};
-use super::undo_log::{UndoLog, cells_of};
-use mecs_runtime::delta::Held;
+use super::undo_log::UndoLog;
+use mecs_runtime::delta::{Bits, Held};
 use mecs_runtime::reflect::SchemaInfo;
 use std::ops::Range;
 
@@ -106,7 +106,7 @@ impl Strip<UndoLog> {
             if changed != 0 {
                 let with_bases = if baseline.has_values { changed } else { 0 };
                 let bases = block.bases(with_bases, baseline.frame);
-                for cell in cells_of(changed) {
+                for cell in Bits(changed) {
                     visit(first + cell, block.latest(cell), bases[cell]);
                 }
             }

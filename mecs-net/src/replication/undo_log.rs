@@ -6,7 +6,7 @@
 //! Cells are numbered from 0 to 63, and a set of them is a word.
 
 use super::strips::BLOCK_SLOTS;
-use mecs_runtime::delta::Held;
+use mecs_runtime::delta::{Bits, Held};
 use std::collections::VecDeque;
 
 pub(super) struct UndoLog {
@@ -110,7 +110,7 @@ impl UndoLog {
         let mut spare = Vec::new();
         while let Some(step) = self.steps.pop_front_if(|step| step.frame <= floor) {
             let changed_again = self.steps.front().map_or(0, |next| next.changed);
-            for cell in cells_of(step.changed & !changed_again) {
+            for cell in Bits(step.changed & !changed_again) {
                 self.changed_at[cell] = step.frame;
             }
             (self.forgotten, spare) = (step.frame, step.old_values);
@@ -142,7 +142,7 @@ impl UndoLog {
             }
         }
         if since < self.forgotten {
-            for cell in cells_of(cells & !changed).filter(|&cell| self.changed_at[cell] > since) {
+            for cell in Bits(cells & !changed).filter(|&cell| self.changed_at[cell] > since) {
                 changed |= 1 << cell;
                 newest = newest.max(self.changed_at[cell]);
             }
@@ -157,7 +157,7 @@ impl UndoLog {
         let mut bases = [None; BLOCK_SLOTS];
         let later = self.steps.partition_point(|step| step.frame <= base);
         for step in self.steps.range(later..) {
-            for cell in cells_of(cells & step.overwritten) {
+            for cell in Bits(cells & step.overwritten) {
                 let place = (step.overwritten & !(u64::MAX << cell)).count_ones() as usize;
                 bases[cell] = Some(&step.old_values[place * self.size..][..self.size]);
             }
@@ -168,16 +168,6 @@ impl UndoLog {
         }
         bases
     }
-}
-
-/// The members of a set, lowest first.
-#[inline(always)]
-pub(super) fn cells_of(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let cell = (set != 0).then_some(set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(cell)
-    })
 }
 
 #[cfg(test)]
@@ -221,7 +211,7 @@ mod tests {
 
                 for since in [random.u64(..=frame), random.u64(floor..=frame)] {
                     let asked = random.u64(..) | random.u64(..);
-                    let later = || cells_of(asked).filter(|&cell| now[cell].1 > since);
+                    let later = || Bits(asked).filter(|&cell| now[cell].1 > since);
                     let changed = later().map(|cell| 1 << cell).sum();
                     let newest = later().map(|cell| now[cell].1).max().unwrap_or(0);
                     assert_eq!(log.changes(asked, since), (changed, newest), "seed {seed}");

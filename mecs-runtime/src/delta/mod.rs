@@ -7,6 +7,7 @@ mod assets;
 mod follower;
 mod tap;
 
+pub use crate::primitives::bit_set::Bits;
 pub use crate::world::ViewReader;
 pub use assets::Assets;
 pub use follower::Follower;

@@ -240,7 +240,7 @@ pub(crate) fn grow_gently<T: Clone>(table: &mut Vec<T>, len: usize, fill: T) {
 
 /// The positions of the set bits of a word, lowest first.
 #[derive(Clone, Copy)]
-pub(crate) struct Bits(pub(crate) u64);
+pub struct Bits(pub u64);
 
 impl Iterator for Bits {
     type Item = usize;

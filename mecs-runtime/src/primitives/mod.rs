@@ -1,6 +1,6 @@
 //! The types that fields are made of. This module imports nothing else from the runtime.
 
-mod bit_set;
+pub(crate) mod bit_set;
 mod capacity_error;
 mod entity;
 mod fixed;

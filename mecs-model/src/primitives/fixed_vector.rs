@@ -115,19 +115,7 @@ macro_rules! fixed_methods {
                 (self != Self::ZERO).then(|| Self::ZERO.step_towards(self, Fixed::ONE))
             }
 
-            /// [`try_normalize`](Self::try_normalize), or else `fallback`.
-            #[inline]
-            #[must_use]
-            pub fn normalize_or(self, fallback: Self) -> Self {
-                self.try_normalize().unwrap_or(fallback)
-            }
-
-            /// [`try_normalize`](Self::try_normalize), or else zero.
-            #[inline]
-            #[must_use]
-            pub fn normalize_or_zero(self) -> Self {
-                self.normalize_or(Self::ZERO)
-            }
+            vector!(@normalize_or);
 
             /// Shortens the vector to `limit` if it is longer. A negative limit counts as zero.
             #[inline]
@@ -186,13 +174,6 @@ macro_rules! fixed_methods {
             #[inline]
             pub fn max_element(self) -> Fixed {
                 Fixed::from_bits(self.to_bits().max_element())
-            }
-
-            /// `self.max(low).min(high)`.
-            #[inline]
-            #[must_use]
-            pub fn clamp(self, low: Self, high: Self) -> Self {
-                self.max(low).min(high)
             }
 
             /// -1, 0 or 1 on each axis.

@@ -79,13 +79,6 @@ macro_rules! integer_methods {
                 i32::MIN $(.max(self.$axis))+
             }
 
-            /// `self.max(low).min(high)`.
-            #[inline]
-            #[must_use]
-            pub fn clamp(self, low: Self, high: Self) -> Self {
-                self.max(low).min(high)
-            }
-
             /// Each coordinate without its sign. `i32::MIN` wraps to itself.
             #[inline]
             #[must_use]

@@ -74,19 +74,7 @@ macro_rules! float_methods {
                 (length > 0.0 && length.is_finite()).then(|| self / length)
             }
 
-            /// [`try_normalize`](Self::try_normalize), or else `fallback`.
-            #[inline]
-            #[must_use]
-            pub fn normalize_or(self, fallback: Self) -> Self {
-                self.try_normalize().unwrap_or(fallback)
-            }
-
-            /// [`try_normalize`](Self::try_normalize), or else zero.
-            #[inline]
-            #[must_use]
-            pub fn normalize_or_zero(self) -> Self {
-                self.normalize_or(Self::ZERO)
-            }
+            vector!(@normalize_or);
 
             /// Shortens the vector to `limit` if it is longer. A negative limit counts as zero.
             #[inline]
@@ -148,13 +136,6 @@ macro_rules! float_methods {
             #[inline]
             pub fn max_element(self) -> f32 {
                 [$(self.$later_axis),+].into_iter().fold(self.x, math::max)
-            }
-
-            /// [`math::clamp`] on each axis.
-            #[inline]
-            #[must_use]
-            pub fn clamp(self, low: Self, high: Self) -> Self {
-                self.max(low).min(high)
             }
 
             /// Each coordinate without its sign.

@@ -72,6 +72,13 @@ macro_rules! vector {
                 Self { $($axis: function(self.$axis)),+ }
             }
 
+            /// `self.max(low).min(high)`.
+            #[inline]
+            #[must_use]
+            pub fn clamp(self, low: Self, high: Self) -> Self {
+                self.max(low).min(high)
+            }
+
             #[inline]
             fn zip(self, other: Self, function: impl Fn($scalar, $scalar) -> $scalar) -> Self {
                 Self { $($axis: function(self.$axis, other.$axis)),+ }
@@ -157,6 +164,22 @@ macro_rules! vector {
                 }
                 f.write_str("]")
             }
+        }
+    };
+    // For the vectors that have `try_normalize`.
+    (@normalize_or) => {
+        /// [`try_normalize`](Self::try_normalize), or else `fallback`.
+        #[inline]
+        #[must_use]
+        pub fn normalize_or(self, fallback: Self) -> Self {
+            self.try_normalize().unwrap_or(fallback)
+        }
+
+        /// [`try_normalize`](Self::try_normalize), or else zero.
+        #[inline]
+        #[must_use]
+        pub fn normalize_or_zero(self) -> Self {
+            self.normalize_or(Self::ZERO)
         }
     };
     (@whole Fixed $number:literal) => { Fixed::from_int($number) };

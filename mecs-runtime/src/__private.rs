@@ -23,7 +23,9 @@ pub use crate::query::rows::Query;
 
 // The safe traits, and what their items are made of.
 pub use crate::context::Context;
-pub use crate::declared::{Archetype, Bundle, ResourceOf, Sink, Supply, Watched};
+pub use crate::declared::{
+    Archetype, Bundle, HasHistory, Input, ResourceOf, Sink, Supply, Watched,
+};
 pub use crate::driver::{Driver, Simulation};
 pub use crate::index::kind::Index;
 pub use crate::index::{Grid, Keys};

@@ -18,6 +18,11 @@ pub unsafe trait Schema: 'static {
     #[doc(hidden)]
     const INFO: &'static SchemaInfo<'static>;
 
+    /// The `&[Driver]` of a schema that has predicted systems and was generated with them. It is
+    /// here so that a client can predict without asking for `Simulation`.
+    #[doc(hidden)]
+    const PREDICTED: &'static dyn std::any::Any = &();
+
     /// The registration tables.
     fn info() -> &'static SchemaInfo<'static>;
 }
@@ -75,6 +80,20 @@ pub unsafe trait Component: Wire {
     note = "add `enableable = true` to this component in the schema"
 )]
 pub unsafe trait Enableable: Component {}
+
+/// A component with `input = true`, which holds what its owner's client asks for.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a held input",
+    note = "add `input = true` to this component in the schema"
+)]
+pub trait Input: Component {}
+
+/// A component with `history`, or a grid of one.
+#[diagnostic::on_unimplemented(
+    message = "the world keeps no history of `{Self}`",
+    note = "add `history = 32` to this component in the schema, or to the component of this grid"
+)]
+pub trait HasHistory {}
 
 /// A `[singleton]`: data that a world has exactly once.
 #[diagnostic::on_unimplemented(

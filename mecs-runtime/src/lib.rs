@@ -50,8 +50,8 @@ pub use access::{
 pub use content::Content;
 pub use context::Context;
 pub use declared::{
-    Added, Archetype, AssetRecord, Bundle, Component, Enableable, Message, Removed, ResourceOf,
-    Schema, Singleton, ToClients, ToServer, ToSystems, Watched, Wire,
+    Added, Archetype, AssetRecord, Bundle, Component, Enableable, HasHistory, Input, Message,
+    Removed, ResourceOf, Schema, Singleton, ToClients, ToServer, ToSystems, Watched, Wire,
 };
 pub use driver::Simulation;
 pub use index::kind::Index;

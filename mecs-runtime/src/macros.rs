@@ -10,10 +10,11 @@ use crate::primitives::{Part, Validity, Value};
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __schema {
-    ($schema:ty = $info:path { $($type:ty: $id:literal),* $(,)? }) => {
+    ($schema:ty = $info:path { $($type:ty: $id:literal),* $(,)? } $(predicted by $drivers:expr)?) => {
         // SAFETY: `info` checks the tables, and the runtime calls it before it uses them.
         unsafe impl $crate::Schema for $schema {
             const INFO: &'static $crate::reflect::SchemaInfo<'static> = &$info;
+            $(const PREDICTED: &'static dyn ::core::any::Any = &$drivers;)?
 
             #[inline]
             fn info() -> &'static $crate::reflect::SchemaInfo<'static> {

@@ -39,6 +39,14 @@ pub struct SchemaInfo<'a> {
     pub owner: Option<FieldPlace>,
     /// The rules that hide entities from players.
     pub visibility: &'a [VisibilityInfo<'a>],
+    /// The message that says what a player was looking at, if any component has a history. It is
+    /// laid out as an [input's](ComponentInfo::input), and its value is a `u32`.
+    #[doc(hidden)]
+    pub viewpoint: Option<MessageId>,
+    /// The component that says which call spawned an entity, if a predicted system spawns. It has
+    /// `source: u64` and `tick: Tick`.
+    #[doc(hidden)]
+    pub origin: Option<ComponentId>,
 }
 
 impl SchemaInfo<'_> {
@@ -55,6 +63,15 @@ impl SchemaInfo<'_> {
             rest = later;
         }
         !(rest.is_empty() && self.visibility.is_empty())
+    }
+
+    /// Whether any system is predicted.
+    pub const fn predicts(&self) -> bool {
+        let mut rest = self.systems;
+        while let [SystemInfo { predict: false, .. }, later @ ..] = rest {
+            rest = later;
+        }
+        !rest.is_empty()
     }
 }
 
@@ -146,9 +163,41 @@ pub struct ComponentInfo<'a> {
     pub relations: &'a [RelationInfo],
     /// Its `Added` and `Removed` messages, if a system receives either.
     pub reactions: Option<[MessageId; 2]>,
+    /// If it is a held input: the message that carries a player's value to the next tick. That has
+    /// `player: PlayerId`, `age: u32` and `value`.
+    pub input: Option<MessageId>,
+    /// Its `history`.
+    pub history: Option<HistoryInfo>,
+    /// How far one of its vectors may move in a tick and still be blended.
+    pub teleport: Option<f32>,
     /// Makes a resource's default. A build without systems has none, and keeps the saved bytes.
     #[doc(hidden)]
     pub make_resource: Option<fn() -> Box<dyn AnyResource>>,
+}
+
+/// The past values that a world keeps of a component.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct HistoryInfo {
+    /// How many ticks they go back.
+    pub ticks: u32,
+    /// The message that stands for one in a hash or a save. It has `entity: Entity`, `from: Tick`,
+    /// `until: Tick` and `value`.
+    pub message: MessageId,
+}
+
+impl HistoryInfo {
+    #[doc(hidden)]
+    pub const fn new(ticks: u32, message: MessageId) -> Self {
+        Self { ticks, message }
+    }
+}
+
+/// Whether a name, such as `Added<Burning>`, is that of a declaration which the engine derives from
+/// the schema's own.
+#[doc(hidden)]
+pub const fn is_derived(name: &str) -> bool {
+    matches!(name.as_bytes(), [.., b'>'])
 }
 
 /// An `Entity` field that follows the death of what it names.
@@ -232,15 +281,15 @@ pub struct MessageInfo<'a> {
 }
 
 impl MessageInfo<'_> {
-    /// Whether it is an `Added<T>` or a `Removed<T>`.
+    /// Whether it carries a held input or a viewpoint.
     #[doc(hidden)]
-    pub const fn is_reaction(&self) -> bool {
-        matches!(self.name.as_bytes(), [.., b'>'])
+    pub fn is_held(&self) -> bool {
+        self.name.starts_with("Input<") || self.name.starts_with("Viewpoint<")
     }
 
     /// Whether the engine sends it.
     pub const fn is_built_in(&self) -> bool {
-        self.is_reaction() || matches!(self.name.as_bytes(), b"PlayerJoined" | b"PlayerLeft")
+        is_derived(self.name) || matches!(self.name.as_bytes(), b"PlayerJoined" | b"PlayerLeft")
     }
 }
 
@@ -433,6 +482,8 @@ pub struct SystemInfo<'a> {
     pub despawns: bool,
     /// Queries that must match something for it to run.
     pub requires: &'a [QueryId],
+    /// Whether each client also runs it, on its player's entities.
+    pub predict: bool,
 }
 
 /// Systems that run together.
@@ -481,6 +532,8 @@ constructors! {
         removed with_removed: &'a [&'a str] = &[],
         owner with_owner: Option<FieldPlace> = None,
         visibility with_visibility: &'a [VisibilityInfo<'a>] = &[],
+        viewpoint with_viewpoint: Option<MessageId> = None,
+        origin with_origin: Option<ComponentId> = None,
     }
     ConstantInfo(name: &'a str, value: Scalar<'a>) {
         digits digits: &'a str = "",
@@ -491,6 +544,9 @@ constructors! {
         owner_only owner_only: bool = false,
         relations relations: &'a [RelationInfo] = &[],
         reactions reactions: Option<[MessageId; 2]> = None,
+        input input: Option<MessageId> = None,
+        history history: Option<HistoryInfo> = None,
+        teleport teleport: Option<f32> = None,
         make_resource make_resource: Option<fn() -> Box<dyn AnyResource>> = None,
     }
     AssetInfo(name: &'a str, ty: TypeId) {
@@ -532,6 +588,7 @@ constructors! {
         spawns spawns: &'a [ArchetypeId] = &[],
         despawns despawns: bool = false,
         requires requires: &'a [QueryId] = &[],
+        predict predict: bool = false,
     }
     ScheduleInfo(name: &'a str, order: &'a [SystemId], stages: &'a [&'a [SystemId]]) {
         renamed_from renamed_from: &'a [&'a str] = &[],

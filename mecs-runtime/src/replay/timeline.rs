@@ -209,7 +209,7 @@ impl Reader<'_> {
         let index = input.index(old.messages.len())?;
         let saved = &old.messages[index];
         input.require(
-            saved.to != Recipient::Clients && !saved.is_built_in(),
+            saved.to != Recipient::Clients && (saved.is_held() || !saved.is_built_in()),
             "an input is not a message from a player or the host",
         )?;
         let (count, values) = read_batch(input, &self.migrator, index)?;

@@ -10,9 +10,7 @@ use super::tables::{Tables, write_tables};
 use super::write::put_values;
 use crate::content::{BoxedValue, Part, PrefabRecord, Records, SingletonValues, fields_of};
 use crate::primitives::id_of;
-use crate::reflect::{
-    ComponentId, Kind, MessageInfo, SchemaInfo, Storage, TypeId, TypeInfo, Types,
-};
+use crate::reflect::{ComponentId, Kind, SchemaInfo, Storage, TypeId, TypeInfo, Types};
 
 pub(super) const RECORD: u8 = b'A';
 pub(super) const SINGLETON_VALUES: u8 = b'V';
@@ -34,7 +32,9 @@ pub(super) fn format_for(info: &SchemaInfo<'_>, content: &Records) -> u32 {
             .components
             .iter()
             .any(|it| it.storage == Storage::Resource)
-        || info.messages.iter().any(MessageInfo::is_reaction);
+        || info.types.iter().any(|(_, ty)| {
+            crate::reflect::is_derived(ty.name) && matches!(ty.kind, Kind::Struct(_))
+        });
     if needs_more { 2 } else { 1 }
 }
 

@@ -217,7 +217,8 @@ impl<'a> Migrator<'a> {
         count: usize,
         place: &dyn Fn() -> String,
     ) -> Result<(), LoadError> {
-        if self.new.removed.contains(&name) {
+        // What the engine derives goes with the key that asked for it.
+        if self.new.removed.contains(&name) || crate::reflect::is_derived(name) {
             return Ok(());
         }
         self.lose(
@@ -253,8 +254,6 @@ impl<'a> Migrator<'a> {
         match self.messages[index] {
             Some(id) if self.new[id].to == saved.to => return Ok(Some(id)),
             Some(id) => self.lose(self.new[id].name, "its `to` has changed", count, place)?,
-            // Nothing receives it any more.
-            None if saved.is_reaction() => {}
             None => self.lose_declaration("message", saved.name, count, place)?,
         }
         Ok(None)

@@ -173,7 +173,8 @@ impl TableReader<'_> {
         let to = self.code(&RECIPIENTS)?;
         let is_stamped = matches!(ty.kind, Kind::Struct([.., last]) if types.get(last.type_id).kind == Kind::PlayerId);
         self.input.require(
-            ty.size <= WIRE_BYTES_MAX + size_of::<Entity>()
+            // The engine puts up to three numbers before a component.
+            ty.size <= WIRE_BYTES_MAX + 3 * size_of::<Entity>()
                 && (is_stamped || to != Recipient::Server),
             "a message is too large, or an input lacks its player",
         )?;

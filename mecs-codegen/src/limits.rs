@@ -28,5 +28,9 @@ pub const ALL_DEFAULTS_BYTES: usize = 4 << 20;
 pub const ALL_DEFAULTED_FIELDS_BYTES: usize = 1 << 30;
 /// Ordering edges between systems, in all schedules together.
 pub const EDGES: usize = 1 << 18;
+/// Bytes in all held inputs together.
+pub const INPUT_BYTES: u32 = 256;
+/// Ticks in a component's `history`.
+pub const HISTORY_TICKS: u32 = 1024;
 /// Ticks a second.
 pub const TICK_RATE: u32 = 10_000;

@@ -9,11 +9,17 @@ use crate::source::Text;
 
 impl Name {
     pub(crate) fn new(text: &str) -> Self {
+        // `Added<Burning>` is the struct `Added_Burning`. What else the engine derives has a prefix
+        // that no schema may use.
+        let prefix = match text.split_once('<') {
+            None | Some(("Added" | "Removed", _)) => "",
+            Some(_) => "__",
+        };
+        let spell = |name: &str| escape(&format!("{prefix}{name}"));
         Self {
             text: text.to_owned(),
-            // `Added<Burning>` is the struct `Added_Burning`.
-            rust: escape(&text.trim_end_matches('>').replace('<', "_")),
-            snake: escape(&text.to_snake_case()),
+            rust: spell(&text.trim_end_matches('>').replace('<', "_")),
+            snake: spell(&text.to_snake_case()),
         }
     }
 

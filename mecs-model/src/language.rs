@@ -174,6 +174,9 @@ mod tables {
         FIELDS, key("replicate", BoolOr("owner"), "Whether clients see it. With \"owner\", only the entity's owner does."),
         key("storage", Choice(&["dense", "sparse"]), "Sparse costs memory only where it is present."),
         key("enableable", Bool, "Whether it can be disabled."),
+        key("input", Bool, "Whether it holds what its owner's client asks for. The engine is then its writer."),
+        key("history", Number, "How many ticks of its past values are kept for `as_seen_by`."),
+        key("teleport", Number, "How far one of its vectors may move in a tick and still be blended."),
         DOC, MAX_SIZE, RENAMED_FROM, REMOVED,
     ]);
     pub const SINGLETON: Table = table("singleton", "a singleton", &[
@@ -233,6 +236,7 @@ mod tables {
         key("spawns", Names, "Archetypes that it may spawn.").of(&["archetype"]),
         key("despawns", Bool, "Whether it may despawn."),
         key("requires", Names, "Queries that must match something for it to run.").of(&["query"]),
+        key("predict", Bool, "Whether each client also runs it, on its player's entities."),
         key("schedule", Text, "`tick` by default, `startup`, or a name of your own.").of(&["schedule"]),
         DOC, RENAMED_FROM,
     ]);

@@ -30,6 +30,8 @@ fn declarations(info: &SchemaInfo<'_>) -> impl Iterator<Item = Declaration> {
         ),
         (_, false) => (it.ty, ("component", false), "a replicated component"),
     });
+    let inputs = (info.components.iter().filter(|it| it.input.is_some()))
+        .map(|it| (it.ty, ("held", false), "a held input"));
     let assets = (info.assets.iter().filter(|it| it.replicate))
         .map(|it| (it.ty, ("asset", false), "an asset"));
     let messages = info.messages.iter().filter_map(|it| {
@@ -42,7 +44,7 @@ fn declarations(info: &SchemaInfo<'_>) -> impl Iterator<Item = Declaration> {
         };
         Some((it.ty, (kind, it.reliable), role))
     });
-    let all = components.chain(assets).chain(messages);
+    let all = components.chain(inputs).chain(assets).chain(messages);
     all.map(|(ty, tag, role)| Declaration { ty, tag, role })
 }
 
@@ -59,11 +61,17 @@ pub fn fingerprint(info: &SchemaInfo<'_>) -> u64 {
         let hash = hash.text(it.tag.0).number(types[it.ty.index()]);
         hash.number(it.tag.1.into())
     });
-    // State then has another format.
-    match info.has_secrets() {
-        true => hash.text("secrets").0,
-        false => hash.0,
-    }
+    features(info).fold(hash, |hash, (tag, _)| hash.text(tag)).0
+}
+
+/// What changes the format once any declaration uses it: its tag, and its name in words.
+fn features(info: &SchemaInfo<'_>) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let secrets = info
+        .has_secrets()
+        .then_some(("secrets", "hidden information"));
+    // Clients then say what they were looking at.
+    let history = info.viewpoint.map(|_| ("history", "`history`"));
+    secrets.into_iter().chain(history)
 }
 
 /// A hash of each type's name and layout, with those of the types inside it.
@@ -94,15 +102,19 @@ fn type_hashes(types: Types<'_>) -> Vec<u64> {
 
 /// What the fingerprint covers as named facts, so that a mismatch can be told as what differs.
 pub fn listing(info: &SchemaInfo<'_>) -> BTreeMap<String, String> {
-    let roles: HashMap<_, _> = declarations(info).map(|it| (it.ty, it.role)).collect();
+    // A held input may be replicated too.
+    let mut roles = HashMap::<_, Vec<_>>::new();
+    declarations(info).for_each(|it| roles.entry(it.ty).or_default().push(it.role));
     let mut facts = BTreeMap::from([("the tick rate".to_owned(), info.tick_rate.to_string())]);
-    facts.extend((info.has_secrets()).then(|| ("hidden information".into(), "in use".into())));
+    facts.extend(features(info).map(|(_, name)| (name.into(), "in use".into())));
     let is_on_wire = types_on_wire(info);
     for (id, ty) in info.types.iter().filter(|(id, _)| is_on_wire[id.index()]) {
         let role = match ty.kind {
             Kind::Enum(_) | Kind::OneOf(_) => "an enum",
             Kind::Flags(_) => "flags",
-            Kind::Struct(_) => roles.get(&id).copied().unwrap_or("a struct"),
+            Kind::Struct(_) => &roles
+                .get(&id)
+                .map_or("a struct".into(), |it| it.join(" and ")),
             _ => continue,
         };
         let names: Vec<_> = ty.members().map(|member| member.name).collect();

@@ -115,11 +115,12 @@ pub(super) struct Types<'a> {
 impl<'a> Types<'a> {
     pub fn new(schema: &'a Schema, namespace: String) -> Self {
         let mut scope = Scope::without(["Schema"].into_iter().chain(GENERATED));
-        let declared = schema.types.iter().filter(|(_, ty)| {
-            matches!(
-                ty.kind,
-                TypeKind::Enum(_) | TypeKind::OneOf(_) | TypeKind::Flags(_) | TypeKind::Record(_)
-            )
+        let declared = schema.types.iter().filter(|(_, ty)| match ty.kind {
+            TypeKind::Record(id) => !schema[id].name.is_internal(),
+            kind => matches!(
+                kind,
+                TypeKind::Enum(_) | TypeKind::OneOf(_) | TypeKind::Flags(_)
+            ),
         });
         // By name, so that a new field's type cannot change who wins a collision.
         let mut declared: Vec<_> = declared.map(|(id, ty)| (ty.name.as_str(), id)).collect();

@@ -12,6 +12,7 @@ use crate::model::{
 pub(super) fn emit(types: &Types<'_>, code: &mut Code) {
     let roles = roles(types.schema);
     let is_for_clients = |record: &Record| match record.kind {
+        _ if record.name.is_internal() => false,
         RecordKind::Resource(_) => false,
         RecordKind::Asset(id) => types.schema[id].replicate,
         RecordKind::Message(id) => !types.schema[id].built_in.is_some_and(BuiltIn::is_reaction),

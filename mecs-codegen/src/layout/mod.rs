@@ -127,7 +127,7 @@ impl Layout<'_, '_, '_> {
             .get(position)
             .map(|field| &field.body);
         let text = decl.and_then(|decl| decl.ty.as_ref());
-        // A `Removed` holds its component, however deep that is.
+        // A built-in message holds its component, however deep that is.
         if let FieldType::Leaf(TypeKind::Record(held)) = *ty
             && let schema = &mut self.resolver.schema
             && schema[held].kind != RecordKind::Struct

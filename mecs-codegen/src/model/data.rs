@@ -82,6 +82,14 @@ pub struct Record {
     pub max_size: u32,
 }
 
+impl Record {
+    /// Whether generated Rust has a struct for it.
+    pub fn has_struct(&self) -> bool {
+        !matches!(self.kind, RecordKind::Payload | RecordKind::Resource(_))
+            && !self.name.is_internal()
+    }
+}
+
 /// The declaration behind a [`Record`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -100,13 +108,6 @@ pub enum RecordKind {
     Payload,
     /// A `[resource]`, which has no fields.
     Resource(SingletonId),
-}
-
-impl RecordKind {
-    /// Whether generated Rust has a struct for it.
-    pub fn has_struct(self) -> bool {
-        !matches!(self, Self::Payload | Self::Resource(_))
-    }
 }
 
 /// A field of a [`Record`].

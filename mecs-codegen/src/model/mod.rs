@@ -22,7 +22,8 @@ pub use table::{Id, Table};
 pub(crate) use tables::Tables;
 pub use visibility::{Place, Rule, Visibility};
 pub use world::{
-    Archetype, Asset, BuiltIn, Component, Delivery, Index, IndexKind, Message, Query, Singleton,
+    Archetype, Asset, BuiltIn, Component, Delivery, History, Index, IndexKind, Message, Query,
+    Singleton,
 };
 
 /// Everything that a schema folder declares.
@@ -50,7 +51,7 @@ pub struct Schema {
     pub flags: Table<FlagsId, Flags>,
     /// The fields and docs of every struct, component, singleton, asset and message.
     pub records: Table<RecordId, Record>,
-    /// The `[component]` declarations.
+    /// The `[component]` declarations, with [`Schema::origin`] sorted among them.
     pub components: Table<ComponentId, Component>,
     /// The `[singleton]` declarations, then the `[resource]` ones.
     pub singletons: Table<SingletonId, Singleton>,
@@ -66,6 +67,10 @@ pub struct Schema {
     pub indexes: Table<IndexId, Index>,
     /// `[schema].owner`: a `PlayerId`, in a component that is replicated.
     pub owner: Option<Place>,
+    /// The message `Viewpoint<PlayerId>`, if any component has a history.
+    pub viewpoint: Option<MessageId>,
+    /// The component `Origin<Entity>`, if a predicted system spawns.
+    pub origin: Option<ComponentId>,
     /// The `[visibility]` declarations.
     pub visibility: Vec<Visibility>,
     /// The `[system]` declarations, by name. [`Schedule::order`] gives the order they run in.

@@ -15,6 +15,14 @@ pub struct Name {
     pub snake: String,
 }
 
+impl Name {
+    /// Whether it names what only the runtime uses, such as `Input<T>`. No schema can refer to
+    /// that, and no back end gives it a type.
+    pub fn is_internal(&self) -> bool {
+        self.rust.starts_with("__")
+    }
+}
+
 impl std::fmt::Display for Name {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(&self.text)

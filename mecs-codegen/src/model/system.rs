@@ -47,6 +47,8 @@ pub struct System {
     pub despawns: bool,
     /// Queries that must match something for it to run.
     pub requires: Vec<QueryId>,
+    /// Whether each client also runs it, on its player's entities.
+    pub predict: bool,
     /// The Rust name of its context: `{System}Context`.
     pub context: String,
 }

@@ -6,9 +6,9 @@
 use bumpalo::Bump;
 use mecs_model::reflect::{
     ArchetypeId, ArchetypeInfo, AssetId, AssetInfo, ComponentId, ComponentInfo, ConstantInfo,
-    FieldInfo, FieldPlace, IndexId, IndexInfo, MessageId, MessageInfo, QueryId, QueryInfo,
-    RelationInfo, ScheduleId, ScheduleInfo, SchemaInfo, Storage, SystemId, SystemInfo, Term,
-    TypeId, TypeInfo, Types, VariantInfo, VisibilityInfo, VisibilityRule,
+    FieldInfo, FieldPlace, HistoryInfo, IndexId, IndexInfo, MessageId, MessageInfo, QueryId,
+    QueryInfo, RelationInfo, ScheduleId, ScheduleInfo, SchemaInfo, Storage, SystemId, SystemInfo,
+    Term, TypeId, TypeInfo, Types, VariantInfo, VisibilityInfo, VisibilityRule,
 };
 
 use crate::model::{self, Delivery, IndexKind, Schema, TypeKind, Value};
@@ -39,6 +39,8 @@ impl Schema {
         .with_schedules(tables.keep(self.schedules.values().map(|it| tables.schedule(it))))
         .with_removed(tables.names(&self.removed))
         .with_owner(self.owner.as_ref().map(field_place))
+        .with_viewpoint(self.viewpoint.map(message_id))
+        .with_origin(self.origin.map(|id| ComponentId(number(id))))
         .with_visibility(tables.keep(self.visibility.iter().map(|it| tables.visibility(it))))
     }
 
@@ -178,7 +180,13 @@ impl<'s, 'a> Tables<'s, 'a> {
             .enableable(it.enableable)
             .owner_only(it.owner_only)
             .relations(self.keep(relations))
-            .reactions(it.reactions.map(|ids| ids.map(|id| MessageId(number(id)))))
+            .reactions(it.reactions.map(|ids| ids.map(message_id)))
+            .input(it.input.map(message_id))
+            .history(
+                it.history
+                    .map(|it| HistoryInfo::new(it.ticks, message_id(it.message))),
+            )
+            .teleport(it.teleport)
             .replicate(it.replicate)
         });
         let singletons = self.schema.singletons.values().map(|it| {
@@ -287,6 +295,7 @@ impl<'s, 'a> Tables<'s, 'a> {
             .spawns(self.ids(&it.spawns, ArchetypeId))
             .despawns(it.despawns)
             .requires(self.ids(&it.requires, QueryId))
+            .predict(it.predict)
     }
 
     fn schedule(&self, schedule: &model::Schedule) -> ScheduleInfo<'a> {
@@ -303,6 +312,10 @@ fn field_place(place: &model::Place) -> FieldPlace {
         place.offset,
         place.ty.reflected(),
     )
+}
+
+fn message_id(id: model::MessageId) -> MessageId {
+    MessageId(number(id))
 }
 
 fn number(id: impl model::Id) -> u32 {

@@ -25,6 +25,22 @@ pub struct Component {
     pub writer: Option<SystemId>,
     /// Its `Added` and `Removed` messages, if a system receives either.
     pub reactions: Option<[MessageId; 2]>,
+    /// Its `Input` message, if it is a held input. No system then writes it.
+    pub input: Option<MessageId>,
+    /// Its `history`.
+    pub history: Option<History>,
+    /// How far one of its vectors may move in a tick and still be blended: finite and positive.
+    pub teleport: Option<f32>,
+}
+
+/// The past values that a world keeps of a component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct History {
+    /// How many ticks they go back; at least 1.
+    pub ticks: u32,
+    /// The component's `Past` message.
+    pub message: MessageId,
 }
 
 /// Data that a world has exactly once: a singleton, or a resource.
@@ -100,10 +116,21 @@ pub enum BuiltIn {
     Added,
     /// `Removed<T>`
     Removed,
+    /// `Input<T>`, which carries a player's held input to the next tick.
+    Input,
+    /// `Viewpoint<PlayerId>`, which says what a player was looking at.
+    Viewpoint,
+    /// `Past<T>`, which stands for a past value in a hash or a save.
+    Past,
 }
 
 impl BuiltIn {
-    /// Whether it is about a component.
+    /// Its name, given what stands for `T`.
+    pub(crate) fn name_for(self, argument: &str) -> String {
+        format!("{self:?}<{argument}>")
+    }
+
+    /// Whether it tells of a component's coming or going.
     pub fn is_reaction(self) -> bool {
         matches!(self, Self::Added | Self::Removed)
     }

@@ -123,7 +123,13 @@ pub(crate) enum RecordKind {
         enableable: bool,
         /// With the place of the value, if there is one.
         replicate: Option<(Replicate, Span)>,
+        /// The place of `input = true`.
+        input: Option<Span>,
+        history: Option<Node>,
+        teleport: Option<Node>,
     },
+    /// The component that the engine puts on what a predicted system spawns.
+    Origin,
     Singleton {
         replicate: bool,
     },
@@ -141,6 +147,13 @@ pub(crate) enum RecordKind {
     Payload,
     /// It has no fields, but the path of a Rust type.
     Resource(Option<Text>),
+}
+
+impl RecordKind {
+    /// Whether the engine declares it.
+    pub fn is_built_in(&self) -> bool {
+        matches!(self, Self::BuiltIn(_) | Self::Origin)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -206,6 +219,8 @@ pub(crate) struct System {
     pub spawns: Vec<Text>,
     pub despawns: bool,
     pub requires: Vec<Text>,
+    /// The place of `predict = true`.
+    pub predict: Option<Span>,
     pub schedule: Option<Text>,
 }
 

@@ -178,6 +178,9 @@ fn record_kind(word: &str, keys: &mut Keys) -> RecordKind {
             sparse: keys.choice("storage", &[false, true]),
             enableable: keys.flag("enableable"),
             replicate: replicate(keys),
+            input: keys.flag_span("input"),
+            history: keys.take("history", Shape::Number),
+            teleport: keys.take("teleport", Shape::Number),
         },
         "message" => RecordKind::Message {
             to: keys.choice("to", &[Systems, Server, Clients]),
@@ -332,6 +335,7 @@ fn system(name: Text, mut keys: Keys) -> Decl<ast::System> {
         spawns: keys.names("spawns"),
         despawns: keys.flag("despawns"),
         requires: keys.names("requires"),
+        predict: keys.flag_span("predict"),
         schedule: keys.text("schedule"),
     };
     keys.declare(name, body)

@@ -8,7 +8,7 @@ use mecs_model::tree::{Item, Node};
 use super::ast::{Decl, KeyErrors};
 use crate::diagnostic::{Severity, and_list, closest, or_list};
 use crate::report::{Draft, Report};
-use crate::source::Text;
+use crate::source::{Span, Text};
 
 /// One TOML table. Its reader must take each key that `language` lists for it, in the listed shape.
 pub(super) struct Keys<'r, 's> {
@@ -67,7 +67,13 @@ impl<'r, 's> Keys<'r, 's> {
     }
 
     pub fn flag(&mut self, key: &'static str) -> bool {
-        (self.take(key, Shape::Bool)).is_some_and(|node| self.boolean(key, &node))
+        self.flag_span(key).is_some()
+    }
+
+    /// The place of a key's value, if that is `true`.
+    pub fn flag_span(&mut self, key: &'static str) -> Option<Span> {
+        let node = self.take(key, Shape::Bool)?;
+        self.boolean(key, &node).then_some(node.span)
     }
 
     pub fn boolean(&mut self, key: &'static str, node: &Node) -> bool {

@@ -69,6 +69,7 @@ pub(crate) fn parse(sources: &[Source], report: &mut Report) -> Option<Ast> {
         report.add(Draft::error("no file has a `[schema]` table").help(help));
     }
     built_in::add_messages(&mut ast);
+    built_in::add_for_prediction(&mut ast);
     sort(&mut ast.constants);
     sort(&mut ast.enums);
     sort(&mut ast.flags);

@@ -8,7 +8,6 @@ use super::Resolver;
 use crate::model::{Name, RecordKind};
 use crate::names;
 use crate::parse::Decl;
-use crate::parse::ast::{self, RecordKind::BuiltIn};
 use crate::report::Draft;
 use crate::source::Text;
 
@@ -35,7 +34,7 @@ impl<'a> Resolver<'a, '_> {
         self.check_renames(ast.visibility.iter());
         self.check_renames(ast.systems.iter());
         let mut kinds = Vec::new();
-        let declared = (ast.records.iter()).filter(|decl| !matches!(decl.body.kind, BuiltIn(_)));
+        let declared = (ast.records.iter()).filter(|decl| !decl.body.kind.is_built_in());
         for kind in declared.map(|decl| discriminant(&decl.body.kind)) {
             if !kinds.contains(&kind) {
                 kinds.push(kind);
@@ -115,13 +114,7 @@ impl<'a> Resolver<'a, '_> {
     fn check_columns(&mut self) {
         let mut columns: Vec<(&'a Text, &Name)> = Vec::new();
         for (decl, record) in self.ast.records.iter().zip(self.schema.records.values()) {
-            let is_built_in = matches!(
-                decl.body,
-                ast::Record {
-                    kind: BuiltIn(_),
-                    ..
-                }
-            );
+            let is_built_in = decl.body.kind.is_built_in();
             if matches!(record.kind, RecordKind::Struct | RecordKind::Payload) || is_built_in {
                 continue;
             }

@@ -84,10 +84,16 @@ impl Resolver<'_, '_> {
         count
     }
 
-    /// A value of `bool`, an integer type, a float type, `Fixed` or `Tick`.
-    pub fn simple_value(&mut self, node: &Node, ty: Primitive) -> Option<Value> {
-        let node = self.literal(node)?;
-        self.or_report(convert(&node, ty))
+    /// An `f32` that is finite, positive and not subnormal.
+    pub fn distance(&mut self, node: &Node, what: &str) -> Option<f32> {
+        let value = convert(&*self.literal(node)?, Primitive::F32);
+        match self.or_report(value)? {
+            Value::F32(distance) if distance.is_normal() && distance > 0.0 => Some(distance),
+            _ => {
+                let draft = Draft::error(format!("{what} must be finite and positive"));
+                self.or_report(Err(draft.at(node.span, "")))
+            }
+        }
     }
 }
 

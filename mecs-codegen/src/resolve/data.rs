@@ -5,8 +5,9 @@ use super::{FieldType, Resolver};
 use crate::diagnostic::and_list;
 use crate::limits;
 use crate::model::{
-    Asset, BuiltIn, Component, Delivery, Enum, Field, Flags, Id, Member, Message, Name, OnDespawn,
-    Primitive, Recipient, Record, RecordId, RecordKind, Singleton, Storage, TypeId, TypeKind,
+    self, Asset, BuiltIn, Component, Delivery, Enum, Field, Flags, Id, Member, Message, Name,
+    OnDespawn, Primitive, Recipient, Record, RecordId, RecordKind, Singleton, Storage, TypeId,
+    TypeKind,
 };
 use crate::names;
 use crate::parse::built_in::split_reaction;
@@ -121,6 +122,8 @@ impl Resolver<'_, '_> {
             // An enum's tag, or a message's entity, takes up to 8 bytes.
             Payload => limits::TYPE_BYTES - 8,
             BuiltIn(which) if which.is_reaction() => limits::WIRE_BYTES + 8,
+            // Up to three numbers come before a component.
+            BuiltIn(model::BuiltIn::Input | model::BuiltIn::Past) => limits::WIRE_BYTES + 24,
             _ => limits::WIRE_BYTES,
         };
         let declared = record.max_size.as_ref();
@@ -150,10 +153,16 @@ impl Resolver<'_, '_> {
                     writer: None,
                 });
             }
+            ast::RecordKind::Origin => {
+                let components = &mut schema.components;
+                schema.origin = Some(Id::from_index(components.len()));
+                return components.push(plain_component(name, record));
+            }
             ast::RecordKind::Component {
                 sparse,
                 enableable,
                 replicate,
+                ..
             } => {
                 let storage = match sparse {
                     _ if body.fields.is_empty() => Storage::Tag,
@@ -161,14 +170,11 @@ impl Resolver<'_, '_> {
                     false => Storage::Dense,
                 };
                 let component = Component {
-                    name,
-                    record,
                     storage,
                     enableable,
                     replicate: replicate.is_some_and(|it| it.0 != ast::Replicate::No),
                     owner_only: replicate.is_some_and(|it| it.0 == ast::Replicate::Owner),
-                    writer: None,
-                    reactions: None,
+                    ..plain_component(name, record)
                 };
                 return schema.components.push(component);
             }
@@ -247,7 +253,9 @@ impl Resolver<'_, '_> {
         for field in &body.fields {
             self.or_report(names::check_verbatim(&field.name));
             let ty = field.body.ty.as_ref().and_then(|text| match body.kind {
-                ast::RecordKind::BuiltIn(_) if field.name.text == "value" => {
+                ast::RecordKind::BuiltIn(which)
+                    if field.name.text == "value" && which != BuiltIn::Viewpoint =>
+                {
                     self.component_type(text)
                 }
                 _ => self.field_type(text),
@@ -337,6 +345,22 @@ impl Resolver<'_, '_> {
             self.report.add_unknown(draft, &name.text, names(), advice);
         }
         position
+    }
+}
+
+fn plain_component(name: Name, record: RecordId) -> Component {
+    Component {
+        name,
+        record,
+        storage: Storage::Dense,
+        enableable: false,
+        replicate: false,
+        owner_only: false,
+        writer: None,
+        reactions: None,
+        input: None,
+        history: None,
+        teleport: None,
     }
 }
 

@@ -65,7 +65,7 @@ impl Resolver<'_, '_> {
         self.resolve_syntax(&syntax)
     }
 
-    /// The type of the `value` of a `Removed`, which no declared field can have.
+    /// The type of the `value` of a built-in message, which no declared field can have.
     pub(super) fn component_type(&mut self, name: &Text) -> Option<FieldType> {
         let symbol = Symbol::Component(self.look_up(name, &COMPONENT)?);
         let record = self.scope.records.iter().position(|it| *it == symbol)?;

@@ -2,9 +2,7 @@
 
 use super::Resolver;
 use super::scope::{COMPONENT, QUERY};
-use crate::model::{
-    ComponentId, Id, Index, IndexKind, Name, Place, Primitive, TypeId, TypeKind, Value,
-};
+use crate::model::{ComponentId, Id, Index, IndexKind, Name, Place, TypeId, TypeKind};
 use crate::parse::{Decl, ast};
 use crate::report::Draft;
 use crate::source::Text;
@@ -83,12 +81,11 @@ impl Resolver<'_, '_> {
 
     fn grid_kind(&mut self, decl: &Decl<ast::Index>) -> Option<IndexKind> {
         let draft = match &decl.body.cell {
-            Some(node) => match self.simple_value(node, Primitive::F32)? {
-                Value::F32(cell) if cell.is_normal() && cell > 0.0 => {
-                    return Some(IndexKind::Grid { cell });
-                }
-                _ => Draft::error("`cell` must be finite and positive").at(node.span, ""),
-            },
+            Some(node) => {
+                return self
+                    .distance(node, "`cell`")
+                    .map(|cell| IndexKind::Grid { cell });
+            }
             None if decl.key_errors.may_be_misspelt("cell") => return None,
             None => Draft::error(format!("the grid {} has no `cell`", decl.name))
                 .at(decl.name.span, "")

@@ -7,7 +7,9 @@ mod collisions;
 mod constants;
 mod data;
 mod field_types;
+mod history;
 mod indexes;
+mod inputs;
 mod queries;
 mod removed;
 mod schedules;
@@ -19,7 +21,7 @@ pub(crate) use field_types::FieldType;
 
 use mecs_model::encode::Positions;
 
-use crate::model::{RecordId, Schema};
+use crate::model::{BuiltIn, Id, MessageId, RecordId, Schema};
 use crate::parse::{Ast, Decl, ast};
 use crate::report::{Draft, Report};
 use scope::Scope;
@@ -60,6 +62,8 @@ impl<'a, 's> Resolver<'a, 's> {
         self.resolve_queries();
         self.resolve_indexes();
         self.resolve_visibility();
+        self.resolve_inputs();
+        self.resolve_history();
     }
 
     pub fn finish(mut self) -> Schema {
@@ -70,6 +74,15 @@ impl<'a, 's> Resolver<'a, 's> {
 
     pub fn record_decl(&self, id: RecordId) -> &'a Decl<ast::Record> {
         &self.ast.records[id.index()]
+    }
+
+    /// A message that the engine derives, such as `Input<Controls>`, if the schema has it.
+    fn derived(&self, which: BuiltIn, argument: &str) -> Option<MessageId> {
+        let (name, messages) = (which.name_for(argument), self.schema.messages.values());
+        let found = messages
+            .as_slice()
+            .binary_search_by(|it| it.name.text.cmp(&name));
+        found.ok().map(MessageId::from_index)
     }
 
     /// Reports a failure, and goes on without the value.

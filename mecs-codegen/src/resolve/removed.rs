@@ -24,10 +24,9 @@ impl Resolver<'_, '_> {
         let Some(header) = &ast.header else {
             return;
         };
-        let records = ast
-            .records
-            .iter()
-            .filter(|decl| !matches!(decl.body.kind, RecordKind::BuiltIn(_) | RecordKind::Payload));
+        let records = ast.records.iter().filter(|decl| {
+            !decl.body.kind.is_built_in() && !matches!(decl.body.kind, RecordKind::Payload)
+        });
         let schedules = ast
             .systems
             .iter()

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::Resolver;
 use crate::model::{
-    ArchetypeId, AssetId, ComponentId, ConstantId, EnumId, FlagsId, Id, IndexId, MessageId,
+    ArchetypeId, AssetId, ComponentId, ConstantId, EnumId, FlagsId, Id, IndexId, MessageId, Name,
     QueryId, RecordId, SingletonId,
 };
 use crate::names;
@@ -90,7 +90,10 @@ impl<'a> Scope<'a> {
         );
         declared.extend(ast.systems.iter().map(|decl| (&decl.name, Symbol::System)));
         for (index, (decl, &symbol)) in ast.records.iter().zip(&scope.records).enumerate() {
-            if let RecordKind::BuiltIn(_) = decl.body.kind {
+            if decl.body.kind.is_built_in() {
+                if Name::new(&decl.name.text).is_internal() {
+                    continue;
+                }
                 let entry = Entry {
                     symbol,
                     span: None,
@@ -164,7 +167,9 @@ fn record_symbols(ast: &Ast) -> Vec<Symbol> {
     let [mut components, mut singletons, mut assets, mut messages] = [0; 4];
     let symbol = |(index, decl): (usize, &Decl<crate::parse::ast::Record>)| match decl.body.kind {
         RecordKind::Struct | RecordKind::Payload => Symbol::Struct(RecordId::from_index(index)),
-        RecordKind::Component { .. } => Symbol::Component(next(&mut components)),
+        RecordKind::Component { .. } | RecordKind::Origin => {
+            Symbol::Component(next(&mut components))
+        }
         RecordKind::Singleton { .. } => Symbol::Singleton(next(&mut singletons)),
         RecordKind::Resource(_) => Symbol::Resource(next(&mut singletons)),
         RecordKind::Asset { .. } => Symbol::Asset(next(&mut assets)),

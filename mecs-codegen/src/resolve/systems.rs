@@ -160,6 +160,7 @@ impl Resolver<'_, '_> {
             spawns: sorted(self.look_up_all(&body.spawns, &ARCHETYPE)),
             despawns: body.despawns,
             requires: sorted(self.look_up_all(&body.requires, &QUERY)),
+            predict: body.predict.is_some(),
             context: format!("{name}Context"),
         }
     }

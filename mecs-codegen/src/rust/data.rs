@@ -19,7 +19,7 @@ pub(super) fn emit(schema: &Schema, types: Types<'_>, code: &mut Code) {
         }
     }
     schema.flags.values().for_each(|it| flags(it, code));
-    for record in schema.records.values().filter(|it| it.kind.has_struct()) {
+    for record in schema.records.values().filter(|it| it.has_struct()) {
         structure(schema, record, code);
         code.private(constructors(schema, types, record));
         code.private(layout_checks(schema, record));

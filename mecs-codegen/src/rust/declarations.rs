@@ -11,13 +11,19 @@ use crate::model::{Archetype, Index, IndexKind, Recipient, Record, RecordKind, S
 
 pub(super) fn emit(schema: &Schema, code: &mut Code) {
     world(schema, code);
-    for record in schema.records.values().filter(|it| it.kind.has_struct()) {
+    for record in schema.records.values().filter(|it| it.has_struct()) {
         code.verified(record_impls(schema, record));
     }
     for component in schema.components.values() {
+        let name = ident(&component.name.rust);
+        if component.input.is_some() {
+            code.private(quote!(impl rt::Input for super::#name {}));
+        }
+        if component.history.is_some() {
+            code.private(quote!(impl rt::HasHistory for super::#name {}));
+        }
         if let Some(messages) = component.reactions {
             let [added, removed] = messages.map(|id| ident(&schema[id].name.rust));
-            let name = ident(&component.name.rust);
             code.private(quote! {
                 impl rt::Watched for super::#name {
                     type Added = super::#added;
@@ -49,7 +55,10 @@ fn world(schema: &Schema, code: &mut Code) {
     let singletons = singletons.map(|it| (&it.name, quote!(Column)));
     let columns = Vec::from_iter(components.chain(singletons).map(|(name, column)| {
         let (field, ty) = (ident(&name.snake), ident(&name.rust));
-        quote!(#field: __mecs::__private::#column<#ty>)
+        match name.is_internal() {
+            true => quote!(#field: __mecs::__private::Column),
+            false => quote!(#field: __mecs::__private::#column<#ty>),
+        }
     }));
     let copy = columns.is_empty().then(|| quote!(#[derive(Clone, Copy)]));
     let fallback = "The schema. Its fields are a world's columns, for debuggers.";
@@ -190,4 +199,7 @@ fn index(schema: &Schema, index: &Index, code: &mut Code) {
             const ID: rt::IndexId = id::#name;
         }
     });
+    if index.kind != IndexKind::Key && schema[index.component].history.is_some() {
+        code.private(quote!(impl rt::HasHistory for super::#name {}));
+    }
 }

@@ -50,17 +50,21 @@ pub(super) fn emit(schema: &Schema, info: &SchemaInfo<'_>, has_systems: bool, co
         )
         .list("with_removed", info.removed)
         .some("with_owner", info.owner.map(|it| field_place(info, it)))
+        .some("with_viewpoint", info.viewpoint.map(|id| id.path(info)))
+        .some("with_origin", info.origin.map(|id| id.path(info)))
         .list(
             "with_visibility",
             info.visibility.iter().map(|it| visibility(info, it)),
         )
         .0;
     let (ids, schedules) = (id_constants(info), ScheduleId::constants(info));
-    let records = schema.records.values().filter(|it| it.kind.has_struct());
+    let records = schema.records.values().filter(|it| it.has_struct());
     let records = records.map(|record| {
         let (name, ty) = (ident(&record.name.rust), number(record.ty.index() as u64));
         quote!(super::#name: #ty)
     });
+    let predicted = (has_systems && info.predicts())
+        .then(|| quote!(predicted by <super::Schema as rt::Simulation>::DRIVERS));
     code.private(quote! {
         mod id {
             use super::__mecs::reflect;
@@ -78,7 +82,7 @@ pub(super) fn emit(schema: &Schema, info: &SchemaInfo<'_>, has_systems: bool, co
             use __mecs::reflect::*;
             #tables
         };
-        rt::schema!(super::Schema = INFO { #(#records),* });
+        rt::schema!(super::Schema = INFO { #(#records),* } #predicted);
     });
 }
 
@@ -251,6 +255,10 @@ fn component(
         quote!(RelationInfo::new(#offset, OnDespawn::#on_despawn))
     });
     let reactions = it.reactions.map(|ids| paths(info, &ids));
+    let history = it.history.map(|it| {
+        let (ticks, message) = (number(it.ticks), it.message.path(info));
+        quote!(HistoryInfo::new(#ticks, #message))
+    });
     let (name, ty, storage) = (it.name, type_id(it.ty), variant(it.storage));
     Entry(quote!(ComponentInfo::new(#name, #ty, Storage::#storage)))
         .flag("enableable", it.enableable)
@@ -258,6 +266,9 @@ fn component(
         .flag("owner_only", it.owner_only)
         .list("relations", relations)
         .some("reactions", reactions.map(|ids| quote!([#(#ids),*])))
+        .some("input", it.input.map(|id| id.path(info)))
+        .some("history", history)
+        .some("teleport", it.teleport.map(Literal::f32_unsuffixed))
         .some(
             "make_resource",
             resource.map(|ty| quote!(rt::make_resource::<#ty>)),
@@ -359,6 +370,7 @@ fn system(info: &SchemaInfo<'_>, it: &SystemInfo<'_>) -> TokenStream {
         .list("spawns", paths(info, it.spawns))
         .flag("despawns", it.despawns)
         .list("requires", paths(info, it.requires))
+        .flag("predict", it.predict)
         .0
 }
 

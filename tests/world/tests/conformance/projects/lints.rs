@@ -28,11 +28,15 @@ const STRICT: &str = "//! Several schemas in one crate.
 /// A library with a public module and a private one of each schema, which nothing uses.
 fn strict_library(name: &str, edition: u32) -> Project {
     let hostile = include_str!("../../../../../mecs-codegen/tests/valid/hostile.toml");
+    let predicted = include_str!("../../../../../mecs-codegen/tests/valid/predicted.toml");
+    let predicted_types = predicted.replace("\"predicted\"", "\"predicted-types\"");
     let viewer = include_str!("../../../schemas/viewer/viewer.toml");
-    let build = r#"for name in ["tour", "hostile-names", "empty"] {
+    let build = r#"for name in ["tour", "hostile-names", "empty", "predicted"] {
         mecs_build::Builder::new(name).systems("self::systems").compile();
     }
-    mecs_build::Builder::new("viewer").types_only().compile();"#;
+    for name in ["viewer", "predicted-types"] {
+        mecs_build::Builder::new(name).types_only().compile();
+    }"#;
     let project = Project::new(name, edition, build);
     let mut library = STRICT.to_owned();
     for (name, text) in [
@@ -40,13 +44,15 @@ fn strict_library(name: &str, edition: u32) -> Project {
         ("hostile-names", hostile),
         ("empty", "schema.name = 'empty'"),
         ("viewer", viewer),
+        ("predicted", predicted),
+        ("predicted-types", &predicted_types),
     ] {
         project.write(&format!("{name}/schema.toml"), text);
         let schema = mecs_codegen::Folder::read(project.path(name))
             .check()
             .schema
             .unwrap();
-        let systems = if name == "viewer" {
+        let systems = if matches!(name, "viewer" | "predicted-types") {
             String::new()
         } else {
             idle_systems(&schema)

@@ -12,6 +12,41 @@ pub(crate) fn warn(schema: &Schema, ast: &Ast, report: &mut Report) {
     unreceived_messages(schema, ast, report);
     unreachable_receivers(schema, ast, report);
     fields_beside_owner(schema, ast, report);
+    unpredicted_spawns(schema, ast, report);
+}
+
+/// A client shows what it spawns only if that belongs to its player.
+fn unpredicted_spawns(schema: &Schema, ast: &Ast, report: &mut Report) {
+    let Some(owner) = schema.owner.as_ref().map(|it| it.component) else {
+        return;
+    };
+    for (id, system) in schema.systems.iter() {
+        // The writer of the owner's component can insert it.
+        if !system.predict || schema[owner].writer == Some(id) {
+            continue;
+        }
+        for &spawned in &system.spawns {
+            let (archetype, decl) = (&schema[spawned], ast.system(id));
+            let mut parts = archetype.components.iter().chain(&archetype.optional);
+            if parts.clone().any(|&it| schema[it].replicate) && parts.all(|&it| it != owner) {
+                let (name, owner) = (&ast.archetypes[spawned.index()].name, &schema[owner].name);
+                report.add(
+                    Draft::warning(format!(
+                        "{} is predicted, but the {name} that it spawns will not be",
+                        decl.name
+                    ))
+                    .at(
+                        decl.span_in(&decl.body.spawns, &name.text),
+                        "this shows only once the server has sent it",
+                    )
+                    .at(name.span, format!("it has no `{owner}`"))
+                    .help(format!(
+                        "add `{owner}` to its `components`, or to `optional` if the wait is meant"
+                    )),
+                );
+            }
+        }
+    }
 }
 
 /// Naming the owner replicates a whole component, though its table does not say so.

@@ -150,6 +150,14 @@ pub(crate) enum RecordKind {
 }
 
 impl RecordKind {
+    /// The place of a component's `input = true`.
+    pub fn input(&self) -> Option<Span> {
+        match self {
+            Self::Component { input, .. } => *input,
+            _ => None,
+        }
+    }
+
     /// Whether the engine declares it.
     pub fn is_built_in(&self) -> bool {
         matches!(self, Self::BuiltIn(_) | Self::Origin)
@@ -191,6 +199,21 @@ pub(crate) struct Query {
     pub without: Vec<Text>,
     pub any: Vec<Text>,
     pub disabled: Vec<Text>,
+}
+
+impl Query {
+    /// Its entry for a component, under any key.
+    pub fn term(&self, component: &str) -> Option<&Text> {
+        let lists = [
+            &self.fetch,
+            &self.optional,
+            &self.with,
+            &self.without,
+            &self.any,
+            &self.disabled,
+        ];
+        lists.into_iter().flatten().find(|it| it.text == component)
+    }
 }
 
 pub(crate) struct Index {

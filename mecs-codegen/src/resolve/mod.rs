@@ -10,6 +10,7 @@ mod field_types;
 mod history;
 mod indexes;
 mod inputs;
+mod prediction;
 mod queries;
 mod removed;
 mod schedules;
@@ -21,7 +22,7 @@ pub(crate) use field_types::FieldType;
 
 use mecs_model::encode::Positions;
 
-use crate::model::{BuiltIn, Id, MessageId, RecordId, Schema};
+use crate::model::{BuiltIn, ComponentId, Id, MessageId, RecordId, Schema};
 use crate::parse::{Ast, Decl, ast};
 use crate::report::{Draft, Report};
 use scope::Scope;
@@ -33,6 +34,8 @@ pub(crate) struct Resolver<'a, 's> {
     pub schema: Schema,
     positions: Positions,
     scope: Scope<'a>,
+    /// An error has left the schema without the `owner` that it names or needs.
+    lacks_owner: bool,
 }
 
 impl<'a, 's> Resolver<'a, 's> {
@@ -43,6 +46,7 @@ impl<'a, 's> Resolver<'a, 's> {
             report,
             schema: Schema::default(),
             positions: Positions::default(),
+            lacks_owner: false,
         }
     }
 
@@ -74,6 +78,10 @@ impl<'a, 's> Resolver<'a, 's> {
 
     pub fn record_decl(&self, id: RecordId) -> &'a Decl<ast::Record> {
         &self.ast.records[id.index()]
+    }
+
+    fn component_decl(&self, id: ComponentId) -> &'a Decl<ast::Record> {
+        self.record_decl(self.schema[id].record)
     }
 
     /// A message that the engine derives, such as `Input<Controls>`, if the schema has it.

@@ -61,7 +61,7 @@ impl Resolver<'_, '_> {
 
     fn enableable(&mut self, name: &Text) -> Option<ComponentId> {
         let id = self.look_up(name, &COMPONENT)?;
-        let decl = self.record_decl(self.schema[id].record);
+        let decl = self.component_decl(id);
         if !self.schema[id].enableable && !decl.key_errors.is_invalid("enableable") {
             self.report.add(
                 Draft::error(format!("{name} can never be disabled"))

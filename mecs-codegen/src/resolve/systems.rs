@@ -62,6 +62,7 @@ impl Resolver<'_, '_> {
                 .as_ref()
                 .and_then(|name| schedules.get(&name.text));
             let system = self.system(decl, named.copied().unwrap_or(ScheduleId::TICK));
+            self.check_prediction(decl, &system);
             let id = SystemId::from_index(index);
             for &message in &system.sends {
                 self.schema.messages[message].senders.push(id);
@@ -101,6 +102,7 @@ impl Resolver<'_, '_> {
         let mut reads = self.by_kind(&body.reads, &READABLE);
         let mut previous = self.by_kind(&body.reads_previous, &CHANGEABLE);
         let mut writes = self.by_kind(&body.writes, &CHANGEABLE);
+        (writes.components).retain(|&id| self.may_write(decl, id));
         if let Some(each) = &body.each {
             for singleton in std::mem::take(&mut writes.singletons) {
                 let singleton = &self.schema[singleton];

@@ -22,9 +22,10 @@ impl Resolver<'_, '_> {
         let header = self.ast.header.as_ref();
         let path = header.and_then(|header| header.owner.as_ref());
         self.schema.owner = path.and_then(|path| self.owner(path));
-        if let Some(header) = header.filter(|header| !header.may_have_owner) {
-            self.report_lack_of_owner(header.span);
-        }
+        self.lacks_owner = match header.filter(|header| !header.may_have_owner) {
+            Some(header) => self.report_lack_of_owner(header.span),
+            None => self.schema.owner.is_none(),
+        };
         let rules = self.ast.visibility.iter().filter_map(|decl| {
             Some(Visibility {
                 name: Name::new(&decl.name.text),
@@ -46,8 +47,8 @@ impl Resolver<'_, '_> {
             return self.or_report(Err(draft));
         }
         let effect = "its entity would belong to nobody";
-        self.refuse_enableable(place.component, path, "names the owner", effect);
-        let decl = self.record_decl(self.schema[place.component].record);
+        self.refuse_enableable(place.component, path.span, "names the owner", effect);
+        let decl = self.component_decl(place.component);
         if let RecordKind::Component {
             replicate: Some((Replicate::No | Replicate::Owner, span)),
             ..
@@ -66,18 +67,21 @@ impl Resolver<'_, '_> {
         Some(place)
     }
 
-    /// One edit mends all that need an owner, so only the first is reported.
-    fn report_lack_of_owner(&mut self, header: Span) {
+    /// One edit mends all that need an owner, so only the first is reported. Returns whether any does.
+    fn report_lack_of_owner(&mut self, header: Span) -> bool {
         let components = (self.ast.records.iter()).filter_map(|decl| match decl.body.kind {
             RecordKind::Component {
                 replicate: Some((Replicate::Owner, span)),
                 ..
             } => Some((span, &decl.name)),
-            _ => None,
+            ref kind => Some((kind.input()?, &decl.name)),
         });
+        let systems =
+            (self.ast.systems.iter()).filter_map(|decl| Some((decl.body.predict?, &decl.name)));
         let rules = (self.ast.visibility.iter()).map(|decl| (decl.name.span, &decl.name));
-        let Some((span, name)) = components.chain(rules).min_by_key(|it| it.0) else {
-            return;
+        let Some((span, name)) = components.chain(systems).chain(rules).min_by_key(|it| it.0)
+        else {
+            return false;
         };
         let help = match &self.player_fields()[..] {
             [] => "declare `[component.Owner]` with `fields = { player = \"PlayerId\" }`, \
@@ -90,6 +94,22 @@ impl Resolver<'_, '_> {
             .at(span, "")
             .at(header, "this has no `owner`");
         self.report.add(draft.help(help));
+        true
+    }
+
+    /// Whether a component is replicated, or mending another error may make it so.
+    pub(super) fn may_be_replicated(&self, id: ComponentId) -> bool {
+        let (schema, decl) = (&self.schema, self.component_decl(id));
+        let is_player = |ty: TypeId| schema[ty].kind == TypeKind::Primitive(Primitive::PlayerId);
+        let may_be_owner = || {
+            let path = self.ast.header.as_ref().and_then(|it| it.owner.as_ref());
+            path.is_some_and(|it| it.text.split('.').next() == Some(&decl.name.text))
+                || (schema[schema[id].record].fields.iter())
+                    .any(|it| it.ty.known().is_none_or(is_player))
+        };
+        schema[id].replicate
+            || decl.key_errors.may_be_misspelt("replicate")
+            || self.lacks_owner && may_be_owner()
     }
 
     /// The paths of the components' own `PlayerId` fields.
@@ -105,11 +125,17 @@ impl Resolver<'_, '_> {
     }
 
     /// A disabled component counts as absent, which would have this `effect`.
-    fn refuse_enableable(&mut self, id: ComponentId, user: &Text, role: &str, effect: &str) {
+    pub(super) fn refuse_enableable(
+        &mut self,
+        id: ComponentId,
+        user: Span,
+        role: &str,
+        effect: &str,
+    ) {
         if self.schema[id].enableable {
-            let name = &self.record_decl(self.schema[id].record).name;
+            let name = &self.component_decl(id).name;
             let draft = Draft::error(format!("{name} {role}, so it cannot be `enableable`"))
-                .at(user.span, "")
+                .at(user, "")
                 .at(name.span, "declared here")
                 .note(format!("while it was disabled, {effect}"))
                 .help(format!("remove `enableable` from {name}"));
@@ -167,7 +193,7 @@ impl Resolver<'_, '_> {
         let shown = shown?;
         self.refuse_enableable(
             shown.component,
-            shown_path,
+            shown_path.span,
             "hides its entity",
             SHOWS_TO_ALL,
         );
@@ -216,7 +242,7 @@ impl Resolver<'_, '_> {
         let component = self.schema[index].component;
         self.refuse_enableable(
             component,
-            grid,
+            grid.span,
             "hides its entity by distance",
             SHOWS_TO_ALL,
         );
@@ -226,7 +252,7 @@ impl Resolver<'_, '_> {
             for id in required.into_iter().filter(|&id| id != component) {
                 self.refuse_enableable(
                     id,
-                    grid,
+                    grid.span,
                     "keeps its entity in a grid that hides it",
                     SHOWS_TO_ALL,
                 );
@@ -250,7 +276,7 @@ impl Resolver<'_, '_> {
     }
 
     /// Reports `draft` if the query has the component in its `without`.
-    fn refuse_without(&mut self, query: QueryId, component: ComponentId, draft: Draft) {
+    pub(super) fn refuse_without(&mut self, query: QueryId, component: ComponentId, draft: Draft) {
         let (decl, name) = (
             &self.ast.queries[query.index()],
             &self.schema[component].name,

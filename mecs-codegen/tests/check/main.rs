@@ -7,6 +7,7 @@ mod folders;
 mod layout;
 mod limits;
 mod mutation;
+mod prediction;
 mod schedules;
 mod visibility;
 

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 
-use mecs_codegen::model::Schema;
+use mecs_codegen::model::{Schema, System};
 use mecs_model::diagnostic::{closest, or_list};
 use mecs_model::source::normalised;
 use serde::Serialize;
@@ -21,12 +21,36 @@ pub struct Item {
     pub file: String,
     pub line: usize,
     pub doc: String,
+    /// Known only while the schema is valid.
+    pub role: Option<Role>,
     /// The keys that lead to it. A variant or flag goes by its name in the list.
     #[serde(skip)]
     pub path: Vec<String>,
 }
 
+/// What a component or a system is to prediction.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Input,
+    Predicted,
+}
+
+/// A name for people, such as `Walk (predicted)`.
+fn labelled(name: &str, role: Option<Role>) -> String {
+    role.map_or_else(|| name.to_owned(), |role| format!("{name} ({role})"))
+}
+
+pub fn system_label(system: &System) -> String {
+    labelled(&system.name.text, system.predict.then_some(Role::Predicted))
+}
+
 impl Item {
+    pub fn label(&self) -> String {
+        labelled(&self.name, self.role)
+    }
+
     pub fn keys(&self) -> Vec<&str> {
         borrowed(&self.path)
     }
@@ -82,6 +106,7 @@ impl Catalogue {
         }
         if let Some(schema) = &project.schema {
             catalogue.add_schedules(schema);
+            catalogue.add_roles(schema);
         }
         catalogue
     }
@@ -97,6 +122,19 @@ impl Catalogue {
         }
     }
 
+    fn add_roles(&mut self, schema: &Schema) {
+        let inputs = schema.components.values().filter(|it| it.input.is_some());
+        let predicted = schema.systems.values().filter(|it| it.predict);
+        let inputs = inputs.map(|it| (Kind::Component, &it.name, Role::Input));
+        for (kind, name, role) in
+            inputs.chain(predicted.map(|it| (Kind::System, &it.name, Role::Predicted)))
+        {
+            if let Some(&position) = self.positions.get(&(kind, name.text.clone())) {
+                self.items[position].role = Some(role);
+            }
+        }
+    }
+
     /// The first place that names an item is its place.
     fn add(&mut self, kind: Kind, path: &[&str], (file, line): (&str, usize)) {
         let name = name_at(kind, path);
@@ -108,6 +146,7 @@ impl Catalogue {
                 file: file.to_owned(),
                 line,
                 doc: String::new(),
+                role: None,
                 path: owned(path),
             });
         }

@@ -1,6 +1,6 @@
 //! Systems, their stages and the data between them, as Mermaid or DOT.
 //!
-//! Labels hold only the schema's names, which are identifiers. Nodes are numbered, so that a name
+//! Labels hold only the schema's names, which are identifiers, and fixed words. Nodes are numbered, so that a name
 //! such as `end` or `graph` is never a keyword.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,9 +12,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::answer::{Failure, Generated, Result};
+use crate::catalogue::system_label;
 use crate::project::Project;
 use crate::show::order::subject;
-use crate::show::uses::{Access, accesses};
+use crate::show::uses::{Access, ENGINE, accesses, inputs};
 
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -44,7 +45,7 @@ enum Notation {
 #[derive(Default)]
 struct Drawing<'s> {
     /// A title, and the node and label of each system.
-    stages: Vec<(String, Vec<(String, &'s str)>)>,
+    stages: Vec<(String, Vec<(String, String)>)>,
     /// By label.
     data: BTreeMap<&'s str, String>,
     arrows: Vec<Arrow>,
@@ -82,6 +83,7 @@ impl Graph {
         if self.data && self.schedule.is_none() {
             drawing.add_rules(schema);
         }
+        drawing.add_engine(schema);
         let lines = match self.lang {
             Notation::Mermaid => drawing.mermaid(),
             Notation::Dot => drawing.dot(),
@@ -92,10 +94,10 @@ impl Graph {
 }
 
 impl<'s> Drawing<'s> {
-    fn add_stages(&mut self, schema: &'s Schema, schedule: &Schedule) {
+    fn add_stages(&mut self, schema: &Schema, schedule: &Schedule) {
         for (stage, number) in schedule.stages.iter().zip(1..) {
             let systems =
-                (stage.iter()).map(|&id| (format!("s{}", id.index()), &*schema[id].name.text));
+                (stage.iter()).map(|&id| (format!("s{}", id.index()), system_label(&schema[id])));
             let title = format!("{}, stage {number}", schedule.name);
             self.stages.push((title, systems.collect()));
         }
@@ -160,6 +162,21 @@ impl<'s> Drawing<'s> {
                     from,
                     to,
                     label: key.to_owned(),
+                    is_dashed: false,
+                });
+            }
+        }
+    }
+
+    /// The writer of the inputs that have been drawn.
+    fn add_engine(&mut self, schema: &Schema) {
+        for name in inputs(schema) {
+            if let Some(to) = self.data.get(name).cloned() {
+                let from = self.node(ENGINE);
+                self.arrows.push(Arrow {
+                    from,
+                    to,
+                    label: "writes".into(),
                     is_dashed: false,
                 });
             }

@@ -47,7 +47,7 @@ impl fmt::Display for Listed {
         let rows = self.items.iter().map(|item| {
             let place = format!("{}:{}", item.file, item.line);
             let doc = item.doc.lines().next().unwrap_or_default();
-            [item.kind.to_string(), item.name.clone(), place, doc.into()]
+            [item.kind.to_string(), item.label(), place, doc.into()]
         });
         write_columns(f, 0, &rows.collect::<Vec<_>>())
     }

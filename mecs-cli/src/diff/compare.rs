@@ -130,8 +130,13 @@ impl<'s> Comparison<'s> {
         match it.kind {
             "schedule" => false,
             "visibility" => self.tables[0].has_secrets() != self.tables[1].has_secrets(),
-            _ => self.on_wire[side].contains(it.name),
+            _ => self.on_wire[side].contains(it.name) || it.has_history() && self.toggles_history(),
         }
+    }
+
+    /// The fingerprint counts whether any component has a history, and not which.
+    fn toggles_history(&self) -> bool {
+        self.old.viewpoint.is_some() != self.new.viewpoint.is_some()
     }
 
     fn header(&mut self) {
@@ -210,9 +215,12 @@ impl<'s> Comparison<'s> {
                 _ => self.translated(before),
             };
             if entries(&before) != entries(after) {
-                let wire = matches!(*key, "replicate" | "to" | "enableable" | "delivery");
+                let wire = match *key {
+                    "replicate" | "to" | "enableable" | "delivery" | "input" => owner.is_on_wire,
+                    key => key == "history" && self.toggles_history(),
+                };
                 let saves = *key == "to" || (*key == "enableable" && after == "false");
-                let (wire, saves) = (wire && owner.is_on_wire, saves && owner.is_saved);
+                let saves = saves && owner.is_saved;
                 let (before, change) = (&before, changed(key, &before, after));
                 let changed_key = ChangedKey {
                     old,

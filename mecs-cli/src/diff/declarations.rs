@@ -41,6 +41,10 @@ impl<'s> Declaration<'s> {
         }
     }
 
+    pub fn has_history(&self) -> bool {
+        (self.keys.iter()).any(|(key, value)| *key == "history" && !value.is_empty())
+    }
+
     fn key(mut self, key: &'static str, value: impl ToString) -> Self {
         self.keys.push((key, value.to_string()));
         self
@@ -95,7 +99,7 @@ pub fn all(schema: &Schema) -> Vec<Declaration<'_>> {
     let records = schema
         .records
         .values()
-        .filter(|it| it.kind != RecordKind::Payload);
+        .filter(|it| it.kind != RecordKind::Payload && !it.name.is_internal());
     all.extend(records.map(|it| record(schema, it)));
     all.extend(schema.archetypes.values().map(|it| {
         named!("archetype", it)
@@ -173,6 +177,9 @@ fn record<'s>(schema: &'s Schema, it: &'s Record) -> Declaration<'s> {
                 .key("replicate", replicate)
                 .key("storage", if is_sparse { "sparse" } else { "dense" })
                 .key("enableable", schema[id].enableable)
+                .key("input", schema[id].input.is_some())
+                .key("history", or_empty(schema[id].history.map(|it| it.ticks)))
+                .key("teleport", or_empty(schema[id].teleport))
         }
         RecordKind::Singleton(id) => of_kind("singleton").key("replicate", schema[id].replicate),
         RecordKind::Resource(id) => {
@@ -189,6 +196,10 @@ fn record<'s>(schema: &'s Schema, it: &'s Record) -> Declaration<'s> {
             ),
         _ => of_kind("struct"),
     }
+}
+
+fn or_empty(value: Option<impl ToString>) -> String {
+    value.map(|it| it.to_string()).unwrap_or_default()
 }
 
 fn system<'s>(schema: &Schema, declaration: Declaration<'s>, it: &System) -> Declaration<'s> {
@@ -219,6 +230,7 @@ fn system<'s>(schema: &Schema, declaration: Declaration<'s>, it: &System) -> Dec
         .key("spawns", names!(schema: it.spawns))
         .key("despawns", it.despawns)
         .key("requires", names!(schema: it.requires))
+        .key("predict", it.predict)
 }
 
 /// The names of the types that the fingerprint covers, and of the archetypes in those.

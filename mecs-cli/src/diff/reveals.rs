@@ -53,6 +53,14 @@ impl ChangedKey<'_> {
             // A query takes a disabled component as absent.
             ("component", "enableable") if after == "true" => by_distance
                 .any(|(_, viewer)| viewer.without.iter().any(|&id| old[id].name.text == name)),
+            // A client then says what its player sees, or from where.
+            ("component", "input") if after == "true" => new.visibility.iter().any(|it| {
+                let of_viewer = match it.rule {
+                    Rule::Bits { ref viewer, .. } => viewer.component,
+                    Rule::Range { index, .. } => new[index].component,
+                };
+                new[of_viewer].name.text == self.new.name
+            }),
             ("archetype", _) => self.escapes_a_rule(old, new, new_names),
             _ => false,
         }

@@ -74,6 +74,7 @@ pub fn place(
         file,
         line: 0,
         doc: String::new(),
+        role: None,
         path: owned(&path),
     })
 }

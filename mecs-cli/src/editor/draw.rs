@@ -138,7 +138,7 @@ fn label(item: &Item, is_search: bool, is_unfolded: bool) -> Line<'static> {
         None => ' ',
     };
     let kind = format!("{:9} {marker}", item.kind);
-    Line::from(vec![kind.cyan(), one_line(&item.name).into()])
+    Line::from(vec![kind.cyan(), one_line(&item.label()).into()])
 }
 
 fn list(frame: &mut Frame<'_>, area: Rect, title: &str, lines: Vec<Line<'_>>, selected: usize) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use mecs_runtime::delta::PAGE_SLOTS;
-use mecs_runtime::reflect::Storage;
+use mecs_runtime::reflect::{Storage, is_derived};
 use mecs_runtime::replay::Survey;
 use mecs_runtime::save::FileKind;
 use serde::Serialize;
@@ -79,7 +79,10 @@ impl Census {
             bytes_in_pages: slots * size,
         };
         let is_world = file.is_world();
-        let components = info.components().filter(|_| is_world).map(|(id, it)| {
+        let components = info
+            .components()
+            .filter(|(_, it)| is_world && !is_derived(it.name));
+        let components = components.map(|(id, it)| {
             let (count, pages) = (save.count(id), pages.get(it.name).map_or(0, |it| it.1));
             let (storage, count, slots) = match it.storage {
                 Storage::Singleton => ("singleton", 1, 1),
@@ -129,8 +132,18 @@ impl Recording {
             keyframes: survey.keyframes.iter().map(|(tick, _)| *tick).collect(),
             joins: survey.joins,
             leaves: survey.leaves,
-            inputs: survey.inputs.clone(),
+            inputs: (survey.inputs.iter())
+                .filter_map(|(name, &count)| Some((as_declared(name)?.to_owned(), count)))
+                .collect(),
         }
+    }
+}
+
+/// The schema's own name for a recorded message. A viewpoint has none.
+fn as_declared(message: &str) -> Option<&str> {
+    match is_derived(message) {
+        true => message.strip_prefix("Input<")?.strip_suffix('>'),
+        false => Some(message),
     }
 }
 

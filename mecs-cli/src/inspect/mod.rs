@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use mecs_model::diagnostic::{closest, or_list};
+use mecs_runtime::reflect::is_derived;
 use mecs_runtime::replay::Survey;
 use mecs_runtime::save::{FileKind, MEMORY_LIMIT_DEFAULT, Snapshot};
 use schemars::JsonSchema;
@@ -92,7 +93,7 @@ impl Inspect {
         }
         let components = file.snapshot.info().components.iter();
         let names = components
-            .filter(|it| it.storage.is_on_entities())
+            .filter(|it| it.storage.is_on_entities() && !is_derived(it.name))
             .map(|it| it.name);
         if let Some(unknown) = filters.find(|name| names.clone().all(|it| it != *name)) {
             let known =

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use mecs_model::export::{Export, Names};
-use mecs_runtime::EntityRef;
+use mecs_runtime::reflect::is_derived;
 use mecs_runtime::save::{Snapshot, StateDifference};
+use mecs_runtime::{ComponentRef, EntityRef};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -107,6 +108,11 @@ impl Contents {
     }
 }
 
+/// An entity's components, without the engine's own.
+fn declared(entity: EntityRef<'_>) -> impl Iterator<Item = ComponentRef<'_>> {
+    entity.components().filter(|it| !is_derived(it.info.name))
+}
+
 impl fmt::Display for Contents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = &self.save.names();
@@ -133,7 +139,7 @@ impl fmt::Display for Contents {
             entity
                 .name()
                 .map_or(Ok(()), |name| write!(f, " {name:?}"))?;
-            for it in entity.components() {
+            for it in declared(entity) {
                 let state = if it.enabled { "" } else { " (disabled)" };
                 write!(
                     f,
@@ -199,9 +205,7 @@ fn entity_json<'a>(entity: EntityRef<'a>, names: &'a dyn Names) -> impl Serializ
         archetype: entity.archetype().map(|it| it.name),
         name: entity.name(),
         components: Map(move || {
-            entity
-                .components()
-                .map(|it| (it.info.name, Export::new(it.value, names)))
+            declared(entity).map(|it| (it.info.name, Export::new(it.value, names)))
         }),
         disabled: disabled.map(|it| it.info.name).collect(),
     }

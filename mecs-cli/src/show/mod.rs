@@ -115,7 +115,10 @@ impl fmt::Display for Shown {
         writeln!(
             f,
             "{} {}  ({}:{})",
-            item.kind, item.name, item.file, item.line
+            item.kind,
+            item.label(),
+            item.file,
+            item.line
         )?;
         let is_doc = |line: &str| !item.doc.is_empty() && line.starts_with("doc = ");
         (item.doc.lines()).try_for_each(|line| writeln!(f, "{line}"))?;

@@ -78,6 +78,11 @@ impl Step {
             Reason::PreviousComponent(_) | Reason::PreviousSingleton(_) => {
                 format!("{first} has `{subject}` in `reads_previous`, and {then} writes it")
             }
+            Reason::Message(_) if schema[edge.after].predict && !schema[edge.before].predict => {
+                format!(
+                    "{first} sends `{subject}`, which {then} receives on the server only, since {first} is not predicted"
+                )
+            }
             Reason::Message(_) => format!("{first} sends `{subject}`, which {then} receives"),
             _ => written("reads".into()),
         };

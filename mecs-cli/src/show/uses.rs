@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use mecs_codegen::model::{Schema, System};
 use serde::Serialize;
 
-use crate::catalogue::{Item, defined_by, name_at};
+use crate::catalogue::{Item, defined_by, name_at, system_label};
 use crate::language::{Kind, reacted_to};
 use crate::project::Project;
 use crate::references::References;
@@ -37,6 +37,15 @@ const LABELS: [(Access, &str); 9] = [
     (Access::Added, "`Added` received by"),
     (Access::Removed, "`Removed` received by"),
 ];
+
+/// The writer of every input. It has a space, so it is no declaration's name.
+pub const ENGINE: &str = "the engine";
+
+/// The names of the components with `input = true`.
+pub fn inputs(schema: &Schema) -> impl Iterator<Item = &str> {
+    let inputs = schema.components.values().filter(|it| it.input.is_some());
+    inputs.map(|it| it.name.text.as_str())
+}
 
 /// All that a system touches, with what its queries and indexes imply. Sorted.
 pub fn accesses<'s>(schema: &'s Schema, system: &System) -> Vec<(Access, &'s str)> {
@@ -81,6 +90,9 @@ pub struct Uses {
     systems: BTreeMap<Access, Vec<String>>,
     /// The other items that mention it.
     named_by: Vec<Mention>,
+    /// For people: `systems` with their roles, and the engine if it writes an input.
+    #[serde(skip)]
+    labels: BTreeMap<Access, Vec<String>>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -92,12 +104,20 @@ struct Mention {
 impl Uses {
     pub fn of(project: &Project, schema: &Schema, item: &Item) -> Self {
         let mut systems = BTreeMap::from(LABELS.map(|(access, _)| (access, Vec::new())));
+        let mut labels = systems.clone();
         if item.kind.is_declaration() || item.kind == Kind::Field {
+            if inputs(schema).any(|name| name == item.owner()) {
+                labels.insert(
+                    Access::Writes,
+                    vec![format!("{ENGINE}, from its owner's input")],
+                );
+            }
             let in_order = schema.schedules.values().flat_map(|it| &it.order);
             for system in in_order.map(|&id| &schema[id]) {
                 for (access, name) in accesses(schema, system) {
                     if name == item.owner() {
                         (systems.entry(access).or_default()).push(system.name.text.clone());
+                        labels.entry(access).or_default().push(system_label(system));
                     }
                 }
             }
@@ -106,13 +126,17 @@ impl Uses {
         named_by.retain(|it| {
             it.kind != Kind::System || !systems.values().any(|names| names.contains(&it.name))
         });
-        Self { systems, named_by }
+        Self {
+            systems,
+            named_by,
+            labels,
+        }
     }
 
     /// For people: how it is used, and by what.
     pub fn rows(&self) -> Vec<[String; 2]> {
         let systems = (LABELS.iter())
-            .filter_map(|(access, label)| Some((*label, self.systems.get(access)?.clone())));
+            .filter_map(|(access, label)| Some((*label, self.labels.get(access)?.clone())));
         let others = (self.named_by.iter()).map(|it| format!("{} {}", it.kind, it.name));
         let rows = systems.chain([("named by", others.collect())]);
         rows.filter(|(_, names)| !names.is_empty())

@@ -47,6 +47,7 @@ pub struct Sent {
 #[serde(rename_all = "snake_case")]
 enum Clients {
     Nobody,
+    FromOwner,
     Owner,
     SeesEntity,
     SawTarget,
@@ -78,8 +79,13 @@ fn declarations(schema: &Schema) -> Vec<Declared> {
         true => Sent::to(Clients::Everybody),
         false => Sent::to(Clients::Nobody),
     };
-    for (id, it) in schema.components.iter() {
+    for (id, it) in schema
+        .components
+        .iter()
+        .filter(|it| !it.1.name.is_internal())
+    {
         let sent = match (it.replicate, it.owner_only) {
+            (false, _) if it.input.is_some() => Sent::to(Clients::FromOwner),
             (false, _) => Sent::to(Clients::Nobody),
             (true, true) => Sent::to(Clients::Owner),
             (true, false) => Sent::under_rules(schema, Clients::SeesEntity, &[id], None),
@@ -160,6 +166,7 @@ impl fmt::Display for Sent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.to {
             Clients::Nobody => "nobody",
+            Clients::FromOwner => "only the owner, who sends it",
             Clients::Owner => "the owner",
             Clients::SeesEntity => "whoever sees the entity",
             Clients::SawTarget => "whoever saw the target",

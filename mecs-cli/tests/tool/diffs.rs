@@ -13,7 +13,7 @@ use mecs_runtime::reflect::{SchemaInfo, Types};
 use mecs_runtime::save::LoadError;
 use mecs_runtime::{Content, Schema, World};
 
-use crate::{Game, REALM, TOUR, assert_has, open, repository};
+use crate::{Game, PREDICTED, REALM, TOUR, assert_has, open, repository};
 
 /// Lets the runtime load files with whichever schema was chosen last.
 struct Chosen;
@@ -110,6 +110,25 @@ fn resources_and_reactions_are_refused_for_exactly_what_was_foretold() {
         assert_eq!(losses, foretold(&old, new.0), "{edits:?}");
         assert_eq!(Vec::from_iter(losses), expected, "{edits:?}");
     }
+}
+
+#[test]
+fn a_save_has_the_engines_declarations_but_shows_none() {
+    let game = Game::of(PREDICTED);
+    Version::of(game.open().schema.unwrap()).choose();
+    let save = World::<Chosen>::new(1).save();
+    assert_has(&String::from_utf8_lossy(&save), "Origin<Entity>");
+    game.write("a.save", save);
+    let shown = game.ok("inspect a.save --all");
+    assert!(
+        shown.contains("Controls") && !shown.contains('<'),
+        "{shown}"
+    );
+    game.refuses(
+        "inspect a.save --with Origin<Entity>",
+        2,
+        "has no component",
+    );
 }
 
 #[test]
@@ -313,8 +332,10 @@ fn some_change_breaks_the_wire_exactly_when_the_fingerprint_differs() {
         }
     };
     let fields = "fields.x=u8 fields.y=Slot fields.z=Opt<Team> fields.w=Prefab<Unit> doc=a";
-    let component =
-        format!("replicate=true replicate=false enableable=true storage=sparse {fields}");
+    let component = format!(
+        "replicate=true replicate=false enableable=true storage=sparse {fields} \
+         input=true input=false history=4 history=8 teleport=2"
+    );
     add(Kind::Component, "Position Member Bag Hidden", &component);
     add(
         Kind::Singleton,
@@ -344,7 +365,10 @@ fn some_change_breaks_the_wire_exactly_when_the_fingerprint_differs() {
     add(Kind::Archetype, "Unit", "components+=Bag");
     add(Kind::Schema, "schema", "tick_rate=5 name=other");
 
-    let start = Game::of(TOUR).open();
+    let start = Game::of(TOUR);
+    start.ok("add component Owner fields.player=PlayerId");
+    start.ok("set schema owner=Owner.player");
+    let start = start.open();
     let mut verdicts = [0, 0];
     for seed in 0..80 {
         let (mut random, mut project) = (fastrand::Rng::with_seed(seed), start.clone());

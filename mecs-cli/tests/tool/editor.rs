@@ -5,7 +5,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
-use crate::{ARMOURY, Game, TOUR, assert_has};
+use crate::{ARMOURY, Game, PREDICTED, TOUR, assert_has};
 
 /// `⏎` is Enter, `⇥` Tab, `⎋` Escape, and `⌧` Ctrl-U. Gives the screen afterwards.
 fn press(editor: &mut Editor, keys: &str) -> String {
@@ -110,6 +110,20 @@ fn a_variant_gains_a_field_and_a_reaction_is_suggested() {
 }
 
 #[test]
+fn a_form_has_the_keys_of_prediction() {
+    let game = Game::of(PREDICTED);
+    let editor = &mut Editor::new(game.open());
+    assert_has(&press(editor, "/Controls⎋"), "the engine, from its");
+    assert_has(
+        &press(editor, "/Stamina⎋⏎⇥⇥⇥ "),
+        "error: `Walk` cannot write the input",
+    );
+    assert_has(&press(editor, " ⇥16⏎"), "changed component `Stamina`");
+    assert_has(&game.read("schema/game.toml"), "history = 16\n");
+    assert_has(&press(editor, "2"), "Shoot (predicted)");
+}
+
+#[test]
 fn a_prefab_has_a_row_for_each_field() {
     let game = Game::tour();
     let editor = &mut Editor::new(game.open());
@@ -145,7 +159,7 @@ fn a_broken_project_opens_on_its_problems_and_can_be_mended() {
     let editor = &mut Editor::new(game.open());
     assert_has(&press(editor, ""), "did you mean `replicate`?");
     assert_has(&press(editor, "1"), "\\u{1b}[2J");
-    assert_has(&press(editor, "⏎⇥⇥⇥⇥⇥⇥⇥⌧⏎"), "Problems (0)");
+    assert_has(&press(editor, "⏎⇥⇥⇥⇥⇥⇥⇥⇥⇥⇥⌧⏎"), "Problems (0)");
 }
 
 #[test]
@@ -157,7 +171,7 @@ fn errors_that_an_edit_leaves_are_called_errors() {
 #[test]
 fn a_doc_in_quotation_marks_keeps_them() {
     let game = Game::of("schema.name = 'x'\ncomponent.A.doc = '\"Go\"'\n");
-    press(&mut Editor::new(game.open()), "⏎⇥⇥⇥←←!⏎");
+    press(&mut Editor::new(game.open()), "⏎⇥⇥⇥⇥⇥⇥←←!⏎");
     assert_eq!(game.json("show A")["doc"], "\"Go!\"");
 }
 

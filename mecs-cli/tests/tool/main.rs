@@ -12,6 +12,7 @@ mod inspecting;
 mod json_schema;
 mod manual;
 mod mcp;
+mod prediction;
 mod reading;
 mod realm;
 mod renames;
@@ -30,6 +31,7 @@ use serde_json::Value;
 const TOOL: &str = env!("CARGO_BIN_EXE_mecs");
 const TOUR: &str = include_str!("../../../tests/world/schemas/tour/tour.toml");
 const REALM: &str = include_str!("../../../tests/world/schemas/realm/realm.toml");
+const PREDICTED: &str = include_str!("../../../mecs-codegen/tests/valid/predicted.toml");
 const CARDS: &str = include_str!("../../../tests/dotnet/cards/schema/cards.toml");
 const ORDERS: &str = r#"asset.Spell.fire.power = 1
 

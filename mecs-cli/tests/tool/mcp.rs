@@ -8,7 +8,7 @@ use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Value, json};
 
-use crate::{Game, TOOL, TOUR, assert_has, manual};
+use crate::{Game, PREDICTED, TOOL, TOUR, assert_has, manual};
 
 struct Client(RunningService<RoleClient, ()>);
 
@@ -54,6 +54,19 @@ fn session(game: &Game, folder: &str, script: impl AsyncFnOnce(&Client)) {
         tokio::time::timeout(Duration::from_secs(120), session)
             .await
             .unwrap()
+    });
+}
+
+#[test]
+fn the_keys_of_prediction_are_set_and_shown() {
+    session(&Game::of(PREDICTED), "", async |client| {
+        let set = |values| json!({ "kind": "system", "name": "Hit", "values": values });
+        let refused = client.call("set", set(json!({ "predict": true }))).await;
+        assert_has(&refused.unwrap_err().to_string(), "has no `each`");
+        let values = json!({ "predict": true, "each": "Shooters", "reads": ["Bodies"] });
+        client.call("set", set(values)).await.unwrap();
+        let shown = client.call("show", json!({ "name": "Hit" })).await;
+        assert_eq!(shown.unwrap()["role"], "predicted");
     });
 }
 

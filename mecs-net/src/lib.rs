@@ -31,13 +31,15 @@ pub mod link;
 mod protocol;
 mod ranges;
 mod replication;
+mod ring;
 mod server;
 mod sync;
 pub mod transport;
 mod varint;
 
-pub use client::{Client, ClientError, ClientStatistics, InputError, Join, Lerp};
+pub use client::{Client, ClientError, ClientStatistics, Correction, InputError, Join, Scene};
 pub use host::{Host, MatchHandle};
+pub use mecs_runtime::primitives::Lerp;
 pub use protocol::SeatToken;
 pub use replication::{ComponentTraffic, HashCheck};
 pub use server::{ClientInfo, Match, MatchStatistics, MatchStatus, Server};

@@ -10,9 +10,11 @@ use crate::declared::{
 };
 use crate::index::kind::{Index, IndexKind};
 use crate::mail::Received;
+use crate::origin::Origin;
 use crate::primitives::{Asset, Entity, PlayerId, Prefab, Random, Tick};
 use crate::query::Fetch;
 use crate::query::rows::{Matching, Query, Rows};
+use crate::rewind::AsSeenBy;
 use crate::run::{NEVER, Output, Run, WordMask};
 use crate::storage::{Allocator, Commands, Operation};
 use std::cell::Cell;
@@ -41,6 +43,8 @@ pub struct Context<'w, S> {
     /// The row, or none for a system without `each`.
     entity: Entity,
     random: Option<Random>,
+    /// How many entities this call has spawned, if its system is predicted.
+    spawn_count: u64,
     /// Whether the call must be repeated even if it changes no value.
     stays_awake: Cell<bool>,
     wake_at: Cell<u64>,
@@ -99,8 +103,29 @@ impl<'w, S: System> Context<'w, S> {
     /// without a replicated component, is seen by nobody. A call that asks runs again next tick.
     #[inline]
     pub fn sees(&self, player: PlayerId, entity: Entity) -> bool {
+        const {
+            assert!(
+                !Self::IS_PREDICTED,
+                "a predicted system cannot call `sees`, since its client does not know the answer; ask in a system without `predict`"
+            );
+        }
         self.stays_awake.set(true);
         self.run.sight.sees(self.run.store, player, entity)
+    }
+
+    /// The world as a player's client drew it when they gave this tick's input, so that a shot
+    /// lands where it was aimed. It goes back no further than the component's `history`.
+    ///
+    /// The player's own predicted entities are as they are now, and so is everything for a player
+    /// without a client, or outside the tick schedule. A call that asks runs again next tick.
+    #[inline]
+    pub fn as_seen_by(&self, player: PlayerId) -> AsSeenBy<'_, S> {
+        self.stays_awake.set(true);
+        AsSeenBy {
+            run: self.run,
+            player,
+            system: PhantomData,
+        }
     }
 
     /// A singleton.
@@ -201,6 +226,8 @@ impl<'w, S: System> Context<'w, S> {
 
 /// Time and chance.
 impl<S: System> Context<'_, S> {
+    const IS_PREDICTED: bool = S::Schema::INFO.systems[S::ID.index()].predict;
+
     /// Seconds in a tick, or what the host passed to a named schedule.
     #[inline(always)]
     pub fn dt(&self) -> f32 {
@@ -235,19 +262,20 @@ impl<S: System> Context<'_, S> {
     #[inline]
     pub fn random(&mut self) -> &mut Random {
         self.stays_awake.set(true);
-        let Run {
-            seed,
-            count,
-            name_hash,
-            ..
-        } = self.run;
-        self.random
-            .get_or_insert_with(
-                || match const { <S::Schema as Schema>::INFO.has_secrets() } {
-                    true => Random::one_way(seed, count, name_hash, self.entity),
-                    false => Random::for_call(seed, count, name_hash, self.entity),
-                },
-            )
+        let (run, info) = (&self.run, S::Schema::INFO);
+        self.random.get_or_insert_with(|| {
+            if Self::IS_PREDICTED {
+                let key = run
+                    .predicted_key
+                    .unwrap_or_else(|| Random::predicted_key(run.seed));
+                let row = Origin::identity(run.store, info.origin, self.entity);
+                Random::one_way(key, run.count, run.name_hash, row)
+            } else if const { S::Schema::INFO.has_secrets() || S::Schema::INFO.predicts() } {
+                Random::one_way(run.seed, run.count, run.name_hash, self.entity)
+            } else {
+                Random::for_call(run.seed, run.count, run.name_hash, self.entity)
+            }
+        })
     }
 }
 
@@ -340,8 +368,26 @@ impl<S: System> Context<'_, S> {
             .store
             .entities
             .next_in(allocator.take(A::ARCHETYPE));
+        let origin = S::Schema::INFO
+            .origin
+            .filter(|_| Self::IS_PREDICTED)
+            .map(|id| {
+                let (run, row) = (
+                    &self.run,
+                    Origin::identity(self.run.store, Some(id), self.entity),
+                );
+                self.spawn_count += 1;
+                (
+                    id,
+                    Origin::new(run.name_hash, row, self.spawn_count - 1, run.now.get()),
+                )
+            });
         let commands = self.commands();
         commands.push(entity, Operation::Spawn);
+        if let Some((id, origin)) = origin {
+            // SAFETY: `verify::tables` saw that the component is two numbers of 8 bytes.
+            unsafe { commands.insert_bytes(entity, id, &origin.to_bytes()) };
+        }
         bundle.unpack(&mut Deferred { commands, entity });
         entity
     }
@@ -367,6 +413,12 @@ impl<S: System> Context<'_, S> {
     where
         S: Spawns<A>,
     {
+        const {
+            assert!(
+                !Self::IS_PREDICTED,
+                "a predicted system cannot spawn a prefab, since its client has none; use `spawn`, with values from an asset"
+            );
+        }
         let prefab = self.run.content.prefab(A::ID, id.id())?;
         let entity = self.spawn(prefab.bundle(adjust));
         prefab.queue_rest(entity, self.commands());
@@ -388,8 +440,7 @@ impl<S: System> Context<'_, S> {
     where
         S: Sends<M>,
     {
-        self.stays_awake.set(true);
-        self.output.outboxes[S::OUTBOX].push(&message, None);
+        self.post(&message, None);
     }
 
     /// Sends a message to one player's client. Systems that receive its type get it too.
@@ -398,8 +449,23 @@ impl<S: System> Context<'_, S> {
     where
         S: Sends<M>,
     {
+        self.post(&message, Some(player));
+    }
+
+    #[inline(always)]
+    fn post<M: Message>(&mut self, message: &M, recipient: Option<PlayerId>)
+    where
+        S: Sends<M>,
+    {
         self.stays_awake.set(true);
-        self.output.outboxes[S::OUTBOX].push(&message, Some(player));
+        let outbox = &mut self.output.outboxes[S::OUTBOX];
+        outbox.push(message, recipient);
+        if Self::IS_PREDICTED
+            && M::TO_CLIENTS
+            && let Some(owner) = self.run.sight.owner(self.entity.slot())
+        {
+            outbox.set_predictor(owner);
+        }
     }
 
     #[inline(always)]
@@ -438,6 +504,7 @@ impl<'w, S> Context<'w, S> {
             allocator,
             entity: Entity::NONE,
             random: None,
+            spawn_count: 0,
             stays_awake: Cell::new(false),
             wake_at: Cell::new(NEVER),
             asked_alive: Cell::new(false),
@@ -450,6 +517,7 @@ impl<'w, S> Context<'w, S> {
     pub(crate) fn begin_call(&mut self, entity: Entity) {
         self.entity = entity;
         self.random = None;
+        self.spawn_count = 0;
         self.stays_awake.set(false);
         self.wake_at.set(NEVER);
     }

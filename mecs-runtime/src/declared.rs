@@ -28,7 +28,7 @@ pub unsafe trait Schema: 'static {
 }
 
 /// The largest component, message or replicated singleton, in bytes.
-const WIRE_SIZE_MAX: usize = 1024;
+pub(crate) const WIRE_SIZE_MAX: usize = 1024;
 
 /// A declared type with fields. Its bytes in memory are its bytes on the wire and on disk.
 pub unsafe trait Wire: Value {

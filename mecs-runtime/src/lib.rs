@@ -20,6 +20,7 @@
 #[doc(hidden)]
 pub mod __private;
 mod access;
+mod blend;
 pub mod content;
 mod context;
 mod cpu;
@@ -29,13 +30,17 @@ pub mod delta;
 mod driver;
 mod feed;
 mod hash;
+mod held;
+mod history;
 pub mod index;
 mod macros;
 mod mail;
+mod origin;
 pub mod prelude;
 pub mod primitives;
 pub mod query;
 pub mod replay;
+mod rewind;
 mod run;
 pub mod save;
 mod schedule;
@@ -59,6 +64,7 @@ pub use mail::{Received, Sent};
 #[doc(inline)]
 pub use mecs_model::{Resource, reflect};
 pub use query::rows::Query;
+pub use rewind::AsSeenBy;
 pub use schedule::SystemStatistics;
 pub use world::{
     ComponentRef, EntityRef, Fault, FaultKind, ScheduleName, UnknownSchedule, UnknownSystem, View,

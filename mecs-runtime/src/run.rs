@@ -1,6 +1,8 @@
 //! What a running system reads from, and writes into.
 
 use crate::content::Records;
+use crate::held::HeldInputs;
+use crate::history::History;
 use crate::index::Indexes;
 use crate::mail::{Mail, Queue};
 use crate::primitives::{Tick, WORD_BITS};
@@ -15,11 +17,15 @@ pub(crate) struct Run<'w> {
     pub(crate) mail: &'w Mail,
     pub(crate) indexes: &'w Indexes,
     pub(crate) sight: &'w Sight,
+    pub(crate) held: &'w HeldInputs,
+    pub(crate) history: &'w History,
     pub(crate) content: &'w Records,
     pub(crate) schedule: ScheduleId,
     pub(crate) now: Tick,
     pub(crate) dt: f32,
     pub(crate) seed: u64,
+    /// What a client has in place of the seed, for its predicted systems.
+    pub(crate) predicted_key: Option<u64>,
     /// The tick, or how often a named schedule has run before.
     pub(crate) count: u64,
     pub(crate) name_hash: u64,

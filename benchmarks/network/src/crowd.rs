@@ -48,7 +48,7 @@ pub fn payloads<S: Walkers>(mut crowd: Crowd, ticks: usize) -> Vec<f64> {
         publisher.capture(
             &mut Leader::new(&mut world),
             subscription.covered(),
-            |_, _, _| {},
+            |_| {},
         );
         subscription.advance(&publisher, Reader::new(&world));
         let (first, mut bytes) = (tag, 0);

@@ -1,6 +1,8 @@
-//! Finds the `Asset` and `Prefab` ids in a value.
+//! Finds the `Asset` and `Prefab` ids in a value, and the entities that it names.
 
 use std::collections::BTreeSet;
+
+use crate::primitives::Entity;
 
 use super::{Kind, TypeId, TypeInfo, Types, unsigned};
 
@@ -28,6 +30,26 @@ impl<'a> Types<'a> {
                 column
                     .offsets()
                     .for_each(|offset| visit(info.kind, offset, bytes));
+            }
+        });
+    }
+
+    /// Whether a value of the type can hold an `Entity`.
+    #[doc(hidden)]
+    pub fn has_entities(self, id: TypeId) -> bool {
+        self.holds(id, |info| info.kind == Kind::Entity)
+    }
+
+    /// Replaces each `Entity` in a value, other than none.
+    #[doc(hidden)]
+    pub fn map_entities(self, id: TypeId, bytes: &mut [u8], map: &dyn Fn(Entity) -> Entity) {
+        self.walk_all(id, bytes, &mut |info, column, bytes| {
+            for offset in column.offsets().take_while(|_| info.kind == Kind::Entity) {
+                let field = &mut bytes[offset..][..size_of::<Entity>()];
+                let entity = Entity::from_bits(unsigned(field));
+                if entity.is_some() {
+                    field.copy_from_slice(&map(entity).to_bits().to_le_bytes());
+                }
             }
         });
     }

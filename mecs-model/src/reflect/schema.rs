@@ -73,6 +73,11 @@ impl SchemaInfo<'_> {
         }
         !rest.is_empty()
     }
+
+    /// The predicted system that writes a component, if one does.
+    pub fn predictor_of(&self, id: ComponentId) -> Option<&SystemInfo<'_>> {
+        (self.systems.iter()).find(|system| system.predict && system.writes.contains(&id))
+    }
 }
 
 macro_rules! ids {
@@ -100,7 +105,7 @@ macro_rules! ids {
 
         impl<'a> SchemaInfo<'a> {
             #[doc = concat!("The ", stringify!($table), " with their ids.")]
-            pub fn $table(&self) -> impl Iterator<Item = ($id, &'a $info<'a>)> + use<'a> {
+            pub fn $table(&self) -> impl Iterator<Item = ($id, &'a $info<'a>)> + Clone + use<'a> {
                 (0..).map($id).zip(self.$table)
             }
         }

@@ -3,7 +3,7 @@
 use super::numbers::{Numbers, Role};
 use super::server::AnyServer;
 use super::status::{Failure, Status};
-use crate::client::{Erased, blend};
+use crate::client::Erased;
 use crate::{Client, ClientError, HashCheck, InputError};
 use mecs_runtime::Schema;
 use mecs_runtime::delta::{Held, Reader};
@@ -237,21 +237,16 @@ impl Session {
         let Role::Component(id) = self.numbers.sized(number, size)? else {
             return Err(self.numbers.is_not(number, "a component"));
         };
-        let (client, info) = (self.client.erased(), self.numbers.info);
-        let around = held(client.world, id, entity).and_then(|_| client.around(id, entity));
-        let Some((from, to, fraction)) = around else {
-            return Ok(ABSENT);
-        };
-        // The history keeps bytes as they arrived, and only those that reached the world were checked.
-        let is_valid = |bytes| info.types.check(info[id].ty, bytes).is_ok();
-        if !is_valid(from) || (fraction > 0.0 && !is_valid(to)) {
-            return Ok(ABSENT);
-        }
-        from.clone_into(&mut self.scratch);
-        if fraction > 0.0 {
-            blend(info.types, info[id].ty, &mut self.scratch, to, fraction);
-        }
-        Ok((Status::Ok, padded(&self.scratch)))
+        Ok(
+            match self
+                .client
+                .erased()
+                .interpolate(id, entity, &mut self.scratch)
+            {
+                true => (Status::Ok, padded(&self.scratch)),
+                false => ABSENT,
+            },
+        )
     }
 
     pub(super) fn send(&mut self, number: u32, value: &[u8]) -> Result<Tick, Failure> {

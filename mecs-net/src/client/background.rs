@@ -86,7 +86,7 @@ impl Drop for Shared {
         // The lock is free during each sleep, so that dropping another client does not wait for it.
         while self.is_real_time && self.read().has_undelivered_inputs() && Instant::now() < deadline
         {
-            self.write().exchange(None);
+            self.write().exchange();
             thread::sleep(EXCHANGE_INTERVAL);
         }
         let may_return = self.is_real_time && self.has_successor(deadline);
@@ -111,7 +111,7 @@ fn run() {
                 if let Ok(mut raw) = raw.try_write()
                     && raw.time_since_update() >= STALL_TIME
                 {
-                    raw.exchange(None);
+                    raw.exchange();
                     if raw.ending.is_none() {
                         pause = EXCHANGE_INTERVAL;
                     }

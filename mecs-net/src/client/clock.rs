@@ -4,6 +4,7 @@
 //! a skewed clock. Interpolation plays a little behind that frame, and inputs aim a round trip ahead
 //! of it. Neither runs far past the last frame that did arrive, so a stall leaves both bounded.
 
+use mecs_runtime::delta::VIEWPOINT_STEPS;
 use std::time::Duration;
 
 /// The weight of one frame's arrival.
@@ -20,6 +21,14 @@ const DELAY_FRAMES_MIN: f64 = 2.0;
 /// It must be less than the spare frames that a replica keeps for interpolation.
 const DELAY_FRAMES_MAX: f64 = 24.0;
 const LEAD_SECONDS_MAX: f64 = 1.0;
+/// Held input leads by this many frames more, so that the next payload can make up for a lost one.
+const SPARE_FRAMES_MIN: f64 = 1.0;
+/// Each time that it is late all the same, it gains this much, up to a limit, and slowly loses that again.
+const SPARE_FRAMES_STEP: f64 = 0.5;
+const SPARE_FRAMES_MAX: f64 = 5.0;
+const SPARE_FRAMES_LOST_PER_SECOND: f64 = 0.02;
+/// The input clock runs at most this much faster or slower than the server's, unless it is far off.
+const SLEW_MAX: f64 = 0.15;
 const SPEED_MIN: f64 = 0.1;
 const SPEED_MAX: f64 = 1.25;
 
@@ -40,6 +49,11 @@ pub(super) struct Clock {
     playback: f64,
     /// `playback` as a frame and a fraction of the next, which every interpolation needs.
     pub(super) moment: (u64, f32),
+    /// Since the update before.
+    pub(super) elapsed: Duration,
+    /// The input clock: held input has been sampled for the frames up to this.
+    input: Option<f64>,
+    spare_frames: f64,
 }
 
 impl Clock {
@@ -57,6 +71,9 @@ impl Clock {
             update_seconds: 0.0,
             playback: -DELAY_FRAMES_MIN,
             moment: (frame, 0.0),
+            elapsed: Duration::ZERO,
+            input: None,
+            spare_frames: SPARE_FRAMES_MIN,
         }
     }
 
@@ -64,6 +81,7 @@ impl Clock {
     pub(super) fn advance(&mut self, newest: u64, now: Duration) {
         let elapsed = (now.as_secs_f64() - self.now_seconds).max(0.0);
         self.now_seconds += elapsed;
+        self.elapsed = Duration::from_secs_f64(elapsed);
         self.update_seconds += (elapsed.min(DRIFT_SECONDS_MAX) - self.update_seconds) * GAIN;
         self.estimate += elapsed * self.rate * self.speed;
         let newest = newest.saturating_sub(self.origin) as f64;
@@ -79,9 +97,48 @@ impl Clock {
         self.playback = (steady + correction)
             .min(self.arriving())
             .max(self.playback);
-        let whole = self.playback.floor();
-        let frame = self.origin.saturating_add_signed(whole as i64);
-        self.moment = (frame, (self.playback - whole) as f32);
+        self.moment = self.split(self.playback);
+    }
+
+    /// A frame, and a fraction of the next that a viewpoint can say exactly.
+    fn split(&self, frames: f64) -> (u64, f32) {
+        let (whole, steps) = (frames.floor(), f64::from(VIEWPOINT_STEPS));
+        let fraction = ((frames - whole) * steps).floor() / steps;
+        (
+            self.origin.saturating_add_signed(whole as i64),
+            fraction as f32,
+        )
+    }
+
+    /// Moves the input clock on, after `advance`. It aims at the first frame that a sample is in time
+    /// for, and gets there gently, since the player sees their own entities move by it.
+    pub(super) fn advance_input(&mut self, round_trip: Duration) {
+        let elapsed = self.elapsed.as_secs_f64();
+        self.spare_frames =
+            (self.spare_frames - elapsed * SPARE_FRAMES_LOST_PER_SECOND).max(SPARE_FRAMES_MIN);
+        let target = self.arriving() + self.lead(round_trip) + self.spare_frames;
+        let (before, step) = (
+            self.input.unwrap_or(target),
+            elapsed * self.rate * self.speed,
+        );
+        let error = target - (before + step);
+        let correction = error * (1.0 - (-elapsed / PLAYBACK_SECONDS).exp());
+        self.input = Some(
+            match error.abs() > self.drift_max() || self.input.is_none() {
+                true => target.max(before),
+                false => before + step + correction.clamp(-SLEW_MAX * step, SLEW_MAX * step),
+            },
+        );
+    }
+
+    /// The first frame that has yet to be sampled, and how near that is.
+    pub(super) fn input_moment(&self) -> Option<(u64, f32)> {
+        self.input.map(|frames| self.split(frames + 1.0))
+    }
+
+    /// Takes note that the server has begun to run ticks without this player's input.
+    pub(super) fn note_late_input(&mut self) {
+        self.spare_frames = (self.spare_frames + SPARE_FRAMES_STEP).min(SPARE_FRAMES_MAX);
     }
 
     fn observe(&mut self, frame: f64) {
@@ -113,8 +170,11 @@ impl Clock {
 
     /// The first frame whose tick an input of this moment is likely to be in time for.
     pub(super) fn input_frame(&self, round_trip: Duration) -> u64 {
+        (self.origin).saturating_add((self.arriving() + self.lead(round_trip)).ceil() as u64)
+    }
+
+    fn lead(&self, round_trip: Duration) -> f64 {
         let travel = (round_trip.as_secs_f64() + self.update_seconds) * self.rate * self.speed;
-        let lead = (travel + 3.0 * self.jitter).min(LEAD_SECONDS_MAX * self.rate);
-        (self.origin).saturating_add((self.arriving() + lead).ceil() as u64)
+        (travel + 3.0 * self.jitter).min(LEAD_SECONDS_MAX * self.rate)
     }
 }

@@ -6,12 +6,15 @@ use mecs_runtime::Schema;
 use mecs_runtime::delta::{Reader, ViewReader};
 use mecs_runtime::primitives::{Entity, Tick};
 use mecs_runtime::reflect::{ComponentId, MessageId};
+use std::cell::RefCell;
 use std::sync::RwLockWriteGuard;
 use std::time::Duration;
 
 pub(crate) struct Erased<'a> {
     pub(crate) world: Reader<'a>,
     pub(crate) view: ViewReader<'a>,
+    /// If the client keeps one.
+    scene: Option<Reader<'a>>,
     raw: RwLockWriteGuard<'a, RawClient>,
 }
 
@@ -20,6 +23,7 @@ impl<S: Schema> Client<S> {
         Erased {
             world: Reader::new(&self.world),
             view: ViewReader::new(&self.view),
+            scene: self.scene.get().map(|scene| Reader::new(&scene.world)),
             raw: self.raw.write(),
         }
     }
@@ -31,10 +35,19 @@ impl Erased<'_> {
         self.raw.send(id, value)
     }
 
-    /// The values on either side of the moment that interpolation shows, and how far it is between.
-    pub(crate) fn around(&self, id: ComponentId, entity: Entity) -> Option<(&[u8], &[u8], f32)> {
-        let moment = self.raw.clock.as_ref()?.moment;
-        self.raw.replica.around(id, entity, moment)
+    /// Replaces `out` with a component as [`Client::interpolate`] blends it, number by number.
+    /// Returns whether the entity has it.
+    pub(crate) fn interpolate(&self, id: ComponentId, entity: Entity, out: &mut Vec<u8>) -> bool {
+        let (types, ty, out) = (self.raw.info.types, self.raw.info[id].ty, RefCell::new(out));
+        let blended = self
+            .raw
+            .with_span((entity, id), [Some(self.world), self.scene], |span| {
+                let is_valid = [span.from, span.to]
+                    .iter()
+                    .all(|it| types.check(ty, it).is_ok());
+                is_valid.then(|| span.write(types, ty, &mut out.borrow_mut()))
+            });
+        blended.is_some()
     }
 
     pub(crate) fn round_trip(&self) -> Option<Duration> {

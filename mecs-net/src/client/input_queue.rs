@@ -9,7 +9,6 @@ use super::InputError;
 use crate::protocol::{BATCH_BYTES_MAX, MessageCodec, to_server};
 use crate::transport::{Connection, PAYLOAD_BYTES_MAX, SendError, Time};
 use crate::varint::put_varint;
-use mecs_runtime::delta::check_input;
 use mecs_runtime::reflect::{MessageId, Recipient, SchemaInfo};
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -48,7 +47,7 @@ impl InputQueue {
         }
     }
 
-    /// Queues an input for the first frame from `earliest` on that has room, and returns that.
+    /// Queues a valid input for the first frame from `earliest` on that has room, and returns that.
     pub(super) fn push(
         &mut self,
         id: MessageId,
@@ -56,7 +55,6 @@ impl InputQueue {
         earliest: u64,
     ) -> Result<u64, InputError> {
         let info = self.codec.info();
-        check_input(info, id, value).map_err(InputError::Invalid)?;
         let (frame, count) = match self.last {
             (frame, _) if frame < earliest => (earliest, 1),
             (frame, count) if count < self.inputs_per_tick_max => (frame, count + 1),

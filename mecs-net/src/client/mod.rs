@@ -2,31 +2,36 @@
 
 mod background;
 mod clock;
+mod delayed;
 mod erased;
 mod error;
+mod held;
 mod input_queue;
 mod join;
-mod lerp;
 mod message_queue;
+mod play;
+mod prediction;
 mod raw;
+mod scene;
 
 pub(crate) use erased::Erased;
 pub use error::{ClientError, InputError};
 pub use join::Join;
-pub use lerp::Lerp;
-pub(crate) use lerp::blend;
+pub use prediction::Correction;
+pub use scene::Scene;
 
 use crate::link::{Link, UdpLink};
 use crate::protocol::SeatToken;
 use crate::replication::{ComponentTraffic, HashCheck};
 use crate::transport::Statistics;
 use background::Shared;
-use mecs_runtime::delta::{Follower, Reader};
-use mecs_runtime::primitives::{Entity, PlayerId, Tick};
-use mecs_runtime::{Component, Schema, ToServer, View, World};
+use mecs_runtime::delta::{Follower, PredictedSystems, Reader};
+use mecs_runtime::primitives::{Entity, Lerp, PlayerId, Tick};
+use mecs_runtime::{Component, Input, Schema, ToServer, View, World};
 use raw::RawClient;
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 /// A connection to a match, and a read-only replica of its world.
@@ -51,6 +56,10 @@ use std::time::Duration;
 pub struct Client<S> {
     world: World<S>,
     view: View<S>,
+    /// From when it is first asked for, or the client predicts.
+    scene: OnceLock<Scene<S>>,
+    /// Whether the world has changes that the next update is to report.
+    has_unreported: bool,
     raw: Shared,
     /// What the next update is to return.
     ending: Option<ClientError>,
@@ -68,6 +77,15 @@ pub struct ClientStatistics {
     pub input_lead_ticks: u64,
     /// How far interpolation plays behind the arriving state.
     pub interpolation_delay_ticks: f32,
+    /// How often the server's state differed from what a predicted system had made of it.
+    pub corrections: u64,
+    /// How often the player's entities went back to the server's state: for a correction, for a
+    /// change that no predicted system makes, or to give a predicted spawn the server's handle.
+    pub rollbacks: u64,
+    /// The ticks that those ran again.
+    pub rollback_ticks: u64,
+    /// The ticks that were predicted for the first time.
+    pub predicted_ticks: u64,
 }
 
 /// Connecting.
@@ -94,18 +112,23 @@ impl<S: Schema> Client<S> {
         if let Some(content) = join.content {
             world.set_content(content);
         }
-        let assets = Reader::new(&world).assets();
-        let raw = RawClient::new(Box::new(link), server, join.options, assets, is_pinned)?;
+        let (content, systems) = (
+            (Reader::new(&world).assets(), is_pinned),
+            PredictedSystems::of::<S>(),
+        );
+        let raw = RawClient::new(Box::new(link), server, join.options, content, systems)?;
         Ok(Self {
             raw: Shared::new(raw)?,
             ending: None,
             view: View::new(),
+            scene: OnceLock::new(),
+            has_unreported: true,
             world,
         })
     }
 
-    /// Takes what has arrived, sends the inputs, and brings the view and interpolation up to now.
-    /// It never waits.
+    /// Takes what has arrived, sends the inputs, predicts, and brings the view, the scene and
+    /// interpolation up to now. It never waits.
     ///
     /// # Errors
     /// Why the client has ended, from the call after the one that brought the last state and
@@ -114,15 +137,26 @@ impl<S: Schema> Client<S> {
         let (mut raw, mut world) = (self.raw.write(), Follower::new(&mut self.world));
         raw.update(&mut world);
         let ending = std::mem::replace(&mut self.ending, raw.deliver_messages(&mut world));
+        if raw.composer.is_some() {
+            self.scene.get_or_init(Scene::new);
+        }
+        let mut scene = self.scene.get_mut();
+        if let Some(scene) = &mut scene {
+            raw.compose(&mut Follower::new(&mut scene.world), world.reader());
+        }
         drop(raw);
         self.view.update(&mut self.world);
+        if let Some(scene) = scene {
+            scene.view.update(&mut scene.world);
+        }
+        self.has_unreported = false;
         ending.map_or(Ok(()), Err)
     }
 
     /// Exchanges datagrams, and keeps what arrives for the next update. In real time the background
     /// thread does this by itself; in virtual time, call it to simulate a stalled frame loop.
     pub fn keep_alive(&mut self) {
-        self.raw.write().exchange(None);
+        self.raw.write().exchange();
     }
 
     /// Blocks until the client [`is_ready`](Self::is_ready). The next update reports all that
@@ -143,6 +177,7 @@ impl<S: Schema> Client<S> {
             let mut raw = self.raw.write();
             raw.update(&mut Follower::new(&mut self.world));
             self.ending.clone_from(&raw.ending);
+            self.has_unreported = true;
         }
         Ok(())
     }
@@ -160,7 +195,7 @@ impl<S: Schema> Client<S> {
 
     /// The player that this client is, once admitted. A spectator is none.
     pub fn player(&self) -> Option<PlayerId> {
-        self.raw.read().seat.map(|(player, _)| player)
+        self.raw.read().player()
     }
 
     /// What lets another client [`resume`](Join::resume) as this player.
@@ -182,6 +217,34 @@ impl<S: Schema> Client<S> {
         &self.view
     }
 
+    /// What to draw, as of the last update. A client keeps its scene from the first call on, or
+    /// from the start if it predicts.
+    pub fn scene(&self) -> &Scene<S> {
+        self.scene.get_or_init(|| {
+            let (mut scene, mut raw) = (Scene::new(), self.raw.write());
+            raw.keep_scene();
+            raw.compose(
+                &mut Follower::new(&mut scene.world),
+                Reader::new(&self.world),
+            );
+            if !self.has_unreported {
+                scene.view.update(&mut scene.world);
+            }
+            scene
+        })
+    }
+
+    /// Holds an input; call it each frame, before [`update`](Self::update). Each tick puts the latest
+    /// value on the player's entities that have a `T`, with every flag and `bool` that was set since
+    /// the tick before. If the calls stop, the last value repeats for a quarter of a second.
+    ///
+    /// # Errors
+    /// If the client is a spectator, or a float in the value is not finite. While the client is not
+    /// in a match, the value is simply dropped.
+    pub fn set_input<T: Input<Schema = S>>(&mut self, value: T) -> Result<(), InputError> {
+        self.raw.write().set_input(T::ID, value.as_wire_bytes())
+    }
+
     /// Queues an input for the next update to send, and returns the tick that it is to be applied
     /// in. One that arrives too late for that is applied in the first tick after it does.
     ///
@@ -191,8 +254,9 @@ impl<S: Schema> Client<S> {
         self.raw.write().send(M::ID, input.as_wire_bytes())
     }
 
-    /// A value of an entity's `T` as it was a few ticks ago, blended between the ticks on either
-    /// side, so that it moves smoothly at any frame rate. `None` if the entity has no `T` now.
+    /// A value of an entity's `T`, blended between two ticks so that it moves smoothly at any frame
+    /// rate: as predicted, with corrections smoothed, or else as it was a few ticks ago. `None` if
+    /// the entity has no `T`, in the scene or the replica.
     ///
     /// ```
     /// # use arena::schema::*;
@@ -205,18 +269,30 @@ impl<S: Schema> Client<S> {
         entity: Entity,
         value: impl Fn(&T) -> V,
     ) -> Option<V> {
-        self.world.get::<T>(entity)?;
-        let raw = self.raw.read();
-        let moment = raw.clock.as_ref()?.moment;
-        let (from, to, fraction) = raw.replica.around(T::ID, entity, moment)?;
-        let read = |bytes| T::from_wire_bytes(bytes).ok().map(|t| value(&t));
-        match fraction > 0.0 {
-            true => Some(read(from)?.lerp(read(to)?, fraction)),
-            false => read(from),
-        }
+        let scene = self.scene.get().map(|scene| Reader::new(&scene.world));
+        let worlds = [Some(Reader::new(&self.world)), scene];
+        (self.raw.read()).with_span((entity, T::ID), worlds, |span| span.field(&value))
     }
 
-    /// The moment that [`interpolate`](Self::interpolate) shows, as the world's `now()` with a
+    /// The moment of the player's own entities, as the world's `now()` with a fraction. `None` unless
+    /// the client is predicting.
+    pub fn predicted_tick(&self) -> Option<f64> {
+        self.raw.read().predicted_moment().map(|(tick, _)| tick)
+    }
+
+    /// The server's handle for an entity of the scene. The two differ for a predicted spawn, which
+    /// has none until the server has confirmed it.
+    pub fn server_entity(&self, entity: Entity) -> Option<Entity> {
+        (self.raw.read().running_prediction())
+            .map_or(Some(entity), |it| it.spawns.to_server(entity))
+    }
+
+    /// What the last update corrected: each predicted value that the server did not have.
+    pub fn audit(&self) -> Vec<Correction> {
+        (self.raw.read().running_prediction()).map_or(Vec::new(), |it| it.audit())
+    }
+
+    /// The moment of all that is not predicted, as the world's `now()` with a
     /// fraction. It places what is a function of time, such as a projectile on a fixed path.
     pub fn interpolated_tick(&self) -> Option<f64> {
         let raw = self.raw.read();
@@ -241,7 +317,16 @@ impl<S: Schema> Client<S> {
     pub fn statistics(&self) -> ClientStatistics {
         let raw = self.raw.read();
         let frames = raw.input_frame().zip(raw.replica.newest_frame());
+        let counts = raw
+            .prediction
+            .as_ref()
+            .map(|it| it.counts)
+            .unwrap_or_default();
         ClientStatistics {
+            corrections: counts.corrections,
+            rollbacks: counts.rollbacks,
+            rollback_ticks: counts.rollback_ticks,
+            predicted_ticks: counts.predicted_ticks,
             connection: raw.connection().map(|c| c.statistics()).unwrap_or_default(),
             components: raw.replica.traffic(),
             input_lead_ticks: frames.map_or(0, |(input, newest)| input.saturating_sub(newest)),

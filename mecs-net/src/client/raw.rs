@@ -6,18 +6,23 @@
 //! [`RawClient::deliver_messages`] change the world. Once `ending` is set, nothing more is
 //! received.
 
+use super::ClientError;
 use super::clock::Clock;
+use super::held::HeldInput;
 use super::input_queue::InputQueue;
 use super::join::JoinOptions;
 use super::message_queue::MessageQueue;
-use super::{ClientError, InputError};
+use super::prediction::Prediction;
+use super::scene::Composer;
 use crate::link::{Conditioned, Link};
-use crate::protocol::{Bundle, Hello, LEAVING, Listing, SeatToken, Welcome, to_client};
+use crate::protocol::{
+    BASE_MARK, Bundle, HeldHeader, Hello, LEAVING, Listing, SeatToken, Welcome, to_client,
+};
 use crate::replication::{BitReader, Malformed, Replica, StateError};
 use crate::transport::{CloseReason, Connection, Connector, Event, Time, printable};
-use mecs_runtime::delta::{Assets, Follower};
+use mecs_runtime::delta::{Assets, Follower, PredictedSystems};
 use mecs_runtime::primitives::{PlayerId, Tick};
-use mecs_runtime::reflect::{MessageId, SchemaInfo};
+use mecs_runtime::reflect::SchemaInfo;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -27,7 +32,7 @@ pub(super) struct RawClient {
     pub(super) has_ticket: bool,
     /// That of the seat which it asks to resume.
     pub(super) resumed_token: Option<SeatToken>,
-    info: &'static SchemaInfo<'static>,
+    pub(super) info: &'static SchemaInfo<'static>,
     stage: Stage,
     pub(super) replica: Replica,
     /// What the replica's `complete_through` was when the world last caught up with it.
@@ -36,7 +41,16 @@ pub(super) struct RawClient {
     pub(super) seat: Option<(PlayerId, SeatToken)>,
     pub(super) ending: Option<ClientError>,
     messages: MessageQueue,
-    inputs: InputQueue,
+    pub(super) inputs: InputQueue,
+    pub(super) held: HeldInput,
+    /// Whether the newest base lacked its input.
+    pub(super) is_input_late: bool,
+    systems: Option<PredictedSystems>,
+    /// If it has a seat and predicted systems. It then has a scene too.
+    pub(super) prediction: Option<Box<Prediction>>,
+    pub(super) composer: Option<Composer>,
+    /// Kept only for its memory.
+    pub(super) value: Vec<u8>,
     pinned_assets: Option<Assets>,
     /// Content that the world has yet to get.
     new_assets: Option<Assets>,
@@ -46,7 +60,7 @@ pub(super) struct RawClient {
     is_accepted: bool,
     /// Whether the connection is to close once it has taken all reliable inputs.
     is_leaving: bool,
-    memory_bytes_max: usize,
+    pub(super) memory_bytes_max: usize,
     /// The client's own time counts from here.
     start: Time,
     updated_at: Time,
@@ -63,8 +77,8 @@ impl RawClient {
         mut link: Box<dyn Link>,
         server: SocketAddr,
         options: JoinOptions,
-        assets: Assets,
-        is_pinned: bool,
+        (assets, is_pinned): (Assets, bool),
+        systems: Option<PredictedSystems>,
     ) -> Result<Self, ClientError> {
         let (info, credentials, start) = (assets.info(), options.credentials()?, link.now());
         if let Some(conditions) = options.conditions {
@@ -99,6 +113,12 @@ impl RawClient {
             seat: None,
             ending: None,
             inputs: InputQueue::new(info),
+            held: HeldInput::new(info),
+            is_input_late: false,
+            systems,
+            prediction: None,
+            composer: None,
+            value: Vec::new(),
             messages: MessageQueue::new(info, options.memory_bytes_max / 4),
             pinned_assets: is_pinned.then_some(bundle.assets),
             new_assets: None,
@@ -145,12 +165,12 @@ impl RawClient {
         self.link.now() - self.updated_at
     }
 
-    /// Exchanges datagrams, and brings the world's state and content and the clock up to now.
+    /// Exchanges datagrams, and brings the world's state and content, the clock and the prediction up to now.
     pub(super) fn update(&mut self, world: &mut Follower<'_>) {
-        if let Err(error) = self.replica.catch_up(world) {
-            self.fail(self.explain(error));
-        }
-        self.exchange(Some(world));
+        let outcome = self.replica.catch_up(world);
+        self.check(outcome);
+        self.receive_all(Some(world));
+        let drawn = self.clock.as_ref().map(|clock| clock.moment);
         if let Some(assets) = self.new_assets.take() {
             world.set_assets(assets);
         }
@@ -163,6 +183,9 @@ impl RawClient {
                 .get_or_insert_with(|| Clock::new(rate, frame, now));
             clock.advance(frame, now);
         }
+        self.sample_input(drawn);
+        self.send_all();
+        self.predict(world.reader());
     }
 
     /// Gives the world the messages that have arrived. Returns why the client has ended, once no
@@ -170,24 +193,49 @@ impl RawClient {
     pub(super) fn deliver_messages(&mut self, world: &mut Follower<'_>) -> Option<ClientError> {
         self.replica.report_hidden(world);
         world.clear_messages();
-        if let Err(error) = self
-            .messages
-            .deliver(world, self.seat.map(|(player, _)| player))
-        {
-            self.fail(self.explain(error));
-        }
+        let (player, newest) = (self.player(), self.replica.newest_frame().unwrap_or(0));
+        let outcome = self.messages.deliver(world, player, &mut |arrival| {
+            if let Some(composer) = &mut self.composer {
+                composer.add_message(arrival, self.prediction.as_deref_mut(), newest);
+            }
+        });
+        self.check(outcome);
         world.publish_messages();
         self.ending.clone().filter(|_| self.messages.is_empty())
     }
 
-    /// Takes what has arrived, and sends what is due. Without a world, state waits for `update`.
-    pub(super) fn exchange(&mut self, world: Option<&mut Follower<'_>>) {
+    pub(super) fn player(&self) -> Option<PlayerId> {
+        self.seat.map(|(player, _)| player)
+    }
+
+    /// Takes what has arrived, and sends what is due. State waits for `update`.
+    pub(super) fn exchange(&mut self) {
+        self.receive_all(None);
+        self.send_all();
+    }
+
+    fn receive_all(&mut self, world: Option<&mut Follower<'_>>) {
         if self.ending.is_none()
-            && let Err(error) = self.receive(world).and_then(|()| self.send_inputs())
+            && let Err(error) = self.receive(world)
+        {
+            self.fail(error);
+        }
+    }
+
+    fn send_all(&mut self) {
+        if self.ending.is_none()
+            && let Err(error) = self.send_inputs()
         {
             self.fail(error);
         }
         self.flush();
+    }
+
+    /// Ends the client if its state cannot go on.
+    pub(super) fn check(&mut self, outcome: Result<(), StateError>) {
+        if let Err(error) = outcome {
+            self.fail(self.explain(error));
+        }
     }
 
     fn fail(&mut self, error: ClientError) {
@@ -213,7 +261,13 @@ impl RawClient {
         let mut outcome = Ok(false);
         connection.receive_from(&*self.link, |_, payload| {
             if self.is_accepted && outcome.is_ok() {
-                outcome = self.replica.receive_into(world.as_deref_mut(), payload);
+                outcome =
+                    take_base(self.prediction.as_deref_mut(), payload).and_then(
+                        |state| match state {
+                            [] if !payload.is_empty() => Ok(true),
+                            _ => self.replica.receive_into(world.as_deref_mut(), state),
+                        },
+                    );
             }
             outcome == Ok(true)
         })?;
@@ -223,7 +277,8 @@ impl RawClient {
                 Event::Reliable(message) => self.read(message, true)?,
                 Event::Unreliable(message) => self.read(message, false)?,
                 Event::Closed(reason) => return Err(ClientError::Closed(reason)),
-                Event::Acknowledged(_) | Event::Lost(_) => {}
+                Event::Acknowledged(number) => self.held.answer(number.get(), true),
+                Event::Lost(number) => self.held.answer(number.get(), false),
             }
         }
         Ok(())
@@ -239,6 +294,12 @@ impl RawClient {
                 let welcome = Welcome::read(&answer).map_err(|cause| self.explain(cause.into()))?;
                 (self.seat, self.is_accepted) = (welcome.seat, true);
                 self.inputs.inputs_per_tick_max = welcome.inputs_per_tick_max;
+                if let Some((systems, player)) = self.systems.zip(self.player()) {
+                    let prediction =
+                        Prediction::new((self.info, systems), player, &mut self.replica);
+                    self.prediction = Some(Box::new(prediction));
+                    self.keep_scene();
+                }
             }
         }
         Ok(())
@@ -261,7 +322,7 @@ impl RawClient {
                 ],
                 None,
             ) if self.is_accepted => self.read_bundle(part, *kind == to_client::BUNDLE),
-            ([to_client::MESSAGES, ..], _) if self.is_accepted => {
+            ([to_client::MESSAGES | to_client::TIMED_MESSAGES, ..], _) if self.is_accepted => {
                 self.messages.push(message, is_reliable)
             }
             _ => Err(Malformed("a message is unknown or out of place").into()),
@@ -316,25 +377,25 @@ impl RawClient {
 
     fn flush(&mut self) {
         if let Stage::Connected(connection) = &mut self.stage {
-            connection.flush(self.link.now(), &*self.link, |_, _| 0);
+            connection.flush(self.link.now(), &*self.link, |number, payload| {
+                let prediction = self.prediction.as_deref();
+                let header = HeldHeader {
+                    column_count: prediction.map_or(0, |it| it.columns.ids().len()),
+                    base_frame: prediction.map_or(0, |it| it.bases.header.frame),
+                    first_frame: 0,
+                };
+                self.held.write(header, number.get(), payload)
+            });
         }
     }
 
-    /// The first frame that an input of this moment can aim at.
-    pub(super) fn input_frame(&self) -> Option<u64> {
+    /// What an input must allow for on its way, unless none can be sent.
+    pub(super) fn round_trip(&self) -> Option<Duration> {
         let connection = self
             .connection()
             .filter(|connection| connection.is_open() && !self.is_leaving)?;
         let statistics = connection.statistics();
-        let round_trip = statistics.round_trip? + statistics.jitter;
-        Some(self.clock.as_ref()?.input_frame(round_trip))
-    }
-
-    pub(super) fn send(&mut self, id: MessageId, value: &[u8]) -> Result<Tick, InputError> {
-        let earliest = self.input_frame().ok_or(InputError::NotConnected)?;
-        self.seat.ok_or(InputError::Spectator)?;
-        let frame = self.inputs.push(id, value, earliest)?;
-        Ok(self.replica.tick_of(frame))
+        Some(statistics.round_trip? + statistics.jitter)
     }
 
     /// Begins to close, after the inputs that are queued.
@@ -352,4 +413,17 @@ impl RawClient {
         self.abort(may_return && !self.is_leaving);
         self.flush();
     }
+}
+
+/// Takes the part of a base that a payload may start with, and returns the state that follows.
+fn take_base<'a>(
+    prediction: Option<&mut Prediction>,
+    payload: &'a [u8],
+) -> Result<&'a [u8], StateError> {
+    let (Some(prediction), [BASE_MARK, rest @ ..]) = (prediction, payload) else {
+        return Ok(payload);
+    };
+    let reader = &mut BitReader::new(rest);
+    prediction.receive(reader)?;
+    Ok(&rest[reader.position() / 8..])
 }

@@ -1,16 +1,22 @@
 //! What a client and a match say to each other besides state. `docs/wire-replication.md` has the
 //! format.
 
+mod base;
 mod content;
 mod greeting;
+mod held;
 mod listing;
 mod messages;
+mod snapshot;
 
+pub(crate) use base::{BASE_MARK, BaseHeader, PART_BYTES, window_frames};
 pub(crate) use content::Bundle;
 pub use greeting::SeatToken;
 pub(crate) use greeting::{Hello, Welcome};
+pub(crate) use held::{HeldHeader, InputLayout, Sample};
 pub(crate) use listing::Listing;
 pub(crate) use messages::{MessageCodec, Packed};
+pub(crate) use snapshot::{Columns, Row, SNAPSHOT_BYTES_MAX, Snapshot};
 
 /// The first byte of each transport message from a client.
 pub(crate) mod to_server {
@@ -27,6 +33,16 @@ pub(crate) mod to_client {
     pub(crate) const CONTENT_DIFFERS: u8 = 3;
     /// Some of a bundle that is too large for one message. The rest follows.
     pub(crate) const BUNDLE_PART: u8 = 4;
+    /// Messages after their frame, for a client that has sent a payload.
+    pub(crate) const TIMED_MESSAGES: u8 = 5;
+}
+
+/// The bits of the byte before each message to a client.
+pub(crate) mod message_flags {
+    /// It is for this player alone.
+    pub(crate) const PRIVATE: u8 = 1;
+    /// A predicted system sent it from one of this player's entities.
+    pub(crate) const PREDICTED: u8 = 2;
 }
 
 /// A client that closes with this reason gives up its seat.

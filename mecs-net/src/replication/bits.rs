@@ -118,7 +118,7 @@ impl<'a> BitReader<'a> {
         self.position >= self.bytes.len() * 8
     }
 
-    pub(super) fn position(&self) -> usize {
+    pub(crate) fn position(&self) -> usize {
         self.position
     }
 

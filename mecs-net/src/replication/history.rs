@@ -58,8 +58,22 @@ impl History {
 
     #[inline]
     pub(super) fn as_of(&self, cell: Cell, frame: u64) -> Option<Held<'_>> {
-        let size = self.layout.columns[cell.column].size;
-        self.track(cell)?.as_of(frame, size)?.held
+        self.version(cell, frame)?.held
+    }
+
+    /// The last version up to a frame.
+    #[inline]
+    pub(super) fn version(&self, cell: Cell, frame: u64) -> Option<Version<'_>> {
+        self.track(cell)?
+            .as_of(frame, self.layout.columns[cell.column].size)
+    }
+
+    /// The frame of a cell's latest version, or 0.
+    #[inline]
+    pub(super) fn latest_frame(&self, cell: Cell) -> u64 {
+        self.table
+            .block(cell)
+            .map_or(0, |block| block.frames[cell.slot % BLOCK_SLOTS])
     }
 
     /// Adds a version, and returns whether it is later than all that the cell had.
@@ -136,7 +150,7 @@ const HEADER_BYTES: usize = 12;
 const FRAME_SHIFT: u32 = 10;
 
 /// Frames stay below this, to fit a stamp.
-pub(super) const FRAME_LIMIT: u64 = 1 << (u64::BITS - FRAME_SHIFT);
+pub(crate) const FRAME_LIMIT: u64 = 1 << (u64::BITS - FRAME_SHIFT);
 
 /// One cell's versions, in order of frame and end to end in one buffer. Each has a stamp of 8 bytes
 /// (frame, ramp and state), a generation of 4 bytes, and the value, whose size the caller knows.
@@ -150,6 +164,8 @@ pub(super) struct Version<'a> {
     /// Over how many frames before `frame` the value moved here, for interpolation.
     pub(super) ramp: u8,
     pub(super) held: Option<Held<'a>>,
+    /// If an entity is absent because it has left sight, its generation; otherwise 0.
+    pub(super) left_sight: u32,
 }
 
 impl Track {
@@ -167,11 +183,13 @@ impl Track {
     fn version_at(&self, offset: usize, size: usize) -> Version<'_> {
         let stamp = self.stamp_at(offset);
         let (header, bytes) = self.0[offset..offset + HEADER_BYTES + size].split_at(HEADER_BYTES);
+        let generation = u32::from_le_bytes([header[8], header[9], header[10], header[11]]);
         Version {
+            left_sight: if stamp & 1 == 0 { generation } else { 0 },
             frame: stamp >> FRAME_SHIFT,
             ramp: (stamp >> 2) as u8,
             held: (stamp & 1 != 0).then_some(Held {
-                generation: u32::from_le_bytes([header[8], header[9], header[10], header[11]]),
+                generation,
                 enabled: stamp & 2 != 0,
                 bytes,
             }),
@@ -261,7 +279,10 @@ impl Track {
                 self.0.extend_from_slice(&held.generation.to_le_bytes());
                 self.0.extend_from_slice(held.bytes);
             }
-            None => self.0.resize(end + stride, 0),
+            None => {
+                self.0.extend_from_slice(&version.left_sight.to_le_bytes());
+                self.0.resize(end + stride, 0);
+            }
         }
         if offset < end {
             self.0[offset..].rotate_right(stride);
@@ -311,7 +332,16 @@ mod tests {
                         bytes,
                     });
                     let ramp = frame as u8;
-                    track.insert(Version { frame, ramp, held }, 3, floor);
+                    track.insert(
+                        Version {
+                            frame,
+                            ramp,
+                            held,
+                            left_sight: 0,
+                        },
+                        3,
+                        floor,
+                    );
                     model.insert(frame, held.map(|held| (held.enabled, bytes.to_vec())));
                 }
                 for asked in floor..=now {

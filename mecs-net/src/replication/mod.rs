@@ -11,7 +11,8 @@
 //! *baseline*, a frame that the client has acknowledged for that part, as a difference from its
 //! value then. It depends on no client, so the [`Publisher`] encodes it once for all who share the
 //! baseline. A client's [`Subscription`] holds only frame numbers: what is acknowledged and what is
-//! on its way. The [`Replica`] applies the facts to a world.
+//! on its way. The [`Replica`] applies the facts to a world, and each
+//! [`mirror`] to another.
 //!
 //! In a schema with secrets, clients get different facts. Each one's [`interest`] picks out those that
 //! it may have, and its [`cell_progress`] gathers them into chunks, which equal lists still share.
@@ -27,6 +28,7 @@ mod interest;
 mod journal;
 mod layout;
 mod list_cache;
+mod mirror;
 mod page_progress;
 mod payload;
 mod publisher;
@@ -36,8 +38,11 @@ mod spans;
 mod subscription;
 
 pub(crate) use bits::{BitReader, Malformed};
+pub(crate) use history::FRAME_LIMIT;
 pub use layout::ComponentTraffic;
+pub(crate) use mirror::Showing;
 pub use publisher::Publisher;
+pub(crate) use replica::MirrorId;
 pub use replica::{HashCheck, Replica, StateError};
 pub use subscription::Subscription;
 

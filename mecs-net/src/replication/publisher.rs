@@ -10,9 +10,8 @@ use super::history::FRAME_LIMIT;
 use super::journal::{Baseline, Journal};
 use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE, hash_term};
 use super::list_cache::ListCache;
-use mecs_runtime::delta::{Change, ChangeFeed, Held, Leader};
-use mecs_runtime::primitives::PlayerId;
-use mecs_runtime::reflect::{MessageId, SchemaInfo};
+use mecs_runtime::delta::{Change, ChangeFeed, Held, Leader, Outgoing};
+use mecs_runtime::reflect::SchemaInfo;
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
@@ -79,7 +78,7 @@ impl Publisher {
         &mut self,
         world: &mut Leader<'_>,
         covered: u64,
-        mut send: impl FnMut(MessageId, Option<PlayerId>, &[u8]),
+        mut send: impl FnMut(Outgoing<'_>),
     ) {
         let oldest = (self.frame + 1).saturating_sub(self.journal.layout.baseline_age_max);
         let wanted = covered.saturating_sub(KEY_INTERVAL - 1);
@@ -98,11 +97,7 @@ impl Publisher {
                 let layout = &self.journal.layout;
                 self.record(layout.cell(layout.column_of(id), slot), held);
             }
-            Change::Sent {
-                id,
-                recipient,
-                bytes,
-            } => send(id, recipient, bytes),
+            Change::Sent(message) => send(message),
         });
         self.changes = changes;
         self.record_entities();

@@ -10,14 +10,16 @@ use super::blocks::{BLOCK_SLOTS, PAGE_BLOCKS};
 use super::chunk::{ChunkHeader, Section};
 use super::history::{History, Version};
 use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE, hash_term};
+use super::mirror::{Mirror, Showing};
 use super::payload::{Completion, FRAME_END_MARK, FrameEnd, PayloadHeader};
-use mecs_runtime::delta::{Bits, Follower, GENERATION_MAX, Held, PAGE_SLOTS, Reader};
+use mecs_runtime::delta::{Bits, Follower, GENERATION_MAX, Held, PAGE_SLOTS, Reader, Span};
 use mecs_runtime::primitives::{Entity, Tick};
 use mecs_runtime::reflect::{ComponentId, InvalidBytes, SchemaInfo};
 use std::collections::BTreeMap;
 
 /// Applies state datagrams to a world, and remembers its recent past.
 pub struct Replica {
+    info: &'static SchemaInfo<'static>,
     history: History,
     section: Section,
     completion: Completion,
@@ -32,6 +34,7 @@ pub struct Replica {
     deferred: BTreeMap<(usize, usize), [u64; PAGE_BLOCKS]>,
     /// By slot: the entities whose latest news is that they left sight, until the world is told.
     hidden: BTreeMap<u32, Entity>,
+    mirrors: Vec<Mirror>,
     /// By column.
     received_bits: Vec<u64>,
     /// What the world's pages of values take.
@@ -40,6 +43,10 @@ pub struct Replica {
     page_bytes: usize,
     memory_bytes_max: usize,
 }
+
+/// One of a replica's mirrors.
+#[derive(Clone, Copy)]
+pub(crate) struct MirrorId(usize);
 
 /// A replica's state in one tick, beside the server's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +94,9 @@ impl Replica {
         let history = History::new(info);
         let column_count = history.layout.columns.len();
         Self {
+            info,
             history,
+            mirrors: Vec::new(),
             section: Section::default(),
             completion: Completion::default(),
             newest: None,
@@ -218,10 +227,11 @@ impl Replica {
     /// Makes room for a page, unless that or what came before is too much.
     fn reach(&mut self, page: usize) -> Result<(), StateError> {
         let page_count = self.heard.len().max(page + 1);
-        let bytes = page_count.saturating_mul(self.page_bytes);
-        if bytes.saturating_add(self.column_bytes + self.history.memory_bytes())
-            > self.memory_bytes_max
-        {
+        let world_bytes = page_count
+            .saturating_mul(self.page_bytes)
+            .saturating_add(self.column_bytes);
+        let bytes = world_bytes.saturating_mul(1 + self.mirrors.len());
+        if bytes.saturating_add(self.history.memory_bytes()) > self.memory_bytes_max {
             return Err(StateError::TooLarge);
         }
         self.heard.resize(page_count, Default::default());
@@ -268,7 +278,17 @@ impl Replica {
             let before = heard.into_iter().find(|&heard| heard < frame);
             let unmoved = before.max(header.base).max(whole).unwrap_or(0);
             let ramp = (frame - unmoved).min(u8::MAX.into()) as u8;
-            if !self.history.insert(cell, Version { frame, ramp, held }) {
+            self.mirrors.iter_mut().for_each(|mirror| mirror.mark(cell));
+            let left_sight = hidden.map_or(0, Entity::generation);
+            if !self.history.insert(
+                cell,
+                Version {
+                    frame,
+                    ramp,
+                    held,
+                    left_sight,
+                },
+            ) {
                 continue;
             }
             match &mut world {
@@ -291,6 +311,11 @@ impl Replica {
     /// The latest frame that any datagram was about.
     pub fn newest_frame(&self) -> Option<u64> {
         self.newest.map(|(frame, _)| frame)
+    }
+
+    /// The earliest frame whose state it still has.
+    pub(crate) fn oldest_frame(&self) -> u64 {
+        self.history.floor()
     }
 
     /// The world's `now()` in a frame near the latest.
@@ -336,15 +361,14 @@ impl Replica {
         })
     }
 
-    /// The values of a replicated component on either side of `frame` plus `fraction`, and how far
-    /// that moment is from the first to the second.
+    /// The motion of a replicated component at `frame` plus `fraction`. Its bytes are as they arrived.
     #[inline]
-    pub fn around(
+    pub(crate) fn span(
         &self,
         id: ComponentId,
         entity: Entity,
         (frame, fraction): (u64, f32),
-    ) -> Option<(&[u8], &[u8], f32)> {
+    ) -> Option<Span<'_>> {
         let layout = &self.history.layout;
         let column = layout.column_of(id);
         let size = layout
@@ -357,19 +381,67 @@ impl Replica {
         let (earlier, mut later) = track.split(frame, size);
         let Some((from, from_bytes)) = earlier.and_then(own) else {
             let (_, first) = later.find_map(own)?;
-            return Some((first, first, 0.0));
+            return Some(Span::still(first));
         };
         let Some((to, to_bytes)) = later.next().and_then(own) else {
-            return Some((from_bytes, from_bytes, 0.0));
+            return Some(Span::still(from_bytes));
         };
         let ramp = (to.frame - from.frame).min(to.ramp.into()) as f32;
         let remaining = (to.frame - frame) as f32 - fraction;
-        Some((from_bytes, to_bytes, (1.0 - remaining / ramp).max(0.0)))
+        Some(Span::of_move(
+            (self.info, id),
+            [from_bytes, to_bytes],
+            ramp,
+            1.0 - remaining / ramp,
+        ))
     }
 
     /// What each component has cost.
     pub fn traffic(&self) -> Vec<ComponentTraffic> {
         self.history.layout.traffic(&self.received_bits)
+    }
+}
+
+/// Further worlds.
+impl Replica {
+    /// For an empty world, which is to have some of the components.
+    pub(crate) fn add_mirror(&mut self, wants: impl Fn(ComponentId) -> bool) -> MirrorId {
+        self.mirrors
+            .push(Mirror::new(self.info, &self.history, wants));
+        MirrorId(self.mirrors.len() - 1)
+    }
+
+    /// Brings a mirror's world up to a frame from `oldest_frame` on.
+    pub(crate) fn show(
+        &mut self,
+        id: MirrorId,
+        world: &mut Follower<'_>,
+        showing: &Showing<'_>,
+    ) -> Result<(), InvalidBytes> {
+        self.mirrors[id.0].show(&self.history, world, showing)
+    }
+
+    /// Has the next `show` look at a slot again.
+    pub(crate) fn mark_slot(&mut self, id: MirrorId, slot: u32) {
+        let cell = self.history.layout.cell(ENTITY_COLUMN, slot);
+        if cell.page < self.heard.len() {
+            self.mirrors[id.0].mark(cell);
+        }
+    }
+
+    /// Has it look at everything again.
+    pub(crate) fn mark_all(&mut self, id: MirrorId) {
+        self.mirrors[id.0].mark_all(&self.history);
+    }
+
+    /// Makes room for a slot, and returns how many of the world's pages it has room for.
+    pub(crate) fn reserve(&mut self, slot: u32) -> Result<u32, StateError> {
+        self.reach(self.history.layout.cell(ENTITY_COLUMN, slot).page)?;
+        // Slots are 32 bits, and predicted spawns need some beyond these.
+        let page_count = self.heard.len() as u32 - 1;
+        (page_count < 1 << 22)
+            .then_some(page_count)
+            .ok_or(StateError::TooLarge)
     }
 }
 
@@ -417,11 +489,7 @@ fn show(
 ) -> Result<(), InvalidBytes> {
     let slot = cell.world_slot();
     if let Some(id) = history.layout.columns[cell.column].id {
-        match held.filter(|_| is_shown(history, cell, held)) {
-            Some(held) => world.write(id, slot, held.bytes, held.enabled)?,
-            None => world.erase(id, slot),
-        }
-        return Ok(());
+        return world.set(id, slot, held.filter(|_| is_shown(history, cell, held)));
     }
     let generation = held.map(|held| held.generation);
     if generation != world.reader().generation(slot) {

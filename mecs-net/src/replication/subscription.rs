@@ -78,7 +78,7 @@ impl Subscription {
         }
     }
 
-    fn is_due(&self, publisher: &Publisher) -> bool {
+    pub(crate) fn is_due(&self, publisher: &Publisher) -> bool {
         let idle_interval = publisher.tick_rate.div_ceil(IDLE_PAYLOAD_RATE).into();
         let has_work = match &self.progress {
             Progress::Pages(pages) => pages.has_work(),
@@ -91,7 +91,7 @@ impl Subscription {
     }
 
     /// Replaces `out` with the next datagram, of at most `capacity` bytes, if one is due.
-    /// `capacity` is at least `PAYLOAD_BYTES_MIN`. `tag` names it to `answer`, and only ever grows.
+    /// With less than `PAYLOAD_BYTES_MIN` it may have no chunk. `tag` names it to `answer`, and only ever grows.
     pub fn write(
         &mut self,
         publisher: &mut Publisher,

@@ -105,7 +105,7 @@ impl Inputs {
                 packed.clear();
                 packed.extend(bytes.drain(..length as usize));
                 let value = codec.unpack(Packed { id, bytes: packed }, buffer);
-                let is_valid = check_input(codec.info(), id, value).is_ok()
+                let is_valid = check_input(codec.info().types, codec.info()[id].ty, value).is_ok()
                     && world.input(player, id, value).is_ok();
                 self.refused += u64::from(!is_valid);
             }

@@ -4,7 +4,9 @@
 //! a world and serves its clients; it waits for nothing and is told the time. A [`Server`] joins
 //! the two on the caller's thread, and a [`Host`](crate::Host) on threads of its own.
 
+mod bases;
 mod game;
+mod held;
 mod inputs;
 mod raw;
 mod router;

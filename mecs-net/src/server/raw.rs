@@ -7,12 +7,15 @@
 
 use super::JoinRequest;
 use super::seats::{Holder, Seats};
-use super::session::{ClientContent, EncodedMessage, Session, TickMessages};
+use super::session::{ClientContent, EncodedMessage, Formats, Session, TickMessages};
 use crate::link::Link;
-use crate::protocol::{Bundle, Hello, Listing, MessageCodec, SeatToken, Welcome, to_client};
+use crate::protocol::{
+    Bundle, Columns, Hello, InputLayout, Listing, MessageCodec, SeatToken, Snapshot, Welcome,
+    to_client,
+};
 use crate::replication::Publisher;
 use crate::transport::{Datagram, Role, Time};
-use mecs_runtime::delta::Leader;
+use mecs_runtime::delta::{Leader, Outgoing, Reader};
 use mecs_runtime::primitives::{Entity, PlayerId};
 use mecs_runtime::reflect::Recipient;
 use std::time::Duration;
@@ -23,11 +26,13 @@ pub(super) struct RawMatch {
     pub(super) seats: Seats,
     pub(super) publisher: Publisher,
     bundle: Bundle,
-    inputs: MessageCodec,
+    formats: Formats,
     events: MessageCodec,
     outgoing: TickMessages,
     arrivals: Vec<(Time, Datagram)>,
     scratch: [Vec<u8>; 2],
+    owned: Vec<(PlayerId, Entity)>,
+    snapshot: Snapshot,
 }
 
 pub(super) struct Limits {
@@ -54,11 +59,17 @@ impl RawMatch {
             seats: Seats::default(),
             publisher: Publisher::new(info, world.reader().now()),
             bundle,
-            inputs: MessageCodec::new(info, Recipient::Server),
+            formats: Formats {
+                messages: MessageCodec::new(info, Recipient::Server),
+                held: InputLayout::new(info),
+                columns: Columns::new(info),
+            },
             events: MessageCodec::new(info, Recipient::Clients),
             outgoing: TickMessages::default(),
             arrivals: Vec::new(),
             scratch: Default::default(),
+            owned: Vec::new(),
+            snapshot: Snapshot::default(),
         }
     }
 
@@ -68,7 +79,7 @@ impl RawMatch {
             Err(reason) => return join.refuse(&reason, link),
         };
         self.follow_content(world);
-        let info = self.inputs.info();
+        let info = self.events.info();
         let schema_differs = hello.fingerprint != info.fingerprint;
         let (mut answer, mut player) = (Vec::new(), None);
         if !(schema_differs || hello.is_pinned && hello.content_hash != self.bundle.hash) {
@@ -95,6 +106,9 @@ impl RawMatch {
                 unsent: None,
             },
             subscription: None,
+            wants_frames: false,
+            bases: None,
+            is_states_turn: false,
         };
         if schema_differs {
             let listing = Listing::of_schema(info);
@@ -146,6 +160,7 @@ impl RawMatch {
         }
         seat.holder = Holder::Connection(join.request.id());
         seat.inputs.restart();
+        seat.held.restart();
         *seat.token.get_or_insert(join.token)
     }
 
@@ -159,7 +174,8 @@ impl RawMatch {
     pub(super) fn receive(&mut self) {
         let frame = self.publisher.frame();
         self.sessions.retain_mut(|session| {
-            session.receive(&mut self.seats, &self.inputs, frame, &mut self.arrivals)
+            let buffers = (&mut self.arrivals, &mut self.scratch);
+            session.receive(&mut self.seats, &self.formats, frame, buffers)
         });
     }
 
@@ -168,7 +184,18 @@ impl RawMatch {
         self.seats.expire(world, now, self.limits.reconnect_grace);
         let due = (self.publisher.frame(), self.limits.inputs_per_tick_max);
         for (&player, seat) in &mut self.seats.by_player {
-            (seat.inputs).apply((world, player), &self.inputs, due, &mut self.scratch);
+            (seat.inputs).apply(
+                (world, player),
+                &self.formats.messages,
+                due,
+                &mut self.scratch,
+            );
+            (seat.held).apply(
+                &self.formats.held,
+                (world, player),
+                due.0,
+                &mut self.scratch[0],
+            );
         }
     }
 
@@ -183,29 +210,65 @@ impl RawMatch {
             .map(|subscription| subscription.covered())
             .min();
         let covered = covered.unwrap_or(u64::MAX);
-        self.publisher
-            .capture(world, covered, |id, recipient, value| {
-                let start = bytes.len();
-                bytes.push(recipient.is_some().into());
-                self.events.write(id, value, bytes);
-                let info = self.events.info();
-                let offset = info[id]
-                    .target_offset
-                    .filter(|_| !info.visibility.is_empty());
-                let target = offset.map(|offset| &value[offset as usize..][..size_of::<Entity>()]);
-                messages.push(EncodedMessage {
-                    recipient,
-                    target: target.map(mecs_runtime::bytemuck::pod_read_unaligned),
-                    is_reliable: info[id].reliable,
-                    bytes: start..bytes.len(),
-                });
+        self.publisher.capture(world, covered, |message| {
+            let Outgoing {
+                id,
+                recipient,
+                predictor,
+                bytes: value,
+            } = message;
+            let start = bytes.len();
+            self.events.write(id, value, bytes);
+            let info = self.events.info();
+            let offset = info[id]
+                .target_offset
+                .filter(|_| !info.visibility.is_empty());
+            let target = offset.map(|offset| &value[offset as usize..][..size_of::<Entity>()]);
+            messages.push(EncodedMessage {
+                recipient,
+                predictor,
+                target: target.map(mecs_runtime::bytemuck::pod_read_unaligned),
+                is_reliable: info[id].reliable,
+                bytes: start..bytes.len(),
             });
+        });
         for session in &mut self.sessions {
             session.sync_content(&self.bundle, &self.publisher);
             if let Some(subscription) = &mut session.subscription {
                 subscription.advance(&self.publisher, world.reader());
             }
             session.send_messages(&self.outgoing, &self.publisher, &mut self.scratch[0]);
+        }
+        self.publish_bases(world.reader());
+    }
+
+    fn publish_bases(&mut self, world: Reader<'_>) {
+        if self.sessions.iter().all(|session| session.bases.is_none()) {
+            return;
+        }
+        self.owned.clear();
+        self.owned.extend(world.owned());
+        self.owned.sort_unstable();
+        // Content comes before all state.
+        for session in self
+            .sessions
+            .iter_mut()
+            .filter(|it| it.subscription.is_some())
+        {
+            if let Some(seat) = self.seats.held_by(session.player, session.connection.id())
+                && let Some(bases) = session.bases.as_mut().filter(|it| !it.is_midway())
+            {
+                let start = self.owned.partition_point(|it| Some(it.0) < session.player);
+                let own = self.owned[start..]
+                    .iter()
+                    .take_while(|it| Some(it.0) == session.player);
+                (self.formats.columns).write(world, own.map(|it| it.1), &mut self.snapshot);
+                bases.set(
+                    self.publisher.frame(),
+                    seat.held.applied,
+                    &self.snapshot.bytes,
+                );
+            }
         }
     }
 
@@ -232,7 +295,7 @@ impl RawMatch {
     /// Sends what is due, and returns when more will be.
     pub(super) fn flush(&mut self, now: Time, link: &dyn Link) -> Time {
         let deadlines = self.sessions.iter_mut().map(|session| {
-            session.flush(now, link, &mut self.publisher, &mut self.scratch[0]);
+            session.flush(now, link, &mut self.publisher, &mut self.scratch);
             session.connection.poll_deadline()
         });
         deadlines.min().unwrap_or(Time::NEVER)

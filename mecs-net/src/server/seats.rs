@@ -4,6 +4,7 @@
 //! Whenever a tick starts, a player who has ever had a seat is in the world exactly if it still has
 //! one. [`Seats::reconcile`] restores that after the host has had the chance to replace the world.
 
+use super::held::HeldQueue;
 use super::inputs::Inputs;
 use crate::protocol::SeatToken;
 use crate::ranges::Ranges;
@@ -28,6 +29,7 @@ pub(super) struct Seat {
     /// Whether a client was ever heard from in it.
     pub(super) was_used: bool,
     pub(super) inputs: Inputs,
+    pub(super) held: HeldQueue,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +46,7 @@ impl Seat {
     pub(super) fn revoke(&mut self) {
         self.holder = Holder::Gone;
         self.inputs.discard();
+        self.held.restart();
     }
 }
 
@@ -56,6 +59,7 @@ impl Seats {
             holder: Holder::Reconnecting(None),
             was_used: false,
             inputs: Inputs::default(),
+            held: HeldQueue::default(),
         })
     }
 

@@ -4,11 +4,13 @@
 //! of one, is on its way at a time. A reliable message is never skipped: if one cannot be queued,
 //! the connection is closed.
 
+use super::bases::BaseSender;
 use super::router::Inbox;
 use super::seats::{Holder, Seats};
 use crate::link::Link;
 use crate::protocol::{
-    BATCH_BYTES_MAX, Bundle, LEAVING, Listing, MessageCodec, to_client, to_server,
+    BATCH_BYTES_MAX, Bundle, Columns, HeldHeader, InputLayout, LEAVING, Listing, MessageCodec,
+    message_flags, to_client, to_server,
 };
 use crate::replication::{BitReader, Malformed, PAYLOAD_BYTES_MIN, Publisher, Subscription};
 use crate::sync::lock;
@@ -16,6 +18,7 @@ use crate::transport::{
     Claims, CloseReason, Connection, Datagram, Event, PAYLOAD_BYTES_MAX, SendError, Statistics,
     Time,
 };
+use crate::varint::put_varint;
 use mecs_runtime::delta::Viewer;
 use mecs_runtime::primitives::{Entity, PlayerId};
 use std::net::SocketAddr;
@@ -24,6 +27,9 @@ use std::sync::Arc;
 
 /// A client is sent one part of a large bundle at a time, so this is all that it adds to the server.
 const BUNDLE_PART_BYTES_MAX: usize = 1 << 20;
+
+/// State shares a payload with a base if that leaves it this much.
+const SHARED_BYTES_MIN: usize = 128;
 
 const _: () = assert!(PAYLOAD_BYTES_MAX >= PAYLOAD_BYTES_MIN);
 
@@ -55,6 +61,19 @@ pub(super) struct Session {
     pub(super) content: ClientContent,
     /// `None` until the client has its content.
     pub(super) subscription: Option<Subscription>,
+    /// Whether its messages are to say their frames, as a scene needs.
+    pub(super) wants_frames: bool,
+    /// If it predicts.
+    pub(super) bases: Option<BaseSender>,
+    /// A base has kept state waiting, so the next payload has none.
+    pub(super) is_states_turn: bool,
+}
+
+/// How what a client sends is laid out.
+pub(super) struct Formats {
+    pub(super) messages: MessageCodec,
+    pub(super) held: InputLayout,
+    pub(super) columns: Columns,
 }
 
 pub(super) struct ClientContent {
@@ -75,6 +94,8 @@ pub(super) struct TickMessages {
 
 pub(super) struct EncodedMessage {
     pub(super) recipient: Option<PlayerId>,
+    /// The player whose client sends a copy to itself.
+    pub(super) predictor: Option<PlayerId>,
     /// The entity that a client must have seen, if the schema can hide one.
     pub(super) target: Option<Entity>,
     pub(super) is_reliable: bool,
@@ -86,14 +107,38 @@ impl Session {
     pub(super) fn receive(
         &mut self,
         seats: &mut Seats,
-        codec: &MessageCodec,
+        formats: &Formats,
         frame: u64,
-        arrivals: &mut Vec<(Time, Datagram)>,
+        (arrivals, scratch): (&mut Vec<(Time, Datagram)>, &mut [Vec<u8>; 2]),
     ) -> bool {
+        let (codec, id) = (&formats.messages, self.connection.id());
         std::mem::swap(&mut *lock(&self.inbox), arrivals);
         for (time, datagram) in arrivals.iter() {
+            let mut outcome = Ok(());
             self.connection
-                .handle_datagram(*time, datagram, |_, _| false);
+                .handle_datagram(*time, datagram, |_, payload| {
+                    let reader = &mut BitReader::new(payload);
+                    self.wants_frames = true;
+                    outcome = HeldHeader::read(reader).and_then(|header| {
+                        let Some(seat) = seats.held_by(self.player, id) else {
+                            return Ok(());
+                        };
+                        let info = formats.columns.info;
+                        // A client with other systems than the server's may have other columns.
+                        if header.column_count == formats.columns.ids().len() && info.predicts() {
+                            let bases = self.bases.get_or_insert_with(|| BaseSender::new(info));
+                            bases.acknowledged = bases.acknowledged.max(header.base_frame);
+                        }
+                        (seat.held).receive(
+                            &formats.held,
+                            (reader, header.first_frame),
+                            frame,
+                            scratch,
+                        )
+                    });
+                    true
+                });
+            self.expel_if_malformed(outcome, seats);
         }
         arrivals.clear();
         while let Some(event) = self.connection.poll_event() {
@@ -111,15 +156,19 @@ impl Session {
                     return false;
                 }
             };
-            if let Err(Malformed(cause)) = outcome {
-                self.connection
-                    .abort(&format!("the client broke the protocol: {cause}"));
-                if let Some(seat) = seats.held_by(self.player, self.connection.id()) {
-                    seat.revoke();
-                }
-            }
+            self.expel_if_malformed(outcome, seats);
         }
         true
+    }
+
+    fn expel_if_malformed(&mut self, outcome: Result<(), Malformed>, seats: &mut Seats) {
+        if let Err(Malformed(cause)) = outcome {
+            self.connection
+                .abort(&format!("the client broke the protocol: {cause}"));
+            if let Some(seat) = seats.held_by(self.player, self.connection.id()) {
+                seat.revoke();
+            }
+        }
     }
 
     fn read(
@@ -233,11 +282,22 @@ impl Session {
                 .peekable();
             while messages.peek().is_some() {
                 batch.clear();
-                batch.push(to_client::MESSAGES);
+                if self.wants_frames {
+                    batch.push(to_client::TIMED_MESSAGES);
+                    put_varint(batch, publisher.frame());
+                } else {
+                    batch.push(to_client::MESSAGES);
+                }
                 let mut has_secret = false;
                 while let Some(message) =
-                    messages.next_if(|next| batch.len() + next.bytes.len() <= bytes_max)
+                    messages.next_if(|next| batch.len() + next.bytes.len() < bytes_max)
                 {
+                    let is_predicted = self.bases.is_some() && message.predictor == player;
+                    let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
+                    batch.push(
+                        flag(message.recipient.is_some(), message_flags::PRIVATE)
+                            | flag(is_predicted, message_flags::PREDICTED),
+                    );
                     batch.extend_from_slice(&outgoing.bytes[message.bytes.clone()]);
                     has_secret |= message.recipient.is_some() || message.target.is_some();
                 }
@@ -269,29 +329,38 @@ impl Session {
         now: Time,
         link: &dyn Link,
         publisher: &mut Publisher,
-        scratch: &mut Vec<u8>,
+        [out, state]: &mut [Vec<u8>; 2],
     ) {
         self.connection.flush(now, link, |number, payload| {
-            let is_written = self.subscription.as_mut().is_some_and(|subscription| {
-                subscription.write(publisher, scratch, payload.len(), number.get())
-            });
-            let length = if is_written { scratch.len() } else { 0 };
-            payload[..length].copy_from_slice(&scratch[..length]);
-            length
+            let Some(subscription) = &mut self.subscription else {
+                return 0;
+            };
+            out.clear();
+            let is_states_turn = self.is_states_turn && subscription.is_due(publisher);
+            if let (Some(bases), false) = (&mut self.bases, is_states_turn) {
+                bases.write(out);
+            }
+            let (start, room) = (out.len(), payload.len() - out.len());
+            if room < SHARED_BYTES_MIN || !subscription.write(publisher, state, room, number.get())
+            {
+                state.clear();
+            }
+            self.is_states_turn = start > 0 && subscription.is_due(publisher);
+            payload[..start].copy_from_slice(out);
+            payload[start..][..state.len()].copy_from_slice(state);
+            start + state.len()
         });
     }
 
     pub(super) fn info(&self, seats: &Seats) -> ClientInfo {
-        let inputs = self
-            .player
-            .and_then(|player| Some(&seats.by_player.get(&player)?.inputs));
+        let seat = self.player.and_then(|player| seats.by_player.get(&player));
         ClientInfo {
             account: self.claims.account().into(),
             player: self.player,
             address: self.connection.peer(),
             connection: self.connection.statistics(),
-            inputs_late: inputs.map_or(0, |inputs| inputs.late),
-            inputs_refused: inputs.map_or(0, |inputs| inputs.refused),
+            inputs_late: seat.map_or(0, |seat| seat.inputs.late + seat.held.late),
+            inputs_refused: seat.map_or(0, |seat| seat.inputs.refused + seat.held.refused),
         }
     }
 }

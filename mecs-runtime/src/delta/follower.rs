@@ -1,6 +1,6 @@
 //! The client's end: a world whose slots, generations and values another world dictates.
 
-use super::{Assets, GENERATION_MAX, Reader};
+use super::{Assets, GENERATION_MAX, Held, Reader};
 use crate::primitives::{Entity, PlayerId};
 use crate::reflect::{ComponentId, InvalidBytes, MessageId, Recipient, Storage};
 use crate::world::{RawWorld, World};
@@ -11,8 +11,12 @@ pub struct Follower<'w>(&'w mut RawWorld);
 impl<'w> Follower<'w> {
     /// Erases a world's types.
     pub fn new<S>(world: &'w mut World<S>) -> Self {
-        world.raw.begin_edit();
-        Self(&mut world.raw)
+        Self::of(&mut world.raw)
+    }
+
+    pub(super) fn of(world: &'w mut RawWorld) -> Self {
+        world.begin_edit();
+        Self(world)
     }
 
     /// The world, to read.
@@ -45,16 +49,17 @@ impl<'w> Follower<'w> {
         }
     }
 
+    /// Has the next update of each view report all that it knows as changed.
+    pub fn touch_everything(&mut self) {
+        self.0.feeds.add_everything();
+    }
+
     /// Tells views that an entity's despawn only means that it has left sight.
     pub fn note_hidden(&mut self, entity: Entity) {
         self.0.feeds.add_hidden(entity);
     }
 
-    /// Sets a singleton, or a component of the entity in a slot. A dead slot stays empty.
-    ///
-    /// # Errors
-    /// If the bytes are no value of the component. Nothing has changed then.
-    pub fn write(
+    fn write(
         &mut self,
         id: ComponentId,
         slot: u32,
@@ -80,8 +85,26 @@ impl<'w> Follower<'w> {
         Ok(())
     }
 
-    /// Takes a component from a slot. A singleton stays.
-    pub fn erase(&mut self, id: ComponentId, slot: u32) {
+    /// Sets a singleton, or a component of the entity in a slot, or with `None` takes that away. A
+    /// dead slot stays empty, and a singleton stays.
+    ///
+    /// # Errors
+    /// If the bytes are no value of the component. Nothing has changed then.
+    #[inline]
+    pub fn set(
+        &mut self,
+        id: ComponentId,
+        slot: u32,
+        held: Option<Held<'_>>,
+    ) -> Result<(), InvalidBytes> {
+        match held {
+            Some(held) => return self.write(id, slot, held.bytes, held.enabled),
+            None => self.erase(id, slot),
+        }
+        Ok(())
+    }
+
+    fn erase(&mut self, id: ComponentId, slot: u32) {
         let shape = self.0.store.column(id).shape;
         if shape.storage.is_on_entities() {
             self.0.store.erase(id, shape, slot);

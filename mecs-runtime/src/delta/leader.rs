@@ -28,18 +28,23 @@ pub enum Change<'w> {
         held: Option<Held<'w>>,
     },
     /// A message was sent to clients.
-    Sent {
-        /// Its type.
-        id: MessageId,
-        /// Its one player, if it is not for everyone.
-        recipient: Option<PlayerId>,
-        /// Its value.
-        bytes: &'w [u8],
-    },
+    Sent(Outgoing<'w>),
+}
+
+/// A message to clients.
+pub struct Outgoing<'w> {
+    /// Its type.
+    pub id: MessageId,
+    /// Its one player, if it is not for everyone.
+    pub recipient: Option<PlayerId>,
+    /// The player whose client runs the call that sent it, if a predicted system did.
+    pub predictor: Option<PlayerId>,
+    /// Its value.
+    pub bytes: &'w [u8],
 }
 
 /// The world of a server.
-pub struct Leader<'w>(&'w mut RawWorld);
+pub struct Leader<'w>(pub(super) &'w mut RawWorld);
 
 impl<'w> Leader<'w> {
     /// Erases a world's types.
@@ -91,11 +96,12 @@ impl<'w> Leader<'w> {
         for ((id, _), backlog) in info.messages().zip(&mut feed.messages) {
             let queue = &backlog.queue;
             for (index, &recipient) in queue.recipients().iter().enumerate() {
-                report(Change::Sent {
+                report(Change::Sent(Outgoing {
                     id,
                     recipient,
+                    predictor: queue.predictor(index),
                     bytes: queue.message(index),
-                });
+                }));
             }
             backlog.clear();
         }
@@ -116,6 +122,32 @@ impl<'w> Leader<'w> {
         #[allow(unsafe_code)]
         // SAFETY: the bytes were just checked.
         Ok(unsafe { self.0.mail.input_bytes(player, id, bytes) })
+    }
+
+    /// As [`World::set_input`].
+    ///
+    /// # Errors
+    /// If the bytes are no value of the component.
+    ///
+    /// # Panics
+    /// If the component is no input.
+    pub fn set_input(
+        &mut self,
+        player: PlayerId,
+        id: ComponentId,
+        bytes: &[u8],
+    ) -> Result<bool, InvalidBytes> {
+        let component = &self.0.info[id];
+        self.0.info.types.check(component.ty, bytes)?;
+        let message = component.input.expect("the caller names an input");
+        #[allow(unsafe_code)]
+        // SAFETY: the bytes were just checked, and `verify::tables` saw that the message holds them.
+        Ok(unsafe { self.0.mail.hold(player, message, bytes) })
+    }
+
+    /// As [`World::set_viewpoint`], with the lag in [`VIEWPOINT_STEPS`](super::VIEWPOINT_STEPS).
+    pub fn set_viewpoint(&mut self, player: PlayerId, behind: u32) {
+        self.0.mail.hold_viewpoint(self.0.info, player, behind);
     }
 
     /// As [`World::join`].

@@ -6,6 +6,7 @@
 //! | [`Leader`], with a [`ChangeFeed`] | The server | Reports what changed, and takes players and inputs |
 //! | [`Viewer`] | The server | Says what one client may have |
 //! | [`Follower`] | A client | Applies what the server dictates |
+//! | [`Predictor`] | A client | Runs the predicted systems |
 //! | [`Assets`] | Both ends | Holds the part of the content that clients get |
 //!
 //! `mecs-net` is always of this crate's version, so nothing here is promised to anyone else. Every
@@ -14,23 +15,31 @@
 mod assets;
 mod follower;
 mod leader;
+mod predictor;
 mod viewer;
 
+pub use crate::blend::{Span, is_teleport, shift};
+pub use crate::held::{VIEWPOINT_STEPS, join_flags, mark_flags, repeat_ticks};
+pub use crate::origin::Origin;
 pub use crate::primitives::bit_set::Bits;
 pub use crate::sight::Access;
 pub use crate::world::ViewReader;
 pub use assets::Assets;
 pub use follower::Follower;
-pub use leader::{Change, ChangeFeed, Leader};
+pub use leader::{Change, ChangeFeed, Leader, Outgoing};
+pub use predictor::{PredictedSystems, Predictor};
 pub use viewer::Viewer;
 
-use crate::primitives::Entity;
-use crate::reflect::{AssetId, ComponentId, MessageId, SchemaInfo, TypeId, Types};
+use crate::primitives::{Entity, PlayerId, Random};
+use crate::reflect::{AssetId, ComponentId, TypeId, Types};
 use crate::world::{RawWorld, World};
 use std::ops::Range;
 
 /// Slots in a page.
 pub const PAGE_SLOTS: usize = crate::storage::PAGE_SLOTS;
+
+/// The largest component or message, in bytes.
+pub const VALUE_BYTES_MAX: usize = crate::declared::WIRE_SIZE_MAX;
 
 /// The highest generation of a live entity. The lowest is 1.
 pub const GENERATION_MAX: u32 = crate::storage::GENERATION_MAX;
@@ -91,6 +100,29 @@ impl<'w> Reader<'w> {
         (slots.iter()).map(|slot| Entity::new(slot, store.entities.stamp(slot)))
     }
 
+    /// The components of a live entity, in order.
+    #[inline]
+    pub fn components(self, entity: Entity) -> impl Iterator<Item = ComponentId> + 'w {
+        self.0.store.components_at(entity.slot())
+    }
+
+    /// The entities that have an owner, in order. On a server, ask after a drain.
+    pub fn owned(self) -> impl Iterator<Item = (PlayerId, Entity)> + 'w {
+        let slots = self.0.sight.owned().iter();
+        slots.filter_map(move |slot| Some((self.owner(slot)?, self.0.store.entities.at(slot))))
+    }
+
+    /// Whose a slot is, as for `owned`.
+    #[inline]
+    pub fn owner(self, slot: u32) -> Option<PlayerId> {
+        self.0.sight.owner(slot)
+    }
+
+    /// The seed of the predicted systems' random streams.
+    pub fn predicted_key(self) -> u64 {
+        (self.0.predicted_key).unwrap_or_else(|| Random::predicted_key(self.0.seed))
+    }
+
     /// One asset record.
     pub fn asset(self, asset: AssetId, id: u32) -> Option<&'w [u8]> {
         self.0.content.bytes(asset, id)
@@ -111,21 +143,16 @@ pub fn scalars(types: Types<'_>, id: TypeId) -> Vec<Range<usize>> {
     types.scalars(id)
 }
 
-/// Checks that bytes are a value of a message, and that its floats are finite.
+/// Checks that bytes are a value of a type, and that its floats are finite.
 ///
 /// # Errors
 /// Names the field and what is wrong with it.
-pub fn check_input(info: &SchemaInfo<'_>, id: MessageId, bytes: &[u8]) -> Result<(), String> {
-    let (types, message) = (info.types, &info[id]);
-    types
-        .check(message.ty, bytes)
-        .map_err(|error| error.to_string())?;
-    types
-        .find_non_finite(message.ty, bytes)
-        .map_or(Ok(()), |path| {
-            Err(format!(
-                "invalid `{}` at `{path}`: a number is not finite",
-                message.name
-            ))
-        })
+pub fn check_input(types: Types<'_>, ty: TypeId, bytes: &[u8]) -> Result<(), String> {
+    types.check(ty, bytes).map_err(|error| error.to_string())?;
+    types.find_non_finite(ty, bytes).map_or(Ok(()), |path| {
+        Err(format!(
+            "invalid `{}` at `{path}`: a number is not finite",
+            types.get(ty).name
+        ))
+    })
 }

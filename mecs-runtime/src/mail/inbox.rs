@@ -63,7 +63,7 @@ impl Inbox {
     }
 
     #[inline]
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.queue.clear();
         self.forget_routes();
     }

@@ -133,6 +133,35 @@ impl Mail {
         present
     }
 
+    /// Queues a player's held input or viewpoint for the next tick. Returns whether they are present.
+    ///
+    /// # Safety
+    /// `id` is such a message, and `value` a valid value for it.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn hold(&mut self, player: PlayerId, id: MessageId, value: &[u8]) -> bool {
+        let present = self.players.present.contains(&player);
+        if present {
+            // SAFETY: the caller's promise.
+            unsafe { self.boxes[id.index()].waiting.push_held(player, 0, value) };
+        }
+        present
+    }
+
+    /// As `hold`, for a viewpoint. It is dropped in a schema without a history.
+    pub(crate) fn hold_viewpoint(
+        &mut self,
+        info: &SchemaInfo<'_>,
+        player: PlayerId,
+        behind: u32,
+    ) -> bool {
+        match info.viewpoint {
+            #[allow(unsafe_code)]
+            // SAFETY: `verify::tables` saw that this message holds a `u32`.
+            Some(id) => unsafe { self.hold(player, id, bytes_of(&behind)) },
+            None => self.players.present.contains(&player),
+        }
+    }
+
     #[inline]
     fn announce_players(&mut self) {
         self.players

@@ -17,6 +17,9 @@ pub(crate) struct Queue {
     len: usize,
     /// For a message to clients: each one's player, or `None` for all.
     recipients: Vec<Option<PlayerId>>,
+    /// For a message to clients from a predicted system: the owner of the row that sent it. It is
+    /// none for any other, and may end early.
+    predictors: Vec<PlayerId>,
 }
 
 impl Queue {
@@ -26,6 +29,7 @@ impl Queue {
             size,
             len: 0,
             recipients: Vec::new(),
+            predictors: Vec::new(),
         }
     }
 
@@ -55,6 +59,19 @@ impl Queue {
         }
     }
 
+    /// Notes whose client predicts the message that was pushed last.
+    pub(crate) fn set_predictor(&mut self, player: PlayerId) {
+        self.predictors.resize(self.len - 1, PlayerId::NONE);
+        self.predictors.push(player);
+    }
+
+    pub(crate) fn predictor(&self, index: usize) -> Option<PlayerId> {
+        self.predictors
+            .get(index)
+            .copied()
+            .filter(|it| it.is_some())
+    }
+
     /// Adds a message that does not go to clients, with `player` written at `offset`.
     ///
     /// # Safety
@@ -70,11 +87,22 @@ impl Queue {
     /// # Safety
     /// The queue's type is an `Entity`, then a type of which `value` is a valid value, then padding.
     pub(crate) unsafe fn push_reaction(&mut self, entity: Entity, value: &[u8]) {
-        let (head, rest) = self
-            .extend_by(1, self.size)
-            .split_at_mut(size_of::<Entity>());
+        self.push_parts(bytes_of(&entity), value);
+    }
+
+    /// Adds a held input or a viewpoint.
+    ///
+    /// # Safety
+    /// The queue's type is such a message, and `value` a valid value for it.
+    pub(crate) unsafe fn push_held(&mut self, player: PlayerId, age: u32, value: &[u8]) {
+        self.push_parts(bytes_of(&[player.get(), age]), value);
+    }
+
+    #[inline]
+    fn push_parts(&mut self, first: &[u8], value: &[u8]) {
+        let (head, rest) = self.extend_by(1, self.size).split_at_mut(first.len());
         let (body, padding) = rest.split_at_mut(value.len());
-        head.copy_from_slice(bytes_of(&entity));
+        head.copy_from_slice(first);
         body.copy_from_slice(value);
         padding.fill(0);
     }
@@ -107,6 +135,10 @@ impl Queue {
     pub(crate) fn extend(&mut self, other: &Self, range: Range<usize>) {
         assert_eq!(self.size, other.size);
         let bytes = &other.bytes()[range.start * other.size..range.end * other.size];
+        if other.predictors.len() > range.start {
+            self.predictors.resize(self.len, PlayerId::NONE);
+            (self.predictors).extend(other.predictors[range.start..].iter().take(range.len()));
+        }
         self.extend_by(range.len(), other.size)
             .copy_from_slice(bytes);
         self.recipients
@@ -129,6 +161,7 @@ impl Queue {
         let kept = count * self.size..self.len * self.size;
         bytemuck::cast_slice_mut::<_, u8>(&mut self.storage).copy_within(kept, 0);
         self.recipients.drain(..count);
+        self.predictors.drain(..count.min(self.predictors.len()));
         self.len -= count;
     }
 
@@ -136,6 +169,7 @@ impl Queue {
     pub(crate) fn clear(&mut self) {
         self.len = 0;
         self.recipients.clear();
+        self.predictors.clear();
     }
 
     #[inline(always)]
@@ -155,6 +189,16 @@ impl Queue {
     #[inline]
     pub(crate) fn message(&self, index: usize) -> &[u8] {
         &self.bytes()[index * self.size..][..self.size]
+    }
+
+    pub(crate) fn messages(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.len).map(|index| self.message(index))
+    }
+
+    /// # Safety
+    /// The caller leaves valid values.
+    pub(crate) unsafe fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(&mut self.storage)[..self.len * self.size]
     }
 
     pub(crate) fn recipients(&self) -> &[Option<PlayerId>] {

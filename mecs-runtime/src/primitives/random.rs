@@ -25,10 +25,11 @@ const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 /// then does `counter = u64() ^ word` for each of: the hash of the system's name, the number of the
 /// run, and [`Entity::to_bits`] (0 without `each`); and last `counter = u64()`.
 ///
-/// In a schema with hidden information, a call's stream must not give away the seed, so it is
+/// In a schema with hidden information or a predicted system, a call's stream must not give away the seed, so it is
 /// SipHash-2-4 instead. Let `sip(k, words)` be that hash of the little-endian words, under the key
 /// of `k` and 0. The call's key is `sip(seed, those three words)`, and its `n`th `u64()`, counting
-/// from 1, is `sip(key, n)`.
+/// from 1, is `sip(key, n)`. A predicted system has `sip(seed, no words)` for the seed, and for a
+/// row that a predicted system spawned, a hash of that call in place of the entity.
 ///
 /// Each method says how it uses `u64()`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +66,11 @@ impl Random {
             counter: 0,
             key: Some(sip_hash(seed, &[system_name_hash, run, entity.to_bits()])),
         }
+    }
+
+    /// The seed of the predicted systems' streams, which clients are told. It hides the world's.
+    pub(crate) fn predicted_key(seed: u64) -> u64 {
+        sip_hash(seed, &[])
     }
 
     /// The next 64 bits.

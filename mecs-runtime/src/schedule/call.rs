@@ -4,6 +4,7 @@ use super::statistics::Stopwatch;
 use super::{Job, Scheduler, State};
 use crate::driver::Driver;
 use crate::mail::Opened;
+use crate::primitives::BitSet;
 use crate::query::Filter;
 use crate::reflect::SystemId;
 use crate::run::Run;
@@ -31,6 +32,22 @@ impl Scheduler {
         let called = self.is_due(state, id) && self.call_system(state, id);
         self.statistics[id.index()].skips += u64::from(!called);
         called
+    }
+
+    /// Runs a system with `each` on those of `rows` that match, awake or not, and publishes.
+    pub(crate) fn run_on(&mut self, state: &mut State<'_>, id: SystemId, rows: &BitSet) {
+        self.wake(id);
+        if self.is_due(state, id) {
+            let wake = &mut self.wakes[id.index()];
+            wake.all = false;
+            wake.rows.clear();
+            wake.rows.union(rows);
+            if self.call_system(state, id) {
+                // Nothing sleeps here, so no touch need wake a row.
+                self.wake(id);
+                self.publish(state.store, state.indexes, state.feeds);
+            }
+        }
     }
 
     fn call_system(&mut self, state: &mut State<'_>, id: SystemId) -> bool {

@@ -16,9 +16,11 @@ pub use statistics::SystemStatistics;
 use crate::content::Records;
 use crate::driver::Driver;
 use crate::feed::Feeds;
+use crate::held::HeldInputs;
+use crate::history::History;
 use crate::index::Indexes;
 use crate::mail::{Mail, Queue};
-use crate::primitives::{BitSet, Tick};
+use crate::primitives::{BitSet, Entity, Tick};
 use crate::reflect::{ArchetypeId, AssetId, ScheduleId, SchemaInfo, SystemId};
 use crate::run::{Batch, Output, Run};
 use crate::sight::Sight;
@@ -94,6 +96,7 @@ pub(crate) struct State<'w> {
     pub(crate) pass: Pass,
     pub(crate) info: &'static SchemaInfo<'static>,
     pub(crate) seed: u64,
+    pub(crate) predicted_key: Option<u64>,
     pub(crate) tick: u64,
     /// The tick, or how often a named schedule has run before.
     pub(crate) count: u64,
@@ -102,6 +105,8 @@ pub(crate) struct State<'w> {
     pub(crate) mail: &'w mut Mail,
     pub(crate) content: &'w Records,
     pub(crate) sight: &'w Sight,
+    pub(crate) held: &'w HeldInputs,
+    pub(crate) history: &'w History,
     pub(crate) journal: &'w Journal,
     pub(crate) indexes: &'w mut Indexes,
     pub(crate) feeds: &'w mut Feeds,
@@ -118,10 +123,13 @@ impl State<'_> {
             indexes: self.indexes,
             content: self.content,
             sight: self.sight,
+            held: self.held,
+            history: self.history,
             schedule: self.pass.schedule,
             now: Tick::new(self.tick),
             dt: self.pass.dt,
             seed: self.seed,
+            predicted_key: self.predicted_key,
             count: self.count,
             name_hash: 0,
             in_place: false,
@@ -236,13 +244,22 @@ impl Scheduler {
     /// Applies the run's commands: by system, then by row, then as issued.
     #[inline]
     pub(crate) fn apply_commands(&mut self, store: &mut Store, allocator: &mut Allocator) {
-        if self.with_commands.is_empty() {
-            return;
+        if !self.with_commands.is_empty() {
+            self.apply_commands_where(store, allocator, |_| true);
         }
+    }
+
+    /// Drops the commands on entities that fail a test.
+    pub(crate) fn apply_commands_where(
+        &mut self,
+        store: &mut Store,
+        allocator: &mut Allocator,
+        test: impl Fn(Entity) -> bool + Copy,
+    ) {
         (self.with_commands).sort_unstable_by_key(|id| self.subscriptions.positions[id.index()]);
         for id in self.with_commands.drain(..) {
             for output in &mut self.jobs[id.index()].outputs {
-                output.commands.apply(store, allocator);
+                output.commands.apply_where(store, allocator, test);
             }
         }
     }

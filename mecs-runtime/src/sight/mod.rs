@@ -30,7 +30,6 @@ pub(crate) type RuleAndPlayer = (u32, PlayerId);
 pub struct Access {
     /// The entity, with the components that go to all.
     pub is_visible: bool,
-
     /// Its owner-only components too.
     pub is_owned: bool,
 }
@@ -39,7 +38,6 @@ impl Access {
     /// All of it.
     pub const EVERYTHING: Self = Self {
         is_visible: true,
-
         is_owned: true,
     };
 }
@@ -233,17 +231,11 @@ impl Sight {
         };
         for slot in feed.components[place.component.index()].iter() {
             let owner = PlayerId::new(unsigned(field(self.info, store, place, slot)) as u32);
-            grow_gently(&mut self.owners, slot as usize + 1, PlayerId::NONE);
-            let former = std::mem::replace(&mut self.owners[slot as usize], owner);
+            let former = self.set_owner(slot, owner.is_some().then_some(owner));
             if former == owner {
                 continue;
             }
             self.changed.insert(slot);
-            if owner.is_some() {
-                self.owned.insert(slot);
-            } else {
-                self.owned.remove(slot);
-            }
             for (position, rule) in (0..).zip(&mut self.rules) {
                 if rule.viewers.remove(&(former, slot)) {
                     former_viewers.push((position, former));
@@ -251,6 +243,20 @@ impl Sight {
             }
         }
         former_viewers
+    }
+
+    /// Returns the former owner, or none.
+    #[inline]
+    pub(crate) fn set_owner(&mut self, slot: u32, owner: Option<PlayerId>) -> PlayerId {
+        match owner {
+            Some(_) => self.owned.insert(slot),
+            None => _ = self.owned.remove(slot),
+        }
+        grow_gently(&mut self.owners, slot as usize + 1, PlayerId::NONE);
+        std::mem::replace(
+            &mut self.owners[slot as usize],
+            owner.unwrap_or(PlayerId::NONE),
+        )
     }
 
     /// Adds to `stale` the players whose viewers have come, gone or changed.

@@ -73,8 +73,19 @@ impl Commands {
 
     /// Applies the commands as issued, and forgets them. One on a dead entity does nothing.
     pub(crate) fn apply(&mut self, store: &mut Store, allocator: &mut Allocator) {
+        self.apply_where(store, allocator, |_| true);
+    }
+
+    /// Like `apply`, and nor does one on an entity that fails a test.
+    pub(crate) fn apply_where(
+        &mut self,
+        store: &mut Store,
+        allocator: &mut Allocator,
+        test: impl Fn(Entity) -> bool,
+    ) {
         let mut values = self.values.as_slice();
         for (entity, operation) in self.list.drain(..) {
+            let entity = if test(entity) { entity } else { Entity::NONE };
             match operation {
                 Operation::Spawn => store.entities.revive(entity),
                 Operation::Despawn => _ = store.despawn(entity, allocator),

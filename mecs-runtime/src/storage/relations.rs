@@ -148,23 +148,38 @@ impl Store {
             }
         }
         for relation in &mut all.relations[despawning..] {
-            let (id, shape) = (relation.component, self.column(relation.component).shape);
+            let field = (relation.component, relation.offset);
             for slot in relation.orphans.drain(..) {
-                if relation.on_despawn == OnDespawn::Remove {
-                    self.erase(id, shape, slot);
-                } else if self.column(id).present.contains(slot) {
-                    // SAFETY: the slot is present, `verify::tables` saw that an `Entity` is at
-                    // this offset, and `&mut self` excludes every other reference to it.
-                    unsafe {
-                        let field = self.column(id).value(shape, slot).add(relation.offset);
-                        field.cast::<Entity>().write_unaligned(Entity::NONE);
-                    }
-                    let (word, bit) = word_and_bit(slot);
-                    self.touch(id, word, bit);
-                }
+                self.carry_out(field, relation.on_despawn, slot, allocator);
             }
         }
         self.relations = all;
+    }
+
+    /// Deals with one orphan, unless it has lost the component. The field is a relation's.
+    #[inline]
+    pub(crate) fn carry_out(
+        &mut self,
+        (id, offset): (ComponentId, usize),
+        on_despawn: OnDespawn,
+        slot: u32,
+        allocator: &mut Allocator,
+    ) {
+        let (shape, (word, bit)) = (self.column(id).shape, word_and_bit(slot));
+        match on_despawn {
+            _ if !self.column(id).present.contains(slot) => {}
+            OnDespawn::Despawn => _ = self.despawn(self.entities.at(slot), allocator),
+            OnDespawn::Remove => self.erase(id, shape, slot),
+            _ => {
+                // SAFETY: the slot is present, `verify::tables` saw that an `Entity` is at this
+                // offset, and `&mut self` excludes every other reference to it.
+                unsafe {
+                    let field = self.column(id).value(shape, slot).add(offset);
+                    field.cast::<Entity>().write_unaligned(Entity::NONE);
+                }
+                self.touch(id, word, bit);
+            }
+        }
     }
 }
 

@@ -1,8 +1,11 @@
 //! What `unsafe` code assumes of a schema's tables.
 
 use crate::primitives::{Entity, Part, Validity};
-use crate::reflect::{ComponentId, Kind, Recipient, SchemaInfo, Storage, SystemId, Term};
+use crate::reflect::{
+    ComponentId, Kind, MessageId, Recipient, SchemaInfo, Storage, SystemId, Term,
+};
 use crate::reflect::{TypeId, TypeInfo, Types, VariantInfo};
+use crate::{held, history};
 use std::collections::HashMap;
 
 /// Checks a schema's tables, given the Rust type behind each declared one.
@@ -54,6 +57,55 @@ pub fn tables(info: &SchemaInfo<'_>, rust_types: &[(TypeId, Part)]) {
                 "has wrong reactions",
             );
         }
+    }
+    let has_fields = |ty: TypeId, wanted: &[(usize, TypeInfo<'_>)]| {
+        let fields = info[ty]
+            .fields()
+            .iter()
+            .map(|it| (it.offset, info[it.type_id]));
+        require(
+            fields.eq(wanted.iter().copied()),
+            info[ty].name,
+            "is not what the engine derives",
+        );
+    };
+    let is_held = |id: MessageId, value| {
+        let fields = [
+            (0, TypeInfo::PLAYER_ID),
+            (4, TypeInfo::U32),
+            (held::VALUE_OFFSET, value),
+        ];
+        has_fields(info[id].ty, &fields);
+    };
+    for component in info.components {
+        component
+            .input
+            .inspect(|&id| is_held(id, info[component.ty]));
+        if let Some(kept) = component.history {
+            let value = (history::VALUE_OFFSET, info[component.ty]);
+            let fields = [
+                (0, TypeInfo::ENTITY),
+                (8, TypeInfo::TICK),
+                (16, TypeInfo::TICK),
+                value,
+            ];
+            has_fields(info[kept.message].ty, &fields);
+        }
+        let is_sound = component.input.is_none() || component.storage.is_on_entities();
+        require(is_sound, component.name, "is an input that no entity has");
+    }
+    info.viewpoint.inspect(|&id| is_held(id, TypeInfo::U32));
+    if let Some(id) = info.origin {
+        has_fields(info[id].ty, &[(0, TypeInfo::U64), (8, TypeInfo::TICK)]);
+        let is_sound = info[id].storage.is_on_entities() && info[info[id].ty].size == 16;
+        require(is_sound, info[id].name, "is not what the engine derives");
+    }
+    for system in info.systems {
+        require(
+            !system.predict || system.each.is_some(),
+            system.name,
+            "is predicted without `each`",
+        );
     }
     for query in info.queries {
         let is_component = |term: &Term| info[term.component()].storage.is_on_entities();

@@ -73,15 +73,18 @@ impl RawWorld {
 
     fn rewrite_state(&mut self, rewriter: &mut Rewriter<'_>) {
         self.rewrite_columns(rewriter);
-        // A `Removed` holds a value too.
+        // A `Removed` holds a value too, and so does the history.
         self.publish_edits();
         self.post_reactions();
+        for ((id, _), mailbox) in self.info.messages().zip(&mut self.mail.boxes) {
+            self.history.write(id, self.tick, &mut mailbox.waiting);
+        }
         for (message, mailbox) in self.info.messages.iter().zip(&mut self.mail.boxes) {
             let previous = mailbox.previous.iter_mut().map(|it| &mut it.1.queue);
             (previous.chain([&mut mailbox.waiting]))
                 .for_each(|it| rewrite_queue(rewriter, message, it));
         }
-        self.take_back_reactions();
+        self.take_back_messages();
     }
 
     fn rewrite_sent(&mut self, rewriter: &mut Rewriter<'_>) {
@@ -181,12 +184,10 @@ impl RawWorld {
 
 fn rewrite_queue(rewriter: &mut Rewriter<'_>, message: &MessageInfo<'_>, queue: &mut Queue) {
     let place = || format!("the message `{}` in flight", message.name);
-    let (count, mut values) = (queue.len(), queue.bytes().to_vec());
+    let mut values = queue.bytes().to_vec();
     if rewriter.bytes(message.ty, &mut values, &place) {
-        let recipients = queue.recipients().to_vec();
-        queue.clear();
         // SAFETY: these are the queue's own messages, and they are still valid.
-        unsafe { queue.push_bytes(count, &values, &recipients) };
+        unsafe { queue.bytes_mut().copy_from_slice(&values) };
     }
 }
 

@@ -19,8 +19,9 @@ pub use run::UnknownSystem;
 pub use view::{View, ViewReader};
 
 use crate::content::Content;
-use crate::declared::{Schema, ToClients, ToServer, ToSystems};
+use crate::declared::{Input, Schema, ToClients, ToServer, ToSystems};
 use crate::driver::Simulation;
+use crate::held::VIEWPOINT_STEPS;
 use crate::mail::Sent;
 use crate::primitives::{Entity, PlayerId, Tick};
 use crate::reflect::{ScheduleId, SchemaInfo};
@@ -131,6 +132,31 @@ impl<S: Schema> World<S> {
     /// and queues nothing, if the player has not joined or has left.
     pub fn input<M: ToServer<Schema = S>>(&mut self, player: PlayerId, message: M) -> bool {
         self.raw.mail.input(player, &message)
+    }
+
+    /// Holds a player's input: before its systems run, the next tick puts the value on each of the
+    /// player's entities that has a `T`. Returns false if the player has not joined or has left.
+    ///
+    /// A flag or `bool` that any call since the last tick has set is set for that tick. If no
+    /// further call comes, the last value repeats for a quarter of a second, and then the default
+    /// takes over.
+    pub fn set_input<T: Input<Schema = S>>(&mut self, player: PlayerId, value: T) -> bool {
+        let id = self.raw.info[T::ID]
+            .input
+            .expect("only an input is `Input`");
+        #[allow(unsafe_code)]
+        // SAFETY: `verify::tables` saw that this message holds a `T`.
+        unsafe {
+            self.raw.mail.hold(player, id, value.as_wire_bytes())
+        }
+    }
+
+    /// Says which moment a player was looking at, as a tick with a fraction, for the next tick's
+    /// [`as_seen_by`](crate::Context::as_seen_by). A server does this for its clients. The same lag
+    /// repeats over a gap as an input does. Returns false if the player has not joined or has left.
+    pub fn set_viewpoint(&mut self, player: PlayerId, tick: f64) -> bool {
+        let behind = (self.raw.tick as f64 - tick) * f64::from(VIEWPOINT_STEPS);
+        (self.raw.mail).hold_viewpoint(self.raw.info, player, behind.round() as u32)
     }
 
     /// Queues a message for the next tick, whose systems receive it before any that they send.

@@ -4,6 +4,8 @@
 use super::Listener;
 use crate::content::Records;
 use crate::feed::Feeds;
+use crate::held::HeldInputs;
+use crate::history::History;
 use crate::index::Indexes;
 use crate::mail::Mail;
 use crate::primitives::Entity;
@@ -29,10 +31,14 @@ pub(crate) struct RawWorld {
     pub(crate) content: Arc<Records>,
     /// Only a part of it is state.
     pub(crate) sight: Sight,
+    pub(crate) history: History,
 
     // What follows from state, or what state cannot see.
     /// What the host has borrowed mutably since the last publication.
     pub(crate) journal: Journal,
+    pub(crate) held: HeldInputs,
+    /// What a client has in place of the seed, for its predicted systems.
+    pub(crate) predicted_key: Option<u64>,
     pub(crate) indexes: Indexes,
     pub(crate) scheduler: Scheduler,
     pub(crate) feeds: Feeds,
@@ -56,7 +62,10 @@ impl RawWorld {
             mail: Mail::new(info),
             content: Arc::new(Records::new(info)),
             sight: Sight::new(info),
+            history: History::new(info),
             journal: Journal::default(),
+            held: HeldInputs::new(info),
+            predicted_key: None,
             indexes: Indexes::new(info),
             scheduler,
             feeds: Feeds::default(),
@@ -89,6 +98,8 @@ impl Clone for RawWorld {
         self.mail.clone_from(&source.mail);
         self.content.clone_from(&source.content);
         self.sight.clone_from(&source.sight);
+        self.history.clone_from(&source.history);
+        self.held.end_tick();
         self.journal.clone_from(&source.journal);
         self.indexes.forget();
         self.scheduler.clone_from(&source.scheduler);

@@ -54,8 +54,11 @@ impl RawWorld {
         }
     }
 
-    /// The inverse of `post_reactions`, which a load needs.
-    pub(crate) fn take_back_reactions(&mut self) {
+    /// Puts the waiting reactions back in their watches and the past in the history, as after a load.
+    pub(crate) fn take_back_messages(&mut self) {
+        for ((id, _), mailbox) in self.info.messages().zip(&mut self.mail.boxes) {
+            (self.history).read(id, self.store.entities.stamps.len(), &mut mailbox.waiting);
+        }
         for &id in &self.store.watched {
             let (column, messages) = (
                 &mut self.store.columns[id.index()],
@@ -94,6 +97,7 @@ impl RawWorld {
         let (mut queues, mut parts) = (Vec::new(), Vec::new());
         for ((id, mailbox), mut waiting) in (0..).map(MessageId).zip(&self.mail.boxes).zip(waiting)
         {
+            self.history.write(id, self.tick, &mut waiting);
             mailbox.delivery_order(&mut parts);
             parts
                 .drain(..)

@@ -70,7 +70,7 @@ impl RawWorld {
         Ok(())
     }
 
-    fn tick_seconds(&self) -> f32 {
+    pub(crate) fn tick_seconds(&self) -> f32 {
         1.0 / self.info.tick_rate as f32
     }
 
@@ -97,11 +97,18 @@ impl RawWorld {
             self.sight.begin_tick();
             self.post_reactions();
             self.mail.begin_tick();
+            if !self.held.is_empty() {
+                (self.history).record(self.info, &self.store, &mut self.feeds, self.tick);
+                let state = (&mut self.mail, &mut self.store, &self.sight);
+                self.held.begin_tick(self.info, state, None);
+                self.publish();
+            }
         }
     }
 
     #[inline]
     fn apply_commands(&mut self) {
+        self.held.end_tick();
         (self.scheduler).apply_commands(&mut self.store, &mut self.allocator);
         self.publish();
         self.settle_relations();
@@ -125,11 +132,12 @@ impl RawWorld {
     }
 
     #[inline]
-    pub(super) fn lend_state(&mut self, pass: Pass) -> (&mut Scheduler, State<'_>) {
+    pub(crate) fn lend_state(&mut self, pass: Pass) -> (&mut Scheduler, State<'_>) {
         let state = State {
             pass,
             info: self.info,
             seed: self.seed,
+            predicted_key: self.predicted_key,
             tick: self.tick,
             count: match pass.schedule.is_named() {
                 true => self.run_counts[pass.schedule.index()],
@@ -140,6 +148,8 @@ impl RawWorld {
             mail: &mut self.mail,
             content: &self.content,
             sight: &self.sight,
+            held: &self.held,
+            history: &self.history,
             journal: &self.journal,
             indexes: &mut self.indexes,
             feeds: &mut self.feeds,
@@ -180,7 +190,7 @@ impl RawWorld {
 
     /// Tells systems, indexes and feeds what has been touched.
     #[inline]
-    pub(super) fn publish(&mut self) {
+    pub(crate) fn publish(&mut self) {
         if self.store.has_touches() {
             (self.scheduler).publish(&mut self.store, &mut self.indexes, &mut self.feeds);
         }

@@ -126,8 +126,7 @@ impl<'v> ViewReader<'v> {
 
     /// The messages of one type.
     pub fn messages(self, id: MessageId) -> impl Iterator<Item = &'v [u8]> {
-        let queue = &self.0.messages[id.index()];
-        (0..queue.len()).map(|index| queue.message(index))
+        self.0.messages[id.index()].messages()
     }
 }
 

@@ -66,7 +66,7 @@ impl<S: Simulation, C: Schema> Direct<S, C> {
     pub fn tick_within(&mut self, count_max: usize) -> Vec<Payload> {
         self.world.tick();
         let covered = self.subscription.covered();
-        (self.publisher).capture(&mut Leader::new(&mut self.world), covered, |_, _, _| {});
+        (self.publisher).capture(&mut Leader::new(&mut self.world), covered, |_| {});
         self.subscription
             .advance(&self.publisher, Reader::new(&self.world));
         let payloads = std::iter::from_fn(|| {

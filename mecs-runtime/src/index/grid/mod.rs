@@ -112,6 +112,20 @@ impl<P: Point> Grid<P> {
         self.live_count == 0
     }
 
+    /// Another grid, with each entity where `place` puts it, if anywhere.
+    pub(crate) fn moved(&self, mut place: impl FnMut(Entity, P) -> Option<P>) -> Self {
+        let mut moved = Self::new(self.lattice.cell_size as f32);
+        let entries = self.places.iter().zip(0..).filter_map(|(&index, slot)| {
+            let entry = self.entries.get(index as usize)?;
+            (entry.entity.is_some() && entry.entity.slot() == slot).then_some(entry)
+        });
+        for entry in entries {
+            place(entry.entity, entry.point).inspect(|&point| moved.push(entry.entity, point));
+        }
+        moved.commit();
+        moved
+    }
+
     /// Replaces whatever the entity's slot held.
     pub(crate) fn set(&mut self, entity: Entity, point: P) {
         debug_assert!(entity.is_some());

@@ -70,11 +70,7 @@ fn the_format_is_pinned() {
     for (tag, health) in [(1, 100), (2, 97)] {
         world.insert(unit, Health::new(health, 100));
         world.tick();
-        publisher.capture(
-            &mut Leader::new(&mut world),
-            subscription.covered(),
-            |_, _, _| {},
-        );
+        publisher.capture(&mut Leader::new(&mut world), subscription.covered(), |_| {});
         subscription.advance(&publisher, Reader::new(&world));
         let mut bytes = Vec::new();
         subscription.write(&mut publisher, &mut bytes, PAYLOAD_BYTES_MAX, tag);

@@ -1,0 +1,233 @@
+//! The recent past of each component that has a `history`, for lag compensation.
+//!
+//! Each slot has a track of *periods*, oldest first. A period says that an entity had one value at the
+//! start of every tick in a range. It is laid out as the component's `Past` message, and those that a
+//! tick can still ask about are state.
+
+use crate::blend::Span;
+use crate::feed::Feeds;
+use crate::held::VIEWPOINT_STEPS;
+use crate::mail::Queue;
+use crate::primitives::{Entity, bytes_of, grow_gently};
+use crate::reflect::{ComponentId, HistoryInfo, MessageId, SchemaInfo};
+use crate::storage::Store;
+use bytemuck::{Pod, Zeroable};
+use std::sync::Arc;
+
+/// What comes before a period's value.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Period {
+    entity: Entity,
+    from: u64,
+    /// The first tick without the value, or `OPEN`.
+    until: u64,
+}
+
+#[allow(unsafe_code)]
+// SAFETY: its fields are `Pod`, and leave no padding.
+unsafe impl Pod for Period {}
+#[allow(unsafe_code)]
+// SAFETY: as for `Pod`.
+unsafe impl Zeroable for Period {}
+
+pub(crate) const VALUE_OFFSET: usize = size_of::<Period>();
+const OPEN: u64 = u64::MAX;
+
+fn period(bytes: &[u8]) -> Period {
+    bytemuck::pod_read_unaligned(&bytes[..VALUE_OFFSET])
+}
+
+pub(crate) struct History {
+    token: Arc<()>,
+    columns: Vec<Column>,
+}
+
+pub(crate) struct Column {
+    id: ComponentId,
+    kept: HistoryInfo,
+    /// Of a value, and of a period with it.
+    size: usize,
+    stride: usize,
+    /// Whether its owner's client draws it as predicted, and so not in the past.
+    pub(crate) is_predicted: bool,
+    tracks: Vec<Vec<u8>>,
+}
+
+impl History {
+    pub(crate) fn new(info: &SchemaInfo<'_>) -> Self {
+        let columns = info.components().filter_map(|(id, component)| {
+            let kept = component.history?;
+            Some(Column {
+                id,
+                kept,
+                size: info[component.ty].size,
+                stride: info[info[kept.message].ty].size,
+                is_predicted: info.predictor_of(id).is_some(),
+                tracks: Vec::new(),
+            })
+        });
+        Self {
+            token: Arc::default(),
+            columns: columns.collect(),
+        }
+    }
+
+    pub(crate) fn column(&self, id: ComponentId) -> &Column {
+        let found = self.columns.iter().find(|column| column.id == id);
+        found.expect("only a component with a history is `HasHistory`")
+    }
+
+    /// Notes what the world holds as tick `now` starts. All touches have been published.
+    #[inline]
+    pub(crate) fn record(
+        &mut self,
+        info: &SchemaInfo<'_>,
+        store: &Store,
+        feeds: &mut Feeds,
+        now: u64,
+    ) {
+        if self.columns.is_empty() {
+            return;
+        }
+        let feed = feeds.feed_of(&mut self.token, info);
+        let everything = std::mem::take(&mut feed.everything);
+        for column in &mut self.columns {
+            grow_gently(&mut column.tracks, store.entities.stamps.len(), Vec::new());
+            match everything {
+                true => {
+                    (0..column.tracks.len() as u32).for_each(|it| column.record(store, it, now))
+                }
+                false => (feed.components[column.id.index()].iter())
+                    .for_each(|slot| column.record(store, slot, now)),
+            }
+        }
+        feed.clear();
+    }
+
+    /// If the message stands for periods, adds those that tick `now` can ask about to its queue.
+    pub(crate) fn write(&self, message: MessageId, now: u64, queue: &mut Queue) {
+        let Some(column) = self.columns.iter().find(|it| it.kept.message == message) else {
+            return;
+        };
+        let (floor, mut copy) = (column.floor(now), Vec::new());
+        for bytes in column
+            .tracks
+            .iter()
+            .flat_map(|it| it.chunks_exact(column.stride))
+        {
+            let head = period(bytes);
+            if head.until > floor {
+                let from = head.from.max(floor);
+                bytes.clone_into(&mut copy);
+                copy[..VALUE_OFFSET].copy_from_slice(bytemuck::bytes_of(&Period { from, ..head }));
+                #[allow(unsafe_code)]
+                // SAFETY: `verify::tables` saw the message's layout, and the value is a column's.
+                unsafe {
+                    queue.push_bytes(1, &copy, &[])
+                };
+            }
+        }
+    }
+
+    /// The inverse of `write`, which empties the queue. It passes over slots that the world lacks.
+    pub(crate) fn read(&mut self, message: MessageId, slot_count: usize, queue: &mut Queue) {
+        let Some(column) = self
+            .columns
+            .iter_mut()
+            .find(|it| it.kept.message == message)
+        else {
+            return;
+        };
+        column.tracks = vec![Vec::new(); slot_count];
+        for bytes in queue.bytes().chunks_exact(column.stride) {
+            if let Some(track) = column.tracks.get_mut(period(bytes).entity.slot() as usize) {
+                track.extend_from_slice(bytes);
+            }
+        }
+        *queue = Queue::new(column.stride);
+    }
+
+    pub(crate) fn clone_from(&mut self, source: &Self) {
+        for (column, source) in self.columns.iter_mut().zip(&source.columns) {
+            column.tracks.clone_from(&source.tracks);
+        }
+    }
+}
+
+impl Column {
+    /// The earliest tick that tick `now` can ask about.
+    fn floor(&self, now: u64) -> u64 {
+        now.saturating_sub(self.kept.ticks.into())
+    }
+
+    #[inline]
+    fn record(&mut self, store: &Store, slot: u32, now: u64) {
+        let (value, floor, stride) = (
+            store.column(self.id).bytes(slot),
+            self.floor(now),
+            self.stride,
+        );
+        let (entity, track) = (
+            Entity::new(slot, store.entities.stamp(slot)),
+            &mut self.tracks[slot as usize],
+        );
+        if let Some(start) = track.len().checked_sub(stride) {
+            let (last, old) = (
+                period(&track[start..]),
+                &track[start + VALUE_OFFSET..][..self.size],
+            );
+            if last.until == OPEN && last.entity == entity && value == Some(old) {
+                return;
+            } else if last.from >= now {
+                // `run_system` starts a tick again and again.
+                track.truncate(start);
+            } else if last.until == OPEN {
+                let closed = Period { until: now, ..last };
+                track[start..][..VALUE_OFFSET].copy_from_slice(bytemuck::bytes_of(&closed));
+            }
+        }
+        let Some(value) = value else { return };
+        if track.capacity() - track.len() < stride {
+            let periods = track.chunks_exact(stride);
+            let outdated = periods.take_while(|it| period(it).until <= floor).count();
+            track.drain(..outdated * stride);
+            // Spare room keeps the cost of forgetting constant for each period.
+            track.reserve_exact(track.len() / 2 + stride);
+        }
+        let end = track.len() + stride;
+        track.extend_from_slice(bytes_of(&entity));
+        track.extend([now, OPEN].map(u64::to_le_bytes).as_flattened());
+        track.extend_from_slice(value);
+        track.resize(end, 0);
+    }
+
+    fn at(&self, entity: Entity, tick: u64) -> Option<&[u8]> {
+        let track = self.tracks.get(entity.slot() as usize)?;
+        let bytes = track
+            .rchunks_exact(self.stride)
+            .find(|it| period(it).from <= tick)?;
+        let found = period(bytes);
+        (found.entity == entity && tick < found.until).then(|| &bytes[VALUE_OFFSET..][..self.size])
+    }
+
+    /// An entity's value `behind` tick `now`, or as far back as the history goes.
+    pub(crate) fn span(
+        &self,
+        info: &SchemaInfo<'_>,
+        entity: Entity,
+        (now, behind): (u64, u32),
+    ) -> Option<Span<'_>> {
+        let steps = u64::from(VIEWPOINT_STEPS);
+        let behind = u64::from(behind).min((now - self.floor(now)) * steps);
+        let (tick, fraction) = (now - behind.div_ceil(steps), behind.wrapping_neg() % steps);
+        let from = self.at(entity, tick)?;
+        let values = [from, self.at(entity, tick + 1).unwrap_or(from)];
+        Some(Span::of_move(
+            (info, self.id),
+            values,
+            1.0,
+            fraction as f32 / steps as f32,
+        ))
+    }
+}

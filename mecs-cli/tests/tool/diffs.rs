@@ -9,9 +9,11 @@ use mecs_cli::diff::changes;
 use mecs_cli::edit::{Action, Edit};
 use mecs_cli::language::Kind;
 use mecs_codegen::{Source, model};
-use mecs_runtime::reflect::{SchemaInfo, Types};
+use mecs_runtime::delta::Leader;
+use mecs_runtime::reflect::{ComponentId, SchemaInfo, Types};
+use mecs_runtime::replay::RecordOptions;
 use mecs_runtime::save::LoadError;
-use mecs_runtime::{Content, Schema, World};
+use mecs_runtime::{Content, Schema, Simulation, World};
 
 use crate::{Game, PREDICTED, REALM, TOUR, assert_has, open, repository};
 
@@ -28,6 +30,11 @@ unsafe impl Schema for Chosen {
     fn info() -> &'static SchemaInfo<'static> {
         CHOSEN.get().unwrap()
     }
+}
+
+/// It ticks only while the schema has no systems.
+impl Simulation for Chosen {
+    const DRIVERS: &'static [mecs_runtime::__private::Driver] = &[];
 }
 
 #[derive(Clone, Copy)]
@@ -129,6 +136,44 @@ fn a_save_has_the_engines_declarations_but_shows_none() {
         2,
         "has no component",
     );
+}
+
+#[test]
+fn a_held_input_is_recorded_under_its_own_name_and_goes_with_its_key() {
+    let game = Game::of(
+        "schema = { name = 'x', owner = 'Owner.player' }
+        component.Owner.fields.player = 'PlayerId'
+        component.Keys = { input = true, history = 4, fields.bits = 'u8' }",
+    );
+    let old = Version::of(game.open().schema.unwrap());
+    old.choose();
+    let mut world = World::<Chosen>::new(1);
+    world
+        .record_file(game.path("a.replay"), RecordOptions::new())
+        .unwrap();
+    let player = world.join();
+    for bits in 1..=3 {
+        assert!(
+            Leader::new(&mut world)
+                .set_input(player, ComponentId(0), &[bits])
+                .unwrap()
+        );
+        assert!(world.set_viewpoint(player, 0.5));
+        world.tick();
+    }
+    world.stop_recording().unwrap();
+    let inputs = &game.json("inspect a.replay")["replay"]["inputs"];
+    assert_eq!(*inputs, serde_json::json!({ "Keys": 3 }));
+
+    let save = world.save();
+    game.ok("set component Keys --unset input --unset history");
+    let new = Version::of(game.open().schema.unwrap());
+    new.choose();
+    let losses = [
+        refused(World::<Chosen>::load(&save)),
+        foretold(old.0, new.0),
+    ];
+    assert_eq!(losses, [BTreeSet::new(), BTreeSet::new()]);
 }
 
 #[test]

@@ -1,0 +1,3 @@
+fn main() {
+    mecs_build::compile("schema");
+}

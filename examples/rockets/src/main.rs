@@ -1,0 +1,113 @@
+//! The command line: it starts or joins a match, and hands the client to a window or a bot.
+
+mod headless;
+#[cfg(feature = "window")]
+mod window;
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, value_parser};
+use mecs_net::link::Conditions;
+use mecs_net::{Admission, Client, Host, Join, Match, MatchHandle};
+use mecs_runtime::replay::RecordOptions;
+use rockets::bots;
+use rockets::schema::{Schema, World};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+const LOOPBACK: &str = "127.0.0.1:7777";
+
+/// A top-down shooter. Without --host or --join, it plays against bots in this process.
+#[derive(Parser)]
+#[command(allow_negative_numbers = true)]
+struct Flags {
+    /// Add this many milliseconds to the round trip, half in each direction
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u16).range(..=1000))]
+    latency: u16,
+    /// Delay each datagram by up to this many milliseconds more
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u16).range(..=200))]
+    jitter: u16,
+    /// Lose this percentage of the datagrams in each direction
+    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = value_parser!(u8).range(..=50))]
+    loss: u8,
+    /// How many bots the server adds
+    #[arg(long, value_name = "COUNT", default_value_t = 3, value_parser = value_parser!(u8).range(..=15))]
+    bots: u8,
+    /// Let others join over UDP [default address: 127.0.0.1:7777]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = LOOPBACK)]
+    host: Option<String>,
+    /// Join a host over UDP [default address: 127.0.0.1:7777]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = LOOPBACK)]
+    #[arg(conflicts_with_all = ["host", "bots", "record"])]
+    join: Option<String>,
+    /// Write a replay of the match
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Open no window: let a bot play for this long, and print a report [default: 10]
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "10")]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    headless: Option<u32>,
+}
+
+fn main() -> ExitCode {
+    match run(&Flags::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(flags: &Flags) -> Result {
+    let conditions = Conditions::default()
+        .latency(Duration::from_millis(flags.latency.into()) / 2)
+        .jitter(Duration::from_millis(flags.jitter.into()))
+        .loss(f64::from(flags.loss) / 100.0);
+    let join = Join::default().conditions(conditions);
+    if let Some(address) = &flags.join {
+        let joined = Client::connect(address, join).and_then(ready);
+        return play(
+            joined.map_err(|error| format!("cannot join `{address}`: {error}"))?,
+            flags,
+        );
+    }
+    let (host, game) = serve(flags)?;
+    play(ready(host.connect(join)?)?, flags)?;
+    Ok(game.with(|game| game.world_mut().stop_recording())?)
+}
+
+fn serve(flags: &Flags) -> Result<(Host<Schema>, MatchHandle<Schema>)> {
+    let mut world = World::new(getrandom::u64()?);
+    if let Some(path) = &flags.record {
+        let started = world.record_file(path, RecordOptions::new());
+        started.map_err(|error| format!("cannot record to `{}`: {error}", path.display()))?;
+    }
+    let bots = Vec::from_iter((0..flags.bots).map(|_| world.join()));
+    let game = Match::new("", world).after_tick(move |game| bots::drive(game.world_mut(), &bots));
+    let Some(address) = &flags.host else {
+        return Ok(Host::local(game)?);
+    };
+    let (host, game) = Host::listen(address, Admission::Open, game)
+        .map_err(|error| format!("cannot host on `{address}`: {error}"))?;
+    println!("hosting on {}", host.address());
+    Ok((host, game))
+}
+
+fn ready(mut client: Client<Schema>) -> std::result::Result<Client<Schema>, mecs_net::ClientError> {
+    client.wait_until_ready(Duration::from_secs(30))?;
+    Ok(client)
+}
+
+fn play(client: Client<Schema>, flags: &Flags) -> Result {
+    match flags.headless {
+        Some(seconds) => headless::play(client, Duration::from_secs(seconds.into())),
+        #[cfg(feature = "window")]
+        None => window::play(client),
+        #[cfg(not(feature = "window"))]
+        None => Err("this build has no window: use --headless".into()),
+    }
+}

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use mecs_net::{Client, Host, Join};
 
-use my_game::schema::{Content, Owner, Position, Schema, Steer, Vec2, World};
+use my_game::schema::{Content, Controls, Owner, Position, Schema, Vec2, World};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -18,10 +18,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     // `Host::listen` and `Client::connect` do the same over UDP.
     let (host, _game) = Host::local(world)?;
     let mut clients = Vec::new();
-    for direction in [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)] {
+    for _ in 0..2 {
         let mut client = host.connect(Join::default())?;
         client.wait_until_ready(PATIENCE)?;
-        client.send(Steer::new(direction))?;
         clients.push(client);
     }
 
@@ -30,14 +29,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         if start.elapsed() > PATIENCE {
             return Err("the avatars did not move".into());
         }
-        for client in &mut clients {
+        for (client, direction) in clients.iter_mut().zip([Vec2::X, Vec2::Y]) {
+            client.set_input(Controls::new(direction))?;
             client.update()?;
         }
         std::thread::sleep(Duration::from_millis(10));
     }
 
     for (client, number) in clients.iter().zip(1..) {
-        for (_, (owner, position)) in client.world().select::<(&Owner, &Position)>() {
+        for (_, (owner, position)) in client.scene().select::<(&Owner, &Position)>() {
             let (player, Vec2 { x, y }) = (owner.player.get(), position.value);
             println!("client {number} sees player {player} at {x:.1}, {y:.1}");
         }
@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn sees_both_move(client: &Client<Schema>) -> bool {
-    let avatars = client.world().select::<(&Owner, &Position)>();
+    let avatars = client.scene().select::<(&Owner, &Position)>();
     let moved = avatars.filter(|(_, (_, position))| position.value.length() > 1.0);
     moved.count() == 2
 }

@@ -3,25 +3,47 @@
 use std::fs;
 
 use crate::cargo::{cargo, new_project};
-use crate::{Game, repository, run_in};
+use crate::{Game, assert_has, repository, run_in};
 
 #[test]
-fn its_files_and_commands_make_a_game_that_two_clients_play() {
+fn its_files_and_commands_make_a_game_whose_last_key_hides_the_round_trip() {
     let page = fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
     let mut blocks = page.split("```").skip(1).step_by(2);
     assert!(blocks.next().unwrap().contains("mecs new shooter\n"));
     let game = Game::empty();
     new_project(&game, "shooter");
 
-    let mut printed = String::new();
+    let mut delays_ms = Vec::new();
     for block in blocks {
         match block.split_once('\n').unwrap() {
-            ("sh", lines) => lines.lines().for_each(|line| printed = run(&game, line)),
+            ("sh", lines) => {
+                for line in lines.lines() {
+                    let printed = run(&game, line);
+                    if line == "cargo run" {
+                        assert_has(&printed, "score: 10\n");
+                        delays_ms.push(key_to_screen_ms(&printed));
+                    }
+                }
+            }
             (_, text) => write(&game, text),
         }
     }
-    assert!(printed.contains("player 1 has "), "{printed}");
-    assert!(printed.contains("player 2 has 10\n"), "{printed}");
+    assert!(matches!(delays_ms[..], [(200..), 0..200]), "{delays_ms:?}");
+
+    let schema = game.read("shooter/schema/game.toml");
+    let without_velocity = schema.replace("replicate = \"owner\", ", "");
+    game.write("shooter/schema/game.toml", without_velocity);
+    let checked = run_in(&game.path("shooter"), "check");
+    assert_eq!(checked.code, 1);
+    let printed = checked.out + &checked.err;
+    for part in ["`Movement`", "`Velocity`", "replicate = \"owner\""] {
+        assert_has(&printed, part);
+    }
+}
+
+fn key_to_screen_ms(printed: &str) -> u32 {
+    let (_, rest) = printed.split_once("key to screen: ").expect(printed);
+    rest.split(' ').next().unwrap().parse().unwrap()
 }
 
 fn run(game: &Game, line: &str) -> String {

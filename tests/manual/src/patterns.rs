@@ -83,14 +83,14 @@ fn drawn_after(disturb: impl Fn(&mut World, Entity)) -> Vec<f32> {
 #[test]
 fn a_predicted_body_glides_after_a_push_and_jumps_at_a_teleport() {
     // The client hears of it a round trip behind its prediction, when the body is 2 metres on.
-    let pushed = drawn_after(|world, body| _ = world.send(Push::new(body, Vec2::X * 10.0)));
+    let pushed = drawn_after(|world, body| world.send(Push::new(body, Vec2::X * 10.0)));
     assert!(pushed[99] > 9.0, "{pushed:?}");
     assert!(
         pushed.windows(2).all(|it| it[1] - it[0] < 1.0),
         "{pushed:?}"
     );
 
-    let mut moved = drawn_after(|world, body| _ = world.send(Teleport::new(body, Vec2::X * 6.0)));
+    let mut moved = drawn_after(|world, body| world.send(Teleport::new(body, Vec2::X * 6.0)));
     moved.dedup();
     assert_eq!(moved, [0.0, 6.0]);
 }

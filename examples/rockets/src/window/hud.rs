@@ -56,7 +56,7 @@ pub fn draw(client: &Client<Schema>, pointer: Vec2) {
                 f32::from(health.points) / f32::from(HEALTH_MAX),
             ),
             (
-                format!("Rockets {} (left click)", launcher.rockets),
+                format!("Rockets {} (click)", launcher.rockets),
                 f32::from(launcher.rockets) / f32::from(ROCKETS_MAX),
             ),
             (

@@ -51,6 +51,7 @@ pub fn play(client: Client<Schema>) -> crate::Result {
 async fn frames(mut client: Client<Schema>) -> crate::Result {
     // Closing the window must end this function, so that the client leaves the match.
     mq::prevent_quit();
+    mq::get_default_font().set_filter(mq::FilterMode::Linear);
     let (mut effects, mut shows_server) = (Effects::default(), false);
     while !mq::is_quit_requested() && !mq::is_key_pressed(KeyCode::Escape) {
         let camera = camera(client.scene().singleton::<Arena>().size);

@@ -5,14 +5,16 @@ namespace Mecs
 {
     /// <summary>
     /// A connection to a match, and a read-only replica of its world. Call <see cref="Update"/> once
-    /// a frame, and use it from one thread at a time. While the frame loop stalls, a native thread keeps
+    /// a frame, and use it and its scene from one thread at a time. While the frame loop stalls, a native thread keeps
     /// the connection. Disposing of it leaves the match.
     /// </summary>
     /// <typeparam name="TSchema">The generated <c>Schema</c>.</typeparam>
-    public sealed unsafe partial class Client<TSchema> : IDisposable where TSchema : struct, ISchema
+    public sealed unsafe class Client<TSchema> : WorldReader<TSchema>, IDisposable where TSchema : struct, ISchema
     {
         private ulong handle;
         private Native.State state;
+        private Native.Prediction prediction;
+        private WorldReader<TSchema>? scene;
 
         /// <summary>Starts to connect over UDP, as to <c>"127.0.0.1:7777"</c>. It waits only to look up a name.</summary>
         public static Client<TSchema> Connect(string address, JoinOptions options = default) =>
@@ -61,8 +63,20 @@ namespace Mecs
         /// <summary>The server's tick, as last heard.</summary>
         public Tick Now => new(state.Now);
 
-        /// <summary>The moment that <see cref="TryInterpolate"/> shows, in ticks.</summary>
+        /// <summary>
+        /// What to draw: the player's own entities as predicted, and all else as of <see cref="InterpolatedTick"/>.
+        /// A client keeps it from the first use on, or from the start if it predicts.
+        /// </summary>
+        public WorldReader<TSchema> Scene => scene ??= new(this);
+
+        /// <summary>The moment of all that is not predicted, in ticks.</summary>
         public double InterpolatedTick => state.InterpolatedTick;
+
+        /// <summary>The moment of the player's own entities, in ticks. Null unless the client is predicting.</summary>
+        public double? PredictedTick => prediction.Tick > 0 ? prediction.Tick : null;
+
+        /// <summary>How often the server's state has differed from what a predicted system made of it.</summary>
+        public ulong Corrections => prediction.Corrections;
 
         /// <summary>The time to the server and back; zero until it is known.</summary>
         public TimeSpan RoundTrip => TimeSpan.FromTicks((long)(state.RoundTripSeconds * TimeSpan.TicksPerSecond));
@@ -77,11 +91,11 @@ namespace Mecs
                 return Player.IsNone ? null : new ReadOnlySpan<byte>(token, 16).ToArray();
         }
 
-        /// <summary>Takes what has arrived and sends the inputs. It never waits.</summary>
+        /// <summary>Takes what has arrived, sends the inputs, and predicts. It never waits.</summary>
         /// <returns>False once the client has ended. The replica stays readable.</returns>
         public bool Update()
         {
-            updateCount++;
+            UpdateCount++;
             int status;
             fixed (Native.State* into = &state)
                 status = Native.mecs_update(Handle, into);
@@ -89,7 +103,20 @@ namespace Mecs
                 EndReason ??= Native.LastError();
             else
                 Native.Check(status);
+            fixed (Native.Prediction* into = &prediction)
+                Native.Check(Native.mecs_prediction(Handle, into));
             return EndReason == null;
+        }
+
+        /// <summary>
+        /// Holds an input; call it each frame, before <see cref="Update"/>. A tick gets the latest value, with every
+        /// flag and <c>bool</c> that was set since the tick before. While the client is not in a match, it is dropped.
+        /// </summary>
+        /// <exception cref="MecsException">If the client only watches, or the value is not valid.</exception>
+        public void SetInput<T>(in T input) where T : unmanaged, IInput<TSchema>
+        {
+            fixed (T* value = &input)
+                Native.Check(Native.mecs_set_input(Handle, Wire<T>.Number, value, (UIntPtr)sizeof(T)));
         }
 
         /// <summary>Queues an input for the next update, and returns the tick that it is to be applied in.</summary>
@@ -115,6 +142,31 @@ namespace Mecs
                 return Native.mecs_send(Handle, Wire<T>.Number, value, (UIntPtr)sizeof(T), into);
         }
 
+        /// <summary>
+        /// The server's handle for an entity of the scene. The two differ for a predicted spawn, which
+        /// has none until the server has confirmed it.
+        /// </summary>
+        public Entity ServerEntity(Entity entity)
+        {
+            Entity found;
+            Native.Check(Native.mecs_server_entity(Handle, entity.Bits, &found));
+            return found;
+        }
+
+        /// <summary>What the last update corrected: a line for each predicted value that the server did not have.</summary>
+        public string Audit() => Native.Audit(Handle);
+
+        /// <summary>
+        /// Whether the replica had exactly what the server lets this client see, in the last tick that
+        /// arrived whole. Null if no recent tick did. It reads every value.
+        /// </summary>
+        public bool? CheckHash()
+        {
+            Native.Hashes hashes;
+            int status = Native.Check(Native.mecs_check_hash(Handle, &hashes));
+            return status == Native.Ok ? hashes.Server == hashes.Replica : null;
+        }
+
         /// <summary>Gives up the seat once the reliable inputs have arrived. Keep updating until that returns false.</summary>
         public void Leave() => Native.Check(Native.mecs_leave(Handle));
 
@@ -134,11 +186,8 @@ namespace Mecs
             return open == 0 ? Native.Ok : Native.mecs_close(open);
         }
 
-        private ulong Handle => handle != 0 ? handle : throw new ObjectDisposedException("Client");
+        internal ulong Handle => handle != 0 ? handle : throw new ObjectDisposedException("Client");
 
-        private static class Wire<T> where T : unmanaged, IWire
-        {
-            public static readonly int Number = default(T).Number;
-        }
+        internal long UpdateCount { get; private set; }
     }
 }

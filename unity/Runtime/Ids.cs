@@ -4,7 +4,7 @@ using System.Text;
 
 namespace Mecs
 {
-    /// <summary>A handle to an entity, the same as on the server. The default is none.</summary>
+    /// <summary>A handle to an entity, the same as on the server unless it is a predicted spawn in the scene. The default is none.</summary>
     public readonly struct Entity : IEquatable<Entity>
     {
         public readonly uint Slot;

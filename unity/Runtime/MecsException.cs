@@ -9,7 +9,7 @@ namespace Mecs
         NullPointer = -1,
         /// <summary>The client was closed.</summary>
         ClosedHandle = -2,
-        /// <summary>The library is of another schema, or another version of MECS, than the C#.</summary>
+        /// <summary>The library is of another schema, or an earlier version of MECS, than the C#.</summary>
         Mismatch = -3,
         /// <summary>A ticket, name or input is not valid.</summary>
         InvalidArgument = -4,

@@ -7,7 +7,7 @@ namespace Mecs
     /// <summary>The C ABI of <c>mecs_net::abi</c>. Every argument is blittable, so nothing is marshalled.</summary>
     internal static unsafe class Native
     {
-        public const uint Version = 1;
+        public const uint Version = 2;
 
 #if UNITY_IOS && !UNITY_EDITOR
         private const string Library = "__Internal";
@@ -42,6 +42,12 @@ namespace Mecs
             public fixed byte SeatToken[16];
         }
 
+        public struct Prediction
+        {
+            public double Tick;
+            public ulong Corrections;
+        }
+
         public struct Hashes
         {
             public ulong Tick, Server, Replica;
@@ -50,10 +56,15 @@ namespace Mecs
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_connect(Request* request, ulong* handle);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_host(Request* request, ulong* handle);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_update(ulong handle, State* state);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_scene(ulong handle, ulong* scene);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_list(ulong handle, List list, int number, void* items, UIntPtr capacity, UIntPtr* length);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_is_alive(ulong handle, ulong entity);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_get(ulong handle, int number, ulong key, void* value, UIntPtr size);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_interpolate(ulong handle, int number, ulong entity, void* value, UIntPtr size);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_prediction(ulong handle, Prediction* prediction);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_server_entity(ulong handle, ulong entity, Entity* found);
+        [DllImport(Library, CallingConvention = C)] private static extern int mecs_audit(ulong handle, void* text, UIntPtr capacity, UIntPtr* length);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_set_input(ulong handle, int number, void* value, UIntPtr size);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_send(ulong handle, int number, void* value, UIntPtr size, ulong* tick);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_check_hash(ulong handle, Hashes* hashes);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_leave(ulong handle);
@@ -63,13 +74,23 @@ namespace Mecs
         public static int Check(int status) =>
             status >= 0 ? status : throw new MecsException((MecsError)status, LastError());
 
-        public static string LastError()
+        public static string LastError() => Text(0, (_, text, capacity, length) => mecs_last_error(text, capacity, length));
+
+        public static string Audit(ulong client) =>
+            Text(client, (handle, text, capacity, length) => Check(mecs_audit(handle, text, capacity, length)));
+
+        // It is given the handle, since a lambda that captured that would be garbage.
+        private delegate int CopyText(ulong handle, void* text, UIntPtr capacity, UIntPtr* length);
+
+        private static string Text(ulong handle, CopyText copy)
         {
             UIntPtr length;
-            mecs_last_error(null, UIntPtr.Zero, &length);
+            copy(handle, null, UIntPtr.Zero, &length);
+            if (length == UIntPtr.Zero)
+                return "";
             var text = new byte[(int)length];
             fixed (byte* start = text)
-                mecs_last_error(start, length, &length);
+                copy(handle, start, length, &length);
             return Encoding.UTF8.GetString(text);
         }
     }

@@ -15,8 +15,16 @@ namespace Mecs
         int Number { get; }
     }
 
+    internal static class Wire<T> where T : unmanaged, IWire
+    {
+        public static readonly int Number = default(T).Number;
+    }
+
     /// <summary>A component with <c>replicate = true</c> or <c>"owner"</c>.</summary>
     public interface IComponent<TSchema> : IWire { }
+
+    /// <summary>A component with <c>input = true</c>.</summary>
+    public interface IInput<TSchema> : IWire { }
 
     /// <summary>A singleton with <c>replicate = true</c>.</summary>
     public interface ISingleton<TSchema> : IWire { }

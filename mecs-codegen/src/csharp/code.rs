@@ -38,14 +38,17 @@ impl Code {
         &mut self,
         name: &str,
         size: u32,
-        interface: Option<&str>,
+        interfaces: &[&str],
         body: impl FnOnce(&mut Self),
     ) {
         self.lines(&format!(
             "[Interop::StructLayout(Interop::LayoutKind.Explicit, Size = {size})]"
         ));
-        let interface = interface.map_or(String::new(), |name| format!("{name}, "));
-        let head = format!("public struct {name} : {interface}System::IEquatable<{name}>");
+        let interfaces = interfaces
+            .iter()
+            .map(|name| format!("Mecs::{name}<Schema>, "));
+        let interfaces = String::from_iter(interfaces);
+        let head = format!("public struct {name} : {interfaces}System::IEquatable<{name}>");
         self.block(&head, |code| {
             body(code);
             code.gap();

@@ -120,7 +120,7 @@ fn container(types: &Types<'_>, id: TypeId, code: &mut Code, body: impl FnOnce(&
     };
     code.gap();
     code.lines(&summary(&format!("The schema's `{}`.", ty.name)));
-    code.structure(&types.name(id), ty.size, None, |code| {
+    code.structure(&types.name(id), ty.size, &[], |code| {
         code.lines(&format!("[Interop::FieldOffset(0)] private {head} _head;"));
         code.gap();
         body(code);

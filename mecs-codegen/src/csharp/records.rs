@@ -27,12 +27,12 @@ pub(super) fn emit(types: &Types<'_>, code: &mut Code) {
         let (name, role) = (types.name(record.ty), roles.get(&id));
         let written = record.fields.iter().map(|field| field.name.text.as_str());
         let members = Scope::of_struct(&name, &["Default"]).claim_all(written);
-        let interface = role.map(|(interface, _)| format!("Mecs::{interface}<Schema>"));
+        let interfaces = role.map_or(&[][..], |(interfaces, _)| interfaces);
         // C# has no type of no bytes.
         let size = types.schema[record.ty].size.max(1);
         code.gap();
         code.lines(&summary(&record.doc));
-        code.structure(&name, size, interface.as_deref(), |code| {
+        code.structure(&name, size, interfaces, |code| {
             for (field, member) in record.fields.iter().zip(&members) {
                 declare(types, field, member, code);
             }
@@ -46,22 +46,30 @@ pub(super) fn emit(types: &Types<'_>, code: &mut Code) {
     }
 }
 
-/// The interface of each record that crosses the wire, and its number in the C ABI. Numbers count
+/// The interfaces of each record that crosses the wire, and its number in the C ABI. Numbers count
 /// only such records, so schemas with one fingerprint agree on them.
-fn roles(schema: &Schema) -> HashMap<RecordId, (&'static str, usize)> {
+fn roles(schema: &Schema) -> HashMap<RecordId, (Vec<&'static str>, usize)> {
     let components = schema.components.values().filter(|item| item.replicate);
     let singletons = schema.singletons.values().filter(|item| item.replicate);
     let assets = schema.assets.values().filter(|item| item.replicate);
     let messages = |to| schema.messages.values().filter(move |item| item.to == to);
+    let inputs = schema
+        .components
+        .values()
+        .filter(|item| item.input.is_some());
     let records = (components.map(|item| (item.record, "IComponent")))
         .chain(singletons.map(|item| (item.record, "ISingleton")))
         .chain(assets.map(|item| (item.record, "IAsset")))
         .chain(messages(Recipient::Server).map(|item| (item.record, "IToServer")))
-        .chain(messages(Recipient::Clients).map(|item| (item.record, "IToClients")));
-    let numbered = records.enumerate();
-    numbered
-        .map(|(number, (record, interface))| (record, (interface, number)))
-        .collect()
+        .chain(messages(Recipient::Clients).map(|item| (item.record, "IToClients")))
+        .chain(inputs.map(|item| (item.record, "IInput")));
+    let mut roles = HashMap::new();
+    for (record, interface) in records {
+        // An input that is replicated has its number already.
+        let unnumbered = (Vec::new(), roles.len());
+        roles.entry(record).or_insert(unnumbered).0.push(interface);
+    }
+    roles
 }
 
 fn declare(types: &Types<'_>, field: &Field, member: &str, code: &mut Code) {

@@ -50,6 +50,29 @@ fn a_chosen_namespace_is_escaped_or_refused() {
 }
 
 #[test]
+fn an_input_has_one_number_whether_or_not_it_is_replicated() {
+    let text = "schema = { name = 'a', owner = 'Owner.player' }
+        component.Owner.fields.player = 'PlayerId'
+        component.Aim = { input = true, fields.angle = 'f32' }
+        component.Keys = { input = true, replicate = true, fields.down = 'u8' }
+        message.Shot.to = 'clients'";
+    let schema = accepted(check(&[Source::new("a.toml", text)]));
+    let code = generate(&schema, &Options::default());
+    for (head, number) in [
+        (
+            "Keys : Mecs::IComponent<Schema>, Mecs::IInput<Schema>, System",
+            0,
+        ),
+        ("Shot : Mecs::IToClients<Schema>, System", 2),
+        ("Aim : Mecs::IInput<Schema>, System", 3),
+    ] {
+        let (_, body) = code.split_once(head).expect(head);
+        let (_, found) = body.split_once("IWire.Number => ").unwrap();
+        assert!(found.starts_with(&format!("{number};")), "{head}");
+    }
+}
+
+#[test]
 fn what_stays_on_the_server_changes_no_number() {
     let numbers = |extra: &str| {
         let wire = "component.M.replicate = true\nmessage.N.to = 'clients'";

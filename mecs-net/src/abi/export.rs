@@ -13,6 +13,8 @@
 /// mecs_net::export_client!(schema::Schema, host = |seed: &str| seed.parse().map(World::new));
 /// ```
 ///
+/// A client predicts if the schema was built with its systems, and not if it is `types_only`.
+///
 /// Panics become error values only under the default `panic = "unwind"`.
 #[macro_export]
 macro_rules! export_client {
@@ -31,10 +33,15 @@ macro_rules! export_client {
             mecs_connect(request: *const $crate::abi::Request, handle: *mut u64) = $crate::abi::connect::<$schema>;
             mecs_host(request: *const $crate::abi::Request, handle: *mut u64) = $host;
             mecs_update(handle: u64, state: *mut $crate::abi::State) = $crate::abi::update;
+            mecs_scene(handle: u64, scene: *mut u64) = $crate::abi::scene;
             mecs_list(handle: u64, list: u32, number: u32, items: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::list;
             mecs_is_alive(handle: u64, entity: u64) = $crate::abi::is_alive;
             mecs_get(handle: u64, number: u32, key: u64, value: *mut u8, size: usize) = $crate::abi::get;
             mecs_interpolate(handle: u64, number: u32, entity: u64, value: *mut u8, size: usize) = $crate::abi::interpolate;
+            mecs_prediction(handle: u64, prediction: *mut $crate::abi::Prediction) = $crate::abi::prediction;
+            mecs_server_entity(handle: u64, entity: u64, found: *mut u64) = $crate::abi::server_entity;
+            mecs_audit(handle: u64, text: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::audit;
+            mecs_set_input(handle: u64, number: u32, value: *const u8, size: usize) = $crate::abi::set_input;
             mecs_send(handle: u64, number: u32, value: *const u8, size: usize, tick: *mut u64) = $crate::abi::send;
             mecs_check_hash(handle: u64, hashes: *mut $crate::abi::Hashes) = $crate::abi::check_hash;
             mecs_leave(handle: u64) = $crate::abi::leave;

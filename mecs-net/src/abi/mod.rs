@@ -5,7 +5,9 @@
 //! - No panic leaves a function, and no pointer into the library does: results are copied out.
 //! - A client is a *handle*, a number that is never 0 and never used twice. Any thread may use it.
 //! - A type is a *number*. They count from 0 through the replicated components, the replicated
-//!   singletons, the replicated assets, the messages to the server and those to clients, each by name.
+//!   singletons, the replicated assets, the messages to the server, those to clients, and the held
+//!   inputs that are not replicated, each by name.
+//! - [`list`], [`is_alive`] and [`get`] read the replica, or the [`scene`] if given that handle.
 //! - An entity is its [`to_bits`](Entity::to_bits). A type without fields takes one zero byte.
 //!
 //! # Safety
@@ -24,7 +26,7 @@ mod session;
 mod status;
 
 pub use request::{Bytes, Request, VERSION};
-pub use session::{Hashes, List, State};
+pub use session::{Hashes, List, Prediction, State};
 pub use status::Status;
 
 use crate::{Client, Match};
@@ -33,11 +35,13 @@ use mecs_runtime::primitives::Entity;
 use mecs_runtime::{Schema, Simulation};
 use memory::Out;
 use server::LocalServer;
-use session::Session;
+use session::{Session, Source};
 use status::{Failure, guard};
 use std::fmt::Display;
 
 static SESSIONS: Handles<Session> = Handles::new();
+/// Set in a client's handle, it gives its scene's.
+const SCENE_BIT: u64 = 1 << 63;
 
 /// Starts to connect over UDP to the address in `request.target`, and stores the new handle.
 pub unsafe fn connect<S: Schema>(request: *const Request, handle: *mut u64) -> Status {
@@ -100,6 +104,18 @@ fn with(handle: u64, call: impl FnOnce(&mut Session) -> Result<Status, Failure>)
     guard(|| SESSIONS.with(handle, call))
 }
 
+/// For a function that takes a scene's handle too.
+fn with_source(
+    handle: u64,
+    call: impl FnOnce(&mut Session, Source) -> Result<Status, Failure>,
+) -> Status {
+    let source = match handle & SCENE_BIT {
+        0 => Source::Replica,
+        _ => Source::Scene,
+    };
+    with(handle & !SCENE_BIT, |session| call(session, source))
+}
+
 /// Does [`Client::update`], and stores the state even if the client has [`Ended`](Status::Ended).
 pub unsafe fn update(handle: u64, state: *mut State) -> Status {
     with(handle, |session| {
@@ -108,6 +124,16 @@ pub unsafe fn update(handle: u64, state: *mut State) -> Status {
         let (state, outcome) = session.update();
         out.set(state);
         outcome
+    })
+}
+
+/// Does [`Client::scene`], and stores a handle to read that by. It is closed with the client's.
+pub unsafe fn scene(handle: u64, scene: *mut u64) -> Status {
+    with(handle, |session| {
+        // SAFETY: by the module's contract.
+        unsafe { Out::new(scene, "scene") }?.set(handle | SCENE_BIT);
+        session.keep_scene();
+        Ok(Status::Ok)
     })
 }
 
@@ -120,16 +146,17 @@ pub unsafe fn list(
     capacity: usize,
     length: *mut usize,
 ) -> Status {
-    with(handle, |session| {
+    with_source(handle, |session, source| {
+        let bytes = session.list(source, list, number)?;
         // SAFETY: by the module's contract.
-        unsafe { memory::offer(session.list(list, number)?, items, capacity, length) }
+        unsafe { memory::offer(bytes, items, capacity, length) }
     })
 }
 
-/// [`Ok`](Status::Ok) if the entity is in the replica, and otherwise [`Absent`](Status::Absent).
+/// [`Ok`](Status::Ok) if the entity is there, and otherwise [`Absent`](Status::Absent).
 pub fn is_alive(handle: u64, entity: u64) -> Status {
-    with(handle, |session| {
-        Ok(match session.is_alive(Entity::from_bits(entity)) {
+    with_source(handle, |session, source| {
+        Ok(match session.is_alive(source, Entity::from_bits(entity)) {
             true => Status::Ok,
             false => Status::Absent,
         })
@@ -138,13 +165,14 @@ pub fn is_alive(handle: u64, entity: u64) -> Status {
 
 /// Copies the component of the entity `key`, the asset record with the id `key`, or a singleton.
 pub unsafe fn get(handle: u64, number: u32, key: u64, value: *mut u8, size: usize) -> Status {
-    with(handle, |session| {
+    with_source(handle, |session, source| {
         // SAFETY: by the module's contract.
-        unsafe { memory::answer(value, size, || session.get(number, key, size)) }
+        unsafe { memory::answer(value, size, || session.get(source, number, key, size)) }
     })
 }
 
 /// Copies a component as [`Client::interpolate`] sees it, with every field blended that can be.
+/// It takes the client's handle or the scene's. Entities in the value are the scene's either way.
 pub unsafe fn interpolate(
     handle: u64,
     number: u32,
@@ -152,10 +180,47 @@ pub unsafe fn interpolate(
     value: *mut u8,
     size: usize,
 ) -> Status {
-    with(handle, |session| {
+    with_source(handle, |session, _| {
         let entity = Entity::from_bits(entity);
         // SAFETY: by the module's contract.
         unsafe { memory::answer(value, size, || session.interpolate(number, entity, size)) }
+    })
+}
+
+/// Stores the state of the client's prediction.
+pub unsafe fn prediction(handle: u64, prediction: *mut Prediction) -> Status {
+    with(handle, |session| {
+        // SAFETY: by the module's contract.
+        unsafe { Out::new(prediction, "prediction") }?.set(session.prediction());
+        Ok(Status::Ok)
+    })
+}
+
+/// Stores [`Client::server_entity`]. If there is none, this is [`Absent`](Status::Absent) and stores 0.
+pub unsafe fn server_entity(handle: u64, entity: u64, found: *mut u64) -> Status {
+    with(handle, |session| {
+        // SAFETY: by the module's contract.
+        let mut out = unsafe { Out::new(found, "found") }?;
+        let found = session.server_entity(Entity::from_bits(entity));
+        out.set(found.map_or(0, Entity::to_bits));
+        Ok(found.map_or(Status::Absent, |_| Status::Ok))
+    })
+}
+
+/// Gives [`Client::audit`] as [`last_error`] gives its text, with a line for each correction.
+pub unsafe fn audit(handle: u64, text: *mut u8, capacity: usize, length: *mut usize) -> Status {
+    with(handle, |session| {
+        // SAFETY: by the module's contract.
+        unsafe { memory::offer(session.audit().as_bytes(), text, capacity, length) }
+    })
+}
+
+/// Does [`Client::set_input`].
+pub unsafe fn set_input(handle: u64, number: u32, value: *const u8, size: usize) -> Status {
+    with(handle, |session| {
+        // SAFETY: by the module's contract.
+        session.set_input(number, unsafe { memory::read(value, size, "value") }?)?;
+        Ok(Status::Ok)
     })
 }
 

@@ -11,8 +11,10 @@ pub(super) enum Role {
     Component(ComponentId),
     Singleton(ComponentId),
     Asset(AssetId),
-    Input(MessageId),
-    Event(MessageId),
+    ToServer(MessageId),
+    ToClients(MessageId),
+    /// A held input that is not replicated, and so cannot be read.
+    Input(ComponentId),
 }
 
 pub(super) struct Numbers {
@@ -31,10 +33,13 @@ impl Numbers {
             let going = info.messages().filter(move |(_, item)| item.to == to);
             going.map(move |(id, item)| (role(id), item.ty))
         };
+        let inputs =
+            (info.components()).filter(|(_, item)| item.input.is_some() && !item.replicate);
         let entries = replicated
             .chain(Assets::kinds(info).map(|id| (Role::Asset(id), info[id].ty)))
-            .chain(messages(Recipient::Server, Role::Input))
-            .chain(messages(Recipient::Clients, Role::Event))
+            .chain(messages(Recipient::Server, Role::ToServer))
+            .chain(messages(Recipient::Clients, Role::ToClients))
+            .chain(inputs.map(|(id, item)| (Role::Input(id), item.ty)))
             .collect();
         Self { info, entries }
     }

@@ -6,8 +6,9 @@ use crate::transport::Ticket;
 use crate::{Join, SeatToken};
 use mecs_runtime::Schema;
 
-/// Changes with any signature, struct or number of the ABI, but not when a function or a list is added.
-pub const VERSION: u32 = 1;
+/// Grows when the ABI does. No signature, struct or number ever changes, so a library serves callers
+/// of its own version and of every earlier one, and refuses later ones.
+pub const VERSION: u32 = 2;
 
 /// Bytes that the library reads during one call. Text is UTF-8 and needs no NUL.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,7 +24,7 @@ pub struct Bytes {
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Request {
-    /// The caller's [`VERSION`]. If it differs, nothing after it is read.
+    /// The caller's [`VERSION`]. If that is refused, nothing after it is read.
     pub version: u32,
     /// Not 0 for [`Join::spectator`].
     pub is_spectator: u32,
@@ -49,14 +50,14 @@ impl Request {
         memory::check(request, "request")?;
         // SAFETY: a request of any version starts with that version.
         let version = unsafe { request.cast::<u32>().read_unaligned() };
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             let text = format!(
                 "the caller has version {version} of the C ABI, and the library {VERSION}: \
                  take both from one release of MECS"
             );
             return Err(Failure::new(Status::Mismatch, text));
         }
-        // SAFETY: it is not null, and is of this version.
+        // SAFETY: it is not null, and is the same in all of these versions.
         let request = unsafe { request.read_unaligned() };
         let (info, theirs) = (S::info(), request.fingerprint);
         if theirs != info.fingerprint {

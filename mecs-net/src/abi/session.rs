@@ -4,9 +4,9 @@ use super::numbers::{Numbers, Role};
 use super::server::AnyServer;
 use super::status::{Failure, Status};
 use crate::client::Erased;
-use crate::{Client, ClientError, HashCheck, InputError};
+use crate::{Client, ClientError, Correction, HashCheck};
 use mecs_runtime::Schema;
-use mecs_runtime::delta::{Held, Reader};
+use mecs_runtime::delta::{Held, Reader, ViewReader};
 use mecs_runtime::primitives::{Entity, Tick};
 use mecs_runtime::reflect::ComponentId;
 
@@ -38,6 +38,23 @@ pub struct Hashes {
     pub server: u64,
     /// The hash of what it had.
     pub replica: u64,
+}
+
+/// A client's prediction as of its last update.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Prediction {
+    /// [`Client::predicted_tick`], or 0 unless the client is predicting.
+    pub tick: f64,
+    /// How many [`corrections`](crate::ClientStatistics::corrections) there have been.
+    pub corrections: u64,
+}
+
+/// Which of a client's two worlds to read.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Replica,
+    Scene,
 }
 
 /// What [`list`](super::list) copies. The first three and `Hidden` ignore the number.
@@ -85,7 +102,11 @@ impl List {
 trait AnyClient: Send {
     fn update(&mut self) -> (State, Result<(), ClientError>);
     fn check_hash(&self) -> Option<HashCheck>;
+    fn prediction(&mut self) -> Prediction;
+    fn server_entity(&self, entity: Entity) -> Option<Entity>;
+    fn audit(&self) -> Vec<Correction>;
     fn leave(&mut self);
+    fn readers(&self, source: Source) -> (Reader<'_>, ViewReader<'_>);
     fn erased(&mut self) -> Erased<'_>;
 }
 
@@ -108,8 +129,31 @@ impl<S: Schema> AnyClient for Client<S> {
         self.check_hash()
     }
 
+    fn prediction(&mut self) -> Prediction {
+        Prediction {
+            tick: self.predicted_tick().unwrap_or_default(),
+            corrections: self.erased().corrections(),
+        }
+    }
+
+    fn server_entity(&self, entity: Entity) -> Option<Entity> {
+        self.server_entity(entity)
+    }
+
+    fn audit(&self) -> Vec<Correction> {
+        self.audit()
+    }
+
     fn leave(&mut self) {
         self.leave();
+    }
+
+    fn readers(&self, source: Source) -> (Reader<'_>, ViewReader<'_>) {
+        let (world, view) = match source {
+            Source::Replica => (self.world(), self.view()),
+            Source::Scene => (&**self.scene(), self.scene().view()),
+        };
+        (Reader::new(world), ViewReader::new(view))
     }
 
     fn erased(&mut self) -> Erased<'_> {
@@ -161,19 +205,42 @@ impl Session {
         self.client.leave();
     }
 
-    pub(super) fn is_alive(&mut self, entity: Entity) -> bool {
-        self.client.erased().world.generation(entity.slot()) == Some(entity.generation())
+    pub(super) fn keep_scene(&self) {
+        self.client.readers(Source::Scene);
     }
 
-    pub(super) fn list(&mut self, list: u32, number: u32) -> Result<&[u8], Failure> {
+    pub(super) fn prediction(&mut self) -> Prediction {
+        self.client.prediction()
+    }
+
+    pub(super) fn server_entity(&self, entity: Entity) -> Option<Entity> {
+        self.client.server_entity(entity).filter(|it| it.is_some())
+    }
+
+    pub(super) fn audit(&self) -> String {
+        let lines = self.client.audit().into_iter().map(|it| format!("{it}\n"));
+        lines.collect()
+    }
+
+    pub(super) fn is_alive(&self, source: Source, entity: Entity) -> bool {
+        let (world, _) = self.client.readers(source);
+        world.generation(entity.slot()) == Some(entity.generation())
+    }
+
+    pub(super) fn list(
+        &mut self,
+        source: Source,
+        list: u32,
+        number: u32,
+    ) -> Result<&[u8], Failure> {
         let found = List::ALL.into_iter().find(|&known| known as u32 == list);
         let list = found.ok_or_else(|| Failure::invalid(format!("there is no list {list}")))?;
-        let (Erased { world, view, .. }, out) = (self.client.erased(), &mut self.scratch);
+        let ((world, view), out) = (self.client.readers(source), &mut self.scratch);
         out.clear();
         let id = match list {
             List::Entities | List::Spawned | List::Despawned | List::Hidden => None,
             _ => match (list, self.numbers.role(number)?) {
-                (List::Messages, Role::Event(id)) => {
+                (List::Messages, Role::ToClients(id)) => {
                     view.messages(id)
                         .for_each(|value| out.extend(padded(value)));
                     return Ok(out);
@@ -188,7 +255,7 @@ impl Session {
                     return Ok(out);
                 }
                 (_, Role::Component(id)) | (List::Changed, Role::Singleton(id)) => Some(id),
-                _ => return Err(self.numbers.is_not(number, "a component")),
+                _ => return Err(self.numbers.is_not(number, "a replicated component")),
             },
         };
         let [added, changed, removed] = view.changes(id);
@@ -204,12 +271,13 @@ impl Session {
     }
 
     pub(super) fn get(
-        &mut self,
+        &self,
+        source: Source,
         number: u32,
         key: u64,
         size: usize,
     ) -> Result<(Status, &[u8]), Failure> {
-        let world = self.client.erased().world;
+        let (world, _) = self.client.readers(source);
         let found = match self.numbers.sized(number, size)? {
             Role::Component(id) => held(world, id, Entity::from_bits(key)),
             Role::Singleton(id) => world.held(id, 0),
@@ -218,7 +286,7 @@ impl Session {
                 return Ok(record.map_or(ABSENT, |bytes| (Status::Ok, bytes)));
             }
             _ => {
-                let wanted = "a component, singleton or asset";
+                let wanted = "a replicated component, singleton or asset";
                 return Err(self.numbers.is_not(number, wanted));
             }
         };
@@ -235,7 +303,7 @@ impl Session {
         size: usize,
     ) -> Result<(Status, &[u8]), Failure> {
         let Role::Component(id) = self.numbers.sized(number, size)? else {
-            return Err(self.numbers.is_not(number, "a component"));
+            return Err(self.numbers.is_not(number, "a replicated component"));
         };
         Ok(
             match self
@@ -250,14 +318,20 @@ impl Session {
     }
 
     pub(super) fn send(&mut self, number: u32, value: &[u8]) -> Result<Tick, Failure> {
-        let Role::Input(id) = self.numbers.sized(number, value.len())? else {
+        let Role::ToServer(id) = self.numbers.sized(number, value.len())? else {
             return Err(self.numbers.is_not(number, "a message to the server"));
         };
-        let outcome = self.client.erased().send(id, value);
-        outcome.map_err(|error| match error {
-            InputError::Invalid(reason) => Failure::invalid(reason),
-            other => Failure::new(Status::CannotSend, other),
-        })
+        Ok(self.client.erased().send(id, value)?)
+    }
+
+    pub(super) fn set_input(&mut self, number: u32, value: &[u8]) -> Result<(), Failure> {
+        let info = self.numbers.info;
+        match self.numbers.sized(number, value.len())? {
+            Role::Component(id) | Role::Input(id) if info[id].input.is_some() => {
+                Ok(self.client.erased().set_input(id, value)?)
+            }
+            _ => Err(self.numbers.is_not(number, "a held input")),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Outcomes as numbers, and the text behind a failure.
 
-use crate::ClientError;
+use crate::{ClientError, InputError};
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,7 +21,7 @@ pub enum Status {
     NullPointer = -1,
     /// The handle was closed, or never opened.
     ClosedHandle = -2,
-    /// The caller's fingerprint or [`VERSION`](super::VERSION) is not the library's.
+    /// The caller's fingerprint is not the library's, or its [`VERSION`](super::VERSION) is a later one.
     Mismatch = -3,
     /// A number, size, text or value is not valid.
     InvalidArgument = -4,
@@ -55,6 +55,15 @@ impl Failure {
         match error {
             ClientError::BadName(_) => Self::invalid(text),
             _ => Self::new(Status::CannotStart, text),
+        }
+    }
+}
+
+impl From<InputError> for Failure {
+    fn from(error: InputError) -> Self {
+        match error {
+            InputError::Invalid(reason) => Self::invalid(reason),
+            other => Self::new(Status::CannotSend, other),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::raw::RawClient;
 use super::{Client, InputError};
 use mecs_runtime::Schema;
-use mecs_runtime::delta::{Reader, ViewReader};
+use mecs_runtime::delta::Reader;
 use mecs_runtime::primitives::{Entity, Tick};
 use mecs_runtime::reflect::{ComponentId, MessageId};
 use std::cell::RefCell;
@@ -11,8 +11,7 @@ use std::sync::RwLockWriteGuard;
 use std::time::Duration;
 
 pub(crate) struct Erased<'a> {
-    pub(crate) world: Reader<'a>,
-    pub(crate) view: ViewReader<'a>,
+    world: Reader<'a>,
     /// If the client keeps one.
     scene: Option<Reader<'a>>,
     raw: RwLockWriteGuard<'a, RawClient>,
@@ -22,7 +21,6 @@ impl<S: Schema> Client<S> {
     pub(crate) fn erased(&mut self) -> Erased<'_> {
         Erased {
             world: Reader::new(&self.world),
-            view: ViewReader::new(&self.view),
             scene: self.scene.get().map(|scene| Reader::new(&scene.world)),
             raw: self.raw.write(),
         }
@@ -33,6 +31,11 @@ impl Erased<'_> {
     /// `id` goes to the server.
     pub(crate) fn send(&mut self, id: MessageId, value: &[u8]) -> Result<Tick, InputError> {
         self.raw.send(id, value)
+    }
+
+    /// `id` is a held input.
+    pub(crate) fn set_input(&mut self, id: ComponentId, value: &[u8]) -> Result<(), InputError> {
+        self.raw.set_input(id, value)
     }
 
     /// Replaces `out` with a component as [`Client::interpolate`] blends it, number by number.
@@ -47,7 +50,15 @@ impl Erased<'_> {
                     .all(|it| types.check(ty, it).is_ok());
                 is_valid.then(|| span.write(types, ty, &mut out.borrow_mut()))
             });
+        // Unlike a blended field, a whole value can name a predicted spawn.
+        if let Some((prediction, ())) = self.raw.running_prediction().zip(blended) {
+            types.map_entities(ty, out.into_inner(), &|it| prediction.spawns.to_scene(it));
+        }
         blended.is_some()
+    }
+
+    pub(crate) fn corrections(&self) -> u64 {
+        (self.raw.prediction.as_ref()).map_or(0, |it| it.counts.corrections)
     }
 
     pub(crate) fn round_trip(&self) -> Option<Duration> {

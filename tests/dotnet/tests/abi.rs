@@ -5,13 +5,15 @@
     reason = "every pointer is null or leads to a local"
 )]
 
+mod caller;
+
+use caller::{Open, bytes, fails, last_error, request};
 use mecs_net::abi::{self, Bytes, List as Listed, Request, State, Status};
 use mecs_net::{Admission, Host, Match};
-use mecs_runtime::Schema as _;
 use shapes::schema::*;
 use shapes::*;
 use std::ptr::{null, null_mut};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const MARKED: u32 = 0;
 const SPECIMEN: u32 = 2;
@@ -20,36 +22,6 @@ const EXPLODE: u32 = 5;
 const PROBE: u32 = 6;
 const VERDICT: u32 = 9;
 
-fn bytes(text: &(impl AsRef<[u8]> + ?Sized)) -> Bytes {
-    let (start, length) = (text.as_ref().as_ptr(), text.as_ref().len());
-    Bytes { start, length }
-}
-
-fn request(target: &str) -> Request {
-    Request {
-        version: abi::VERSION,
-        fingerprint: Schema::info().fingerprint,
-        target: bytes(target),
-        ..Request::default()
-    }
-}
-
-fn last_error() -> String {
-    let (mut text, mut length) = ([0; 500], 0);
-    let status = unsafe { mecs_last_error(text.as_mut_ptr(), text.len(), &mut length) };
-    assert_eq!(status, Status::Ok);
-    String::from_utf8(text[..length].to_vec()).unwrap()
-}
-
-#[track_caller]
-fn fails(status: Status, expected: Status, cause: &str) {
-    let text = last_error();
-    assert!(
-        status == expected && text.contains(cause),
-        "{status:?}: {text}"
-    );
-}
-
 #[track_caller]
 fn refuses_to_host(request: Request, expected: Status, cause: &str) {
     let mut handle = 99;
@@ -57,53 +29,13 @@ fn refuses_to_host(request: Request, expected: Status, cause: &str) {
     assert_eq!(handle, 0);
 }
 
-struct Open(u64);
-
 impl Open {
     fn hosted() -> Self {
         Self::ready(mecs_host, request(""))
     }
 
-    fn ready(open: unsafe extern "C" fn(*const Request, *mut u64) -> Status, how: Request) -> Self {
-        let mut client = Self(0);
-        assert_eq!(unsafe { open(&how, &mut client.0) }, Status::Ok);
-        client.update_until(|_, state| state.is_ready == 1);
-        client
-    }
-
-    fn update_until(&self, is_done: impl Fn(Status, &State) -> bool) -> State {
-        let (mut state, start) = (State::default(), Instant::now());
-        while !is_done(unsafe { mecs_update(self.0, &mut state) }, &state) {
-            assert!(start.elapsed().as_secs() < 60, "{}", last_error());
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        state
-    }
-
-    fn list(&self, list: Listed, number: u32) -> Vec<u8> {
-        let (mut items, mut length) = (vec![0; 4096], 0);
-        let into = items.as_mut_ptr();
-        let status = unsafe { mecs_list(self.0, list as u32, number, into, 4096, &mut length) };
-        assert_eq!(status, Status::Ok, "{}", last_error());
-        items[..length].to_vec()
-    }
-
     fn specimen(&self) -> u64 {
         u64::from_le_bytes(self.list(Listed::Holders, SPECIMEN).try_into().unwrap())
-    }
-
-    fn get(&self, number: u32, key: u64, value: &mut [u8]) -> Status {
-        unsafe { mecs_get(self.0, number, key, value.as_mut_ptr(), value.len()) }
-    }
-
-    fn send(&self, number: u32, value: &[u8]) -> Status {
-        unsafe { mecs_send(self.0, number, value.as_ptr(), value.len(), &mut 0) }
-    }
-}
-
-impl Drop for Open {
-    fn drop(&mut self) {
-        unsafe { mecs_close(self.0) };
     }
 }
 
@@ -166,6 +98,12 @@ fn every_null_pointer_is_an_error() {
         is_null(mecs_interpolate(open, MARKED, 0, null_mut(), 1), "value");
         is_null(mecs_send(open, EXPLODE, null(), 4, &mut 0), "value");
         is_null(mecs_send(open, EXPLODE, some, 4, null_mut()), "tick");
+        is_null(mecs_set_input(open, MARKED, null(), 1), "value");
+        is_null(mecs_server_entity(open, 0, null_mut()), "found");
+        is_null(mecs_audit(open, null_mut(), 8, &mut 0), "buffer");
+        is_null(mecs_audit(open, some, 8, null_mut()), "length");
+        is_null(mecs_scene(open, null_mut()), "scene");
+        is_null(mecs_prediction(open, null_mut()), "prediction");
         is_null(mecs_check_hash(open, null_mut()), "hashes");
         is_null(mecs_last_error(null_mut(), 8, &mut 0), "buffer");
         is_null(mecs_last_error(some, 8, null_mut()), "length");
@@ -193,17 +131,22 @@ fn a_closed_or_made_up_handle_is_an_error() {
                 mecs_get(handle, MARKED, 0, some, 1),
                 mecs_interpolate(handle, MARKED, 0, some, 1),
                 mecs_send(handle, EXPLODE, some, 4, &mut 0),
+                mecs_set_input(handle, MARKED, some, 1),
+                mecs_server_entity(handle, 0, &mut 0),
+                mecs_audit(handle, some, 8, &mut 0),
+                mecs_scene(handle, &mut 0),
+                mecs_prediction(handle, &mut abi::Prediction::default()),
                 mecs_check_hash(handle, &mut abi::Hashes::default()),
                 mecs_leave(handle),
                 mecs_close(handle),
             ]
         };
-        assert_eq!(statuses, [Status::ClosedHandle; 9]);
+        assert_eq!(statuses, [Status::ClosedHandle; 14]);
     }
 }
 
 #[test]
-fn another_fingerprint_or_version_is_an_error() {
+fn another_fingerprint_or_an_unknown_version_is_an_error() {
     let mut other = request("127.0.0.1:0");
     other.fingerprint = 0xabc;
     let cause = "fingerprint 0000000000000abc";
@@ -213,8 +156,35 @@ fn another_fingerprint_or_version_is_an_error() {
         Status::Mismatch,
         cause,
     );
-    other.version = 77;
-    refuses_to_host(other, Status::Mismatch, "version 77");
+    for version in [0, abi::VERSION + 1] {
+        let cause = format!("the caller has version {version} of the C ABI");
+        refuses_to_host(
+            Request {
+                version,
+                ..request("")
+            },
+            Status::Mismatch,
+            &cause,
+        );
+    }
+}
+
+#[test]
+fn a_caller_of_version_1_is_served_and_its_structs_have_not_grown() {
+    let client = Open::ready(
+        mecs_host,
+        Request {
+            version: 1,
+            ..request("")
+        },
+    );
+    let mut state = [7_u8; 49];
+    assert_eq!(
+        unsafe { mecs_update(client.0, state.as_mut_ptr().cast()) },
+        Status::Ok
+    );
+    // `is_ready`, and the byte after the struct.
+    assert_eq!((state[28], state[48]), (1, 7));
 }
 
 #[test]
@@ -246,13 +216,19 @@ fn wrong_numbers_sizes_and_values_are_errors() {
     let list = |list, number| unsafe { mecs_list(client.0, list, number, null_mut(), 0, &mut 0) };
     invalid(client.get(u32::MAX, 0, &mut [0]), "no type has the number");
     invalid(client.get(TOGGLES, 0, &mut [0; 4]), "takes 12 bytes, not 4");
-    invalid(client.get(EXPLODE, 0, &mut [0; 4]), "is not a component");
+    invalid(
+        client.get(EXPLODE, 0, &mut [0; 4]),
+        "is not a replicated component",
+    );
     invalid(
         client.send(VERDICT, &[0; 8]),
         "is not a message to the server",
     );
     invalid(list(10, 0), "no list 10");
-    invalid(list(Listed::Values as u32, TOGGLES), "is not a component");
+    invalid(
+        list(Listed::Values as u32, TOGGLES),
+        "is not a replicated component",
+    );
     invalid(
         list(Listed::Messages as u32, PROBE),
         "is not a message to clients",

@@ -38,14 +38,15 @@ public sealed class SkirmishView : MonoBehaviour
             enabled = false;
             return;
         }
-        foreach (Entity entity in client.Removed<Body>())
+        // The scene, unlike the replica, keeps a unit until it has been drawn all the way to its end.
+        foreach (Entity entity in client.Scene.Removed<Body>())
             if (views.Remove(entity, out Transform view))
                 Destroy(view.gameObject);
-        foreach (Entity entity in client.Added<Body>())
+        foreach (Entity entity in client.Scene.Added<Body>())
             views.Add(entity, CreateView(entity));
-        // The battlefield's Y runs south, and the scene's Z north.
+        // The battlefield's Y runs south, and Unity's Z north.
         foreach (var (entity, view) in views)
-            if (client.TryInterpolate(entity, out Position position))
+            if (client.Scene.TryInterpolate(entity, out Position position))
                 view.position = new Vector3(position.Value.X, 0, -position.Value.Y);
 
         if (!isCameraPlaced && client.IsReady && Army() is { Count: > 0 } army)
@@ -64,8 +65,8 @@ public sealed class SkirmishView : MonoBehaviour
 
     private Transform CreateView(Entity entity)
     {
-        client.TryGet(entity, out Body body);
-        client.TryGet(entity, out Owner owner);
+        client.Scene.TryGet(entity, out Body body);
+        client.Scene.TryGet(entity, out Owner owner);
         GameObject view = GameObject.CreatePrimitive(PrimitiveType.Sphere);
         view.transform.localScale = Vector3.one * (2 * body.Radius);
         view.GetComponent<Renderer>().material.color = Color.HSVToRGB((float)owner.Team / Schema.MaxTeams, 1, 1);
@@ -75,11 +76,11 @@ public sealed class SkirmishView : MonoBehaviour
     /// <summary>As many of the player's units as one command takes.</summary>
     private EntityList100 Army()
     {
-        SeatList8 seats = client.Singleton<Roster>().Seats;
+        SeatList8 seats = client.Scene.Singleton<Roster>().Seats;
         EntityList100 army = default;
-        foreach (Entity unit in client.Entities<Kind>())
+        foreach (Entity unit in client.Scene.Entities<Kind>())
             if (army.Count < EntityList100.Capacity
-                && client.TryGet(unit, out Owner owner)
+                && client.Scene.TryGet(unit, out Owner owner)
                 && (int)owner.Team < seats.Count
                 && seats[(int)owner.Team].Player == client.Player)
                 army.Add(unit);

@@ -45,6 +45,9 @@ static class CardsProof
         That(ada.TryGet(bobs, out Position position) && position.Tile.X == 5);
         That(ada.Hidden().IsEmpty && !ada.Has<Hand>(bobs));
 
+        FollowInScene(ada, bobs, () => Walk(50));
+        Walk(5);
+
         using var watcher = Client<Schema>.Connect(address, new JoinOptions { IsSpectator = true });
         watcher.Until(() => watcher.IsReady);
         That(watcher.TryGet(bobs, out Hand hand) && hand == bob.Values<Hand>()[0] && watcher.Has<Hand>(adas));
@@ -55,5 +58,15 @@ static class CardsProof
             Same(matches, true);
         }
         Console.WriteLine("cards: hands stay with their owners, a hero leaves sight and returns, and every hash matches");
+    }
+
+    /// <summary>A library without systems has a scene too, which follows the replica.</summary>
+    private static void FollowInScene(Client<Schema> client, Entity hero, Action walkAway)
+    {
+        WorldReader<Schema> scene = client.Scene;
+        That(scene.Spawned().Contains(hero) && client.PredictedTick == null && client.ServerEntity(hero) == hero);
+        walkAway();
+        client.Until(() => !scene.Hidden().IsEmpty);
+        That(scene.Hidden().SequenceEqual([hero]) && !scene.IsAlive(hero) && !client.IsAlive(hero));
     }
 }

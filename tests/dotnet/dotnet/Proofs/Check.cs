@@ -28,6 +28,9 @@ static class Check
         throw new Exception($"nothing threw {typeof(T).Name}: {cause}");
     }
 
+    public static void Refused(MecsError error, string cause, Action action) =>
+        Same(Throws<MecsException>(action, cause).Error, error);
+
     /// <summary>Updates until something holds, or for half a minute.</summary>
     public static void Until<S>(this Client<S> client, Func<bool> isDone, [CallerArgumentExpression(nameof(isDone))] string what = "")
         where S : struct, ISchema

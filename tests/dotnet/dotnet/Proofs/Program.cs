@@ -10,9 +10,12 @@ switch (args)
     case ["cards", _, string server]:
         CardsProof.Run(server);
         break;
+    case ["archers", _]:
+        ArchersProof.Run();
+        break;
     case ["skirmish", _, string address]:
         SkirmishProof.Run(address);
         break;
     default:
-        throw new ArgumentException("give `shapes LIBRARY SERVER`, `cards LIBRARY SERVER` or `skirmish LIBRARY ADDRESS`");
+        throw new ArgumentException("give `shapes LIBRARY SERVER`, `cards LIBRARY SERVER`, `archers LIBRARY` or `skirmish LIBRARY ADDRESS`");
 }

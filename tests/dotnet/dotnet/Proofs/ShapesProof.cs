@@ -107,9 +107,6 @@ static class ShapesProof
 
     private static void Fail()
     {
-        static void Refused(MecsError error, string cause, Action action) =>
-            Same(Throws<MecsException>(action, cause).Error, error);
-
         Refused(MecsError.Mismatch, "schema `shapes`", () => Client<Skirmish.Schema>.Host());
         Refused(MecsError.Panicked, "asked to panic", () => Client<Schema>.Host("panic"));
         Refused(MecsError.CannotStart, "unknown settings: é", () => Client<Schema>.Host("é"));

@@ -75,6 +75,8 @@ static class SkirmishProof
         _ = client.Spawned().Length + client.Despawned().Length + client.Added<Body>().Length + client.Removed<Body>().Length;
         _ = (client.SingletonChanged<Scoreboard>(), client.Singleton<Scoreboard>().Tallies[0]);
         That(client.Values<Health>().Length == client.Entities<Health>().Length && !client.Entities().IsEmpty);
+        foreach (Entity entity in client.Scene.Entities<Kind>())
+            That(client.Scene.TryGet(entity, out Kind _) && client.Scene.TryInterpolate(entity, out Position _));
         int heard = 0;
         foreach (ref readonly Said said in client.Messages<Said>())
             heard += said.Text.AsSpan().SequenceEqual("forward"u8) ? 1 : 0;

@@ -5,14 +5,29 @@ using List = Mecs.Native.List;
 
 namespace Mecs
 {
-    // Reading. Each list is copied into a managed array on its first use after an update, and the
-    // array is kept. So a span holds until the next update, and one kept longer is stale but safe.
-    public sealed unsafe partial class Client<TSchema>
+    /// <summary>
+    /// Reads a world as of the last update: a client's replica, which the client itself reads, or its
+    /// <see cref="Client{TSchema}.Scene"/>.
+    /// </summary>
+    /// <typeparam name="TSchema">The generated <c>Schema</c>.</typeparam>
+    public unsafe class WorldReader<TSchema> where TSchema : struct, ISchema
     {
         private const int FirstCopyBytes = 4096;
 
+        // Each list is copied into a managed array on its first use after an update, and the array
+        // is kept. So a span holds until the next update, and one kept longer is stale but safe.
         private readonly Dictionary<long, Copy> copies = new();
-        private long updateCount;
+        private readonly Client<TSchema> client;
+        private readonly ulong? sceneHandle;
+
+        private protected WorldReader() => client = (Client<TSchema>)this;
+
+        internal WorldReader(Client<TSchema> client)
+        {
+            ulong opened;
+            Native.Check(Native.mecs_scene(client.Handle, &opened));
+            (this.client, sceneHandle) = (client, opened);
+        }
 
         /// <summary>Every entity, in order. Like every span from a client, it holds until the next update.</summary>
         public ReadOnlySpan<Entity> Entities() => Read<Entity>(List.Entities, 0);
@@ -50,7 +65,7 @@ namespace Mecs
         public ReadOnlySpan<T> Messages<T>() where T : unmanaged, IToClients<TSchema> =>
             Read<T>(List.Messages, Wire<T>.Number);
 
-        public bool IsAlive(Entity entity) => Native.Check(Native.mecs_is_alive(Handle, entity.Bits)) == Native.Ok;
+        public bool IsAlive(Entity entity) => Native.Check(Native.mecs_is_alive(WorldHandle, entity.Bits)) == Native.Ok;
 
         /// <summary>Whether an entity has a component, enabled or not.</summary>
         public bool Has<T>(Entity entity) where T : unmanaged, IComponent<TSchema> => TryGet(entity, out T _);
@@ -59,19 +74,21 @@ namespace Mecs
         public bool IsEnabled<T>(Entity entity) where T : unmanaged, IComponent<TSchema> =>
             Get(entity.Bits, out T _) == Native.Ok;
 
-        /// <summary>The newest value of an entity's component, enabled or not.</summary>
+        /// <summary>An entity's component, enabled or not.</summary>
         public bool TryGet<T>(Entity entity, out T value) where T : unmanaged, IComponent<TSchema> =>
             Get(entity.Bits, out value) != Native.Absent;
 
         /// <summary>
-        /// A component as of <see cref="InterpolatedTick"/>. Its floats, <c>Fixed</c> numbers, float
-        /// vectors and rotations are blended between ticks; the rest, and lists, are the earlier tick's.
+        /// A component at the moment to draw: as predicted, with corrections smoothed, or else as of
+        /// <see cref="Client{TSchema}.InterpolatedTick"/>. Its floats, <c>Fixed</c> numbers, vectors of
+        /// either and rotations are blended between ticks; the rest, and lists, are the earlier tick's.
+        /// The replica and the scene give the same.
         /// </summary>
         public bool TryInterpolate<T>(Entity entity, out T value) where T : unmanaged, IComponent<TSchema>
         {
             value = default;
             fixed (T* into = &value)
-                return Native.Check(Native.mecs_interpolate(Handle, Wire<T>.Number, entity.Bits, into, (UIntPtr)sizeof(T))) == Native.Ok;
+                return Native.Check(Native.mecs_interpolate(WorldHandle, Wire<T>.Number, entity.Bits, into, (UIntPtr)sizeof(T))) == Native.Ok;
         }
 
         public T Singleton<T>() where T : unmanaged, ISingleton<TSchema>
@@ -88,32 +105,31 @@ namespace Mecs
         public bool TryGetAsset<T>(Asset<T> asset, out T record) where T : unmanaged, IAsset<TSchema> =>
             Get(asset.Id, out record) == Native.Ok;
 
-        /// <summary>
-        /// Whether the replica had exactly what the server lets this client see, in the last tick that
-        /// arrived whole. Null if no recent tick did. It reads every value.
-        /// </summary>
-        public bool? CheckHash()
+        private ulong WorldHandle
         {
-            Native.Hashes hashes;
-            int status = Native.Check(Native.mecs_check_hash(Handle, &hashes));
-            return status == Native.Ok ? hashes.Server == hashes.Replica : null;
+            get
+            {
+                // This throws once the client is disposed of.
+                ulong own = client.Handle;
+                return sceneHandle ?? own;
+            }
         }
 
         private int Get<T>(ulong key, out T value) where T : unmanaged, IWire
         {
             value = default;
             fixed (T* into = &value)
-                return Native.Check(Native.mecs_get(Handle, Wire<T>.Number, key, into, (UIntPtr)sizeof(T)));
+                return Native.Check(Native.mecs_get(WorldHandle, Wire<T>.Number, key, into, (UIntPtr)sizeof(T)));
         }
 
         private ReadOnlySpan<T> Read<T>(List list, int number) where T : unmanaged
         {
-            ulong open = Handle;
+            ulong open = WorldHandle;
             long key = (long)number * 16 + (long)list;
             if (!copies.TryGetValue(key, out Copy? copy))
                 copies.Add(key, copy = new Copy(new T[FirstCopyBytes / sizeof(T)]));
             var items = (T[])copy.Items;
-            while (copy.UpdateCount != updateCount)
+            while (copy.UpdateCount != client.UpdateCount)
             {
                 UIntPtr length;
                 fixed (T* into = items)
@@ -122,7 +138,7 @@ namespace Mecs
                 if (copy.Count > items.Length)
                     copy.Items = items = new T[checked(copy.Count + copy.Count / 2)];
                 else
-                    copy.UpdateCount = updateCount;
+                    copy.UpdateCount = client.UpdateCount;
             }
             return new ReadOnlySpan<T>(items, 0, copy.Count);
         }

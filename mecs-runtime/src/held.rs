@@ -121,6 +121,16 @@ impl HeldInputs {
         self.viewpoints.iter_mut().for_each(|it| it.players.clear());
     }
 
+    /// What the last tick put on a player's entities, if the component is an input.
+    pub(crate) fn value(&self, id: ComponentId, player: Option<PlayerId>) -> Option<&[u8]> {
+        let (_, default, channel) = self.inputs.iter().find(|it| it.0 == id)?;
+        Some(
+            player
+                .and_then(|it| channel.get(it))
+                .unwrap_or(default.bytes()),
+        )
+    }
+
     /// How far behind the running tick a player was looking, in [`VIEWPOINT_STEPS`].
     pub(crate) fn viewpoint(&self, player: PlayerId) -> Option<u32> {
         Some(unsigned(self.viewpoints.as_ref()?.get(player)?) as u32)

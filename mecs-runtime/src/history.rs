@@ -17,11 +17,11 @@ use std::sync::Arc;
 /// What comes before a period's value.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Period {
-    entity: Entity,
-    from: u64,
+pub(crate) struct Period {
+    pub(crate) entity: Entity,
+    pub(crate) from: u64,
     /// The first tick without the value, or `OPEN`.
-    until: u64,
+    pub(crate) until: u64,
 }
 
 #[allow(unsafe_code)]
@@ -32,10 +32,12 @@ unsafe impl Pod for Period {}
 unsafe impl Zeroable for Period {}
 
 pub(crate) const VALUE_OFFSET: usize = size_of::<Period>();
-const OPEN: u64 = u64::MAX;
+pub(crate) const OPEN: u64 = u64::MAX;
 
-fn period(bytes: &[u8]) -> Period {
-    bytemuck::pod_read_unaligned(&bytes[..VALUE_OFFSET])
+impl Period {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        bytemuck::pod_read_unaligned(&bytes[..VALUE_OFFSET])
+    }
 }
 
 pub(crate) struct History {
@@ -116,7 +118,7 @@ impl History {
             .iter()
             .flat_map(|it| it.chunks_exact(column.stride))
         {
-            let head = period(bytes);
+            let head = Period::of(bytes);
             if head.until > floor {
                 let from = head.from.max(floor);
                 bytes.clone_into(&mut copy);
@@ -141,7 +143,10 @@ impl History {
         };
         column.tracks = vec![Vec::new(); slot_count];
         for bytes in queue.bytes().chunks_exact(column.stride) {
-            if let Some(track) = column.tracks.get_mut(period(bytes).entity.slot() as usize) {
+            if let Some(track) = column
+                .tracks
+                .get_mut(Period::of(bytes).entity.slot() as usize)
+            {
                 track.extend_from_slice(bytes);
             }
         }
@@ -174,7 +179,7 @@ impl Column {
         );
         if let Some(start) = track.len().checked_sub(stride) {
             let (last, old) = (
-                period(&track[start..]),
+                Period::of(&track[start..]),
                 &track[start + VALUE_OFFSET..][..self.size],
             );
             if last.until == OPEN && last.entity == entity && value == Some(old) {
@@ -190,7 +195,9 @@ impl Column {
         let Some(value) = value else { return };
         if track.capacity() - track.len() < stride {
             let periods = track.chunks_exact(stride);
-            let outdated = periods.take_while(|it| period(it).until <= floor).count();
+            let outdated = periods
+                .take_while(|it| Period::of(it).until <= floor)
+                .count();
             track.drain(..outdated * stride);
             // Spare room keeps the cost of forgetting constant for each period.
             track.reserve_exact(track.len() / 2 + stride);
@@ -206,8 +213,8 @@ impl Column {
         let track = self.tracks.get(entity.slot() as usize)?;
         let bytes = track
             .rchunks_exact(self.stride)
-            .find(|it| period(it).from <= tick)?;
-        let found = period(bytes);
+            .find(|it| Period::of(it).from <= tick)?;
+        let found = Period::of(bytes);
         (found.entity == entity && tick < found.until).then(|| &bytes[VALUE_OFFSET..][..self.size])
     }
 

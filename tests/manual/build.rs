@@ -9,6 +9,7 @@ fn main() -> io::Result<()> {
         "content",
         "networking",
         "patterns",
+        "prediction",
         "replays",
         "saves",
         "visibility",
@@ -24,7 +25,7 @@ fn main() -> io::Result<()> {
     }
     mecs_build::compile("schema");
     // The TOML of these pages is a whole schema.
-    for page in ["patterns", "visibility"] {
+    for page in ["patterns", "prediction", "visibility"] {
         mecs_build::Builder::new(out.join(page))
             .systems(&format!("crate::{page}"))
             .compile();

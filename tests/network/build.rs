@@ -25,6 +25,21 @@ fn main() -> io::Result<()> {
     )?
     .types_only()
     .compile();
+    Builder::new("schemas/duel")
+        .systems("crate::duel")
+        .compile();
+    let duel = fs::read_to_string("schemas/duel/duel.toml")?;
+    let (_, duel) = duel
+        .split_once("name = \"duel\"")
+        .expect("it has that name");
+    builder("spectacle", "", duel)?.types_only().compile();
+    let keys = ["input = true", "history = 32", "predict = true"];
+    let unpredicted = keys
+        .iter()
+        .fold(duel.to_owned(), |text, key| text.replace(key, ""));
+    builder("unpredicted", "", &unpredicted)?
+        .types_only()
+        .compile();
     let read = |name| fs::read_to_string(format!("schemas/field/{name}.toml"));
     let first_wire = read("wire")?;
     let wire = first_wire.clone() + &read("orders")?;

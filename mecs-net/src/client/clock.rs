@@ -54,6 +54,8 @@ pub(super) struct Clock {
     /// The input clock: held input has been sampled for the frames up to this.
     input: Option<f64>,
     spare_frames: f64,
+    /// As `update_seconds`, but right from its first few measurements on; and how many those were.
+    sample_seconds: (f64, f64),
 }
 
 impl Clock {
@@ -73,6 +75,7 @@ impl Clock {
             moment: (frame, 0.0),
             elapsed: Duration::ZERO,
             input: None,
+            sample_seconds: (0.0, 0.0),
             spare_frames: SPARE_FRAMES_MIN,
         }
     }
@@ -113,10 +116,16 @@ impl Clock {
     /// Moves the input clock on, after `advance`. It aims at the first frame that a sample is in time
     /// for, and gets there gently, since the player sees their own entities move by it.
     pub(super) fn advance_input(&mut self, round_trip: Duration) {
-        let elapsed = self.elapsed.as_secs_f64();
+        let (elapsed, (wait, count)) = (self.elapsed.as_secs_f64(), &mut self.sample_seconds);
+        if elapsed == 0.0 {
+            return;
+        }
+        *count += 1.0;
+        *wait += (elapsed.min(DRIFT_SECONDS_MAX) - *wait) * count.recip().max(GAIN);
         self.spare_frames =
             (self.spare_frames - elapsed * SPARE_FRAMES_LOST_PER_SECOND).max(SPARE_FRAMES_MIN);
-        let target = self.arriving() + self.lead(round_trip) + self.spare_frames;
+        let target =
+            self.arriving() + self.lead(round_trip, self.sample_seconds.0) + self.spare_frames;
         let (before, step) = (
             self.input.unwrap_or(target),
             elapsed * self.rate * self.speed,
@@ -170,11 +179,13 @@ impl Clock {
 
     /// The first frame whose tick an input of this moment is likely to be in time for.
     pub(super) fn input_frame(&self, round_trip: Duration) -> u64 {
-        (self.origin).saturating_add((self.arriving() + self.lead(round_trip)).ceil() as u64)
+        (self.origin).saturating_add(
+            (self.arriving() + self.lead(round_trip, self.update_seconds)).ceil() as u64,
+        )
     }
 
-    fn lead(&self, round_trip: Duration) -> f64 {
-        let travel = (round_trip.as_secs_f64() + self.update_seconds) * self.rate * self.speed;
+    fn lead(&self, round_trip: Duration, wait_seconds: f64) -> f64 {
+        let travel = (round_trip.as_secs_f64() + wait_seconds) * self.rate * self.speed;
         (travel + 3.0 * self.jitter).min(LEAD_SECONDS_MAX * self.rate)
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::replication::{BitReader, Malformed};
 use crate::varint::put_varint;
-use mecs_runtime::delta::{Leader, check_input, mark_flags};
+use mecs_runtime::delta::{Bits, Leader, check_input, mark_flags};
 use mecs_runtime::primitives::PlayerId;
 use mecs_runtime::reflect::{ComponentId, SchemaInfo};
 use std::ops::Range;
@@ -102,17 +102,24 @@ impl InputLayout {
     }
 
     /// Appends a stored sample as its difference from the one before, and makes it the `previous`.
+    /// A mask says which of eight groups differ, and for each of those, another says which of its bytes.
     pub(crate) fn write(&self, stored: &[u8], previous: &mut [u8], out: &mut Vec<u8>) {
-        for (group, previous) in previous.chunks_mut(8).enumerate() {
-            let mask_at = out.len();
-            out.push(0);
-            for (bit, previous) in previous.iter_mut().enumerate() {
-                let at = 8 * group + bit;
-                let byte = stored[at] ^ self.twin(at).map_or(0, |twin| stored[twin]);
-                if std::mem::replace(previous, byte) != byte {
-                    out[mask_at] |= 1 << bit;
-                    out.push(byte);
-                }
+        let (mut groups_at, mut bytes_at) = (0, None);
+        for (at, previous) in previous.iter_mut().enumerate() {
+            if at % 64 == 0 {
+                groups_at = out.len();
+                out.push(0);
+            }
+            bytes_at = bytes_at.filter(|_| at % 8 != 0);
+            let byte = stored[at] ^ self.twin(at).map_or(0, |twin| stored[twin]);
+            if std::mem::replace(previous, byte) != byte {
+                let bytes_at = *bytes_at.get_or_insert_with(|| {
+                    out.push(0);
+                    out.len() - 1
+                });
+                out[groups_at] |= 1 << (at / 8 % 8);
+                out[bytes_at] |= 1 << (at % 8);
+                out.push(byte);
             }
         }
     }
@@ -124,10 +131,12 @@ impl InputLayout {
         previous: &mut [u8],
         stored: &mut Vec<u8>,
     ) -> Result<(), Malformed> {
-        for previous in previous.chunks_mut(8) {
-            let mask = reader.bits(8)?;
-            for (_, byte) in (0..).zip(previous).filter(|(bit, _)| mask >> bit & 1 != 0) {
-                *byte = reader.bits(8)? as u8;
+        for groups in previous.chunks_mut(64) {
+            for group in Bits(reader.bits(8)?) {
+                for bit in Bits(reader.bits(8)?) {
+                    let byte = groups.get_mut(8 * group + bit);
+                    *byte.ok_or(Malformed("an input is too long"))? = reader.bits(8)? as u8;
+                }
             }
         }
         stored.clear();

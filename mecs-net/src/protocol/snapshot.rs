@@ -66,7 +66,10 @@ impl Columns {
                     && let Some(held) = world.held(id, entity.slot())
                 {
                     bytes.extend((number << 1 | u16::from(held.enabled)).to_le_bytes());
-                    bytes.extend_from_slice(held.bytes);
+                    // An entity that has just changed hands still has its former owner's input.
+                    let input =
+                        (!self.info[id].replicate).then(|| world.owners_input(id, entity.slot()));
+                    bytes.extend_from_slice(input.flatten().unwrap_or(held.bytes));
                 }
             }
             bytes.extend(ROW_END.to_le_bytes());
@@ -81,7 +84,6 @@ impl Columns {
                 .then_some(())
                 .ok_or(Malformed("a base is out of range"))
         };
-        rows.clear();
         require(unsigned(&reader.take(HEADER_BYTES)?[8..]) < u64::MAX / 2)?;
         while !reader.is_empty() {
             let (entity, mut next) = (Entity::from_bits(reader.bits(64)?), 0);
@@ -125,6 +127,13 @@ impl Snapshot {
     /// The world's `now()`.
     pub(crate) fn tick(&self) -> u64 {
         unsigned(&self.bytes[8..HEADER_BYTES])
+    }
+
+    /// Room for bytes from outside. It has no rows until `Columns::check` has found them.
+    pub(crate) fn resize(&mut self, size: usize) -> &mut [u8] {
+        self.rows.clear();
+        self.bytes.resize(size, 0);
+        &mut self.bytes
     }
 
     pub(crate) fn copy_from(&mut self, source: &Self) {

@@ -2,7 +2,8 @@
 //!
 //! Only a cell with an unacknowledged change has an entry, so both time and memory follow what changes
 //! in the client's sight. Cells go out in passes. A pass takes all that is unsent as it begins, grouped
-//! by base, and writes each with its value of the moment. The cells of one slot stay together.
+//! by base, and writes each with its value of the moment. A slot that changes is sent with all
+//! of its entries, so that no loss leaves a client with part of an entity.
 
 use super::chunk::Fact;
 use super::chunk_cache::CHUNK_BYTES_MAX;
@@ -47,7 +48,6 @@ pub(super) struct CellProgress {
 struct Entry {
     key: Key,
     fact: Fact,
-
     /// The frame of its latest change.
     changed: u64,
     /// The client has acknowledged its changes up to this frame.
@@ -185,6 +185,15 @@ impl CellProgress {
         }
         self.merged.extend(old);
         std::mem::swap(&mut self.entries, &mut self.merged);
+        for slot in self
+            .entries
+            .chunk_by_mut(is_same_slot)
+            .filter(|it| it.len() > 1)
+        {
+            if slot.iter().any(|it| it.changed == frame) {
+                slot.iter_mut().for_each(|it| it.sent = UNSENT);
+            }
+        }
         // The first state is many times the usual changes.
         let wanted = 4 * self.entries.len().max(64);
         self.merged.shrink_to(wanted);

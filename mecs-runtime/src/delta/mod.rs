@@ -118,6 +118,11 @@ impl<'w> Reader<'w> {
         self.0.sight.owner(slot)
     }
 
+    /// The value of an input that the last tick had from the owner of a slot.
+    pub fn owners_input(self, id: ComponentId, slot: u32) -> Option<&'w [u8]> {
+        self.0.held.value(id, self.owner(slot))
+    }
+
     /// The seed of the predicted systems' random streams.
     pub fn predicted_key(self) -> u64 {
         (self.0.predicted_key).unwrap_or_else(|| Random::predicted_key(self.0.seed))

@@ -31,6 +31,8 @@ mod networking;
 #[cfg(test)]
 mod patterns;
 #[cfg(test)]
+mod prediction;
+#[cfg(test)]
 mod replays;
 #[cfg(test)]
 mod saves;

@@ -3,6 +3,7 @@
 
 pub mod churn;
 pub mod direct;
+pub mod duel;
 pub mod sight;
 pub mod state;
 mod systems;
@@ -71,6 +72,16 @@ pub mod mirror {
 /// Types alone, of `sight` with another server-only asset.
 pub mod onlooker {
     mecs_runtime::include_schema!("onlooker");
+}
+
+/// Types alone, of `duel`.
+pub mod spectacle {
+    mecs_runtime::include_schema!("spectacle");
+}
+
+/// Types alone, of `duel` without the keys of prediction.
+pub mod unpredicted {
+    mecs_runtime::include_schema!("unpredicted");
 }
 
 /// The wire of the samples of format 1.

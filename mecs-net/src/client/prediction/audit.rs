@@ -62,6 +62,18 @@ type Pair<'a> = [Option<Row<'a>>; 2];
 /// One of its components, likewise.
 type Cell<'a> = (ComponentId, [Option<Held<'a>>; 2]);
 
+/// Stands for a spawn that came and went between two bases, so that the client never learnt its handle.
+const UNPAIRED: Entity = Entity::new(u32::MAX - 1, u32::MAX);
+
+fn adopt_unpaired(value: &mut [u8], actual: &[u8]) {
+    let unpaired = UNPAIRED.to_bits().to_le_bytes();
+    for at in (0..value.len()).step_by(align_of::<Entity>()) {
+        if value[at..].starts_with(&unpaired) {
+            value[at..][..unpaired.len()].copy_from_slice(&actual[at..][..unpaired.len()]);
+        }
+    }
+}
+
 impl Prediction {
     /// What the last update corrected.
     pub(in crate::client) fn audit(&self) -> Vec<Correction> {
@@ -82,7 +94,13 @@ impl Prediction {
         report: &mut dyn FnMut(Pair<'_>, Option<Cell<'_>>),
     ) {
         let (columns, info) = (&self.columns, self.columns.info);
-        let handle = |entity| self.counterpart(entity).map_or(entity, |row| row.entity);
+        let handle = |entity| match self.counterpart(entity) {
+            Some(row) => row.entity,
+            None if self.spawns.is_temporary(entity) && self.replaced.row(entity).is_none() => {
+                UNPAIRED
+            }
+            None => entity,
+        };
         for predicted in self.replaced.rows() {
             let Some(actual) = self.counterpart(predicted.entity) else {
                 if self.is_simulated(predicted) {
@@ -97,6 +115,7 @@ impl Prediction {
                 let ours = ours.map(|held| {
                     held.bytes.clone_into(value);
                     info.types.map_entities(info[id].ty, value, &handle);
+                    theirs.inspect(|theirs| adopt_unpaired(value, theirs.bytes));
                     Held {
                         bytes: value,
                         ..held

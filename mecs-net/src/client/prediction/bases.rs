@@ -64,8 +64,11 @@ impl BaseReceiver {
         };
         // After an error, nothing may take the snapshot for a sound one.
         self.header = BaseHeader { size: 0, ..header };
-        self.newest.bytes.resize(header.size, 0);
-        let size = decompress_into_with_dict(&base.compressed, &mut self.newest.bytes, dictionary);
+        let size = decompress_into_with_dict(
+            &base.compressed,
+            self.newest.resize(header.size),
+            dictionary,
+        );
         if size.ok() != Some(header.size) {
             return Err(Malformed("a base does not decompress").into());
         }

@@ -8,6 +8,8 @@
 mod audit;
 mod bases;
 mod effects;
+mod motion;
+mod rollback;
 mod smoothing;
 mod spawns;
 
@@ -16,16 +18,14 @@ pub(super) use effects::Sender;
 
 use super::delayed::Delayed;
 use super::held::HeldInput;
-use crate::protocol::{BaseHeader, Columns, Sample, Snapshot, window_frames};
+use crate::protocol::{BaseHeader, Columns, Snapshot, window_frames};
 use crate::replication::{BitReader, MirrorId, Replica, Showing, StateError};
 use crate::ring::Ring;
 use bases::BaseReceiver;
 use effects::Effects;
-use mecs_runtime::delta::{
-    PAGE_SLOTS, PredictedSystems, Predictor, Reader, Span, VALUE_BYTES_MAX, is_teleport,
-};
+use mecs_runtime::delta::{PAGE_SLOTS, PredictedSystems, Predictor, Reader};
 use mecs_runtime::primitives::{Entity, PlayerId};
-use mecs_runtime::reflect::{ComponentId, SchemaInfo};
+use mecs_runtime::reflect::SchemaInfo;
 use smoothing::Smoothing;
 use spawns::Spawns;
 use std::time::Duration;
@@ -263,175 +263,5 @@ impl Prediction {
         step.replica.show(self.mirror, &mut world, &showing)?;
         self.world.record_history(step.newest.now());
         Ok(())
-    }
-
-    fn roll_back(&mut self, step: &mut Step<'_>) -> Result<(), StateError> {
-        let (info, frame, head) = (self.columns.info, self.header.frame, self.head);
-        let was_predicted = frame <= head && self.timeline.get(frame).is_some();
-        if let Some(Frame { snapshot, .. }) = self.timeline.get(head).filter(|_| was_predicted) {
-            for row in snapshot.rows() {
-                let entity = self.spawns.to_scene(row.entity);
-                for (id, held) in row
-                    .cells(&self.columns)
-                    .filter(|it| self.writers[it.0.index()].is_some())
-                {
-                    self.smoothing.note(info, (entity, id), held.bytes);
-                }
-            }
-        }
-        let place = self.timeline.put(frame);
-        let mut in_flight = std::mem::take(&mut place.in_flight);
-        std::mem::swap(&mut place.snapshot, &mut self.replaced);
-        place.snapshot.copy_from(&self.base);
-        if was_predicted {
-            let (mut value, mut differs) = (std::mem::take(&mut self.value), false);
-            self.compare(&mut value, &mut |_, _| differs = true);
-            (self.value, self.was_corrected) = (value, differs);
-        }
-        self.restore()?;
-        let mut outcome = Ok(());
-        in_flight.take_through(u64::MAX, |head, value| {
-            if was_predicted {
-                let handle = |entity| self.counterpart(entity).map_or(entity, |row| row.entity);
-                info.types.map_entities(info[head.id].ty, value, &handle);
-                outcome = outcome
-                    .clone()
-                    .and(self.world.add_in_flight(head.id, value));
-            }
-        });
-        self.timeline.put(frame).in_flight = in_flight;
-        outcome?;
-        self.effects.roll_back(frame);
-        self.counts.rollbacks += 1;
-        self.counts.corrections += u64::from(self.was_corrected);
-        self.head = frame;
-        while self.head < head {
-            self.run_tick(step)?;
-            self.counts.rollback_ticks += 1;
-        }
-        self.follow_spawns();
-        let newest = &self
-            .timeline
-            .get(self.head)
-            .expect("it has just been run")
-            .snapshot;
-        self.smoothing.correct(info, |(entity, id)| {
-            newest
-                .row(self.spawns.to_world(entity))?
-                .get(&self.columns, id)
-        });
-        Ok(())
-    }
-
-    /// Makes the player's own entities what the base says.
-    fn restore(&mut self) -> Result<(), StateError> {
-        self.entities.clear();
-        self.entities
-            .extend(self.world.own().filter(|&it| self.base.row(it).is_none()));
-        (self.entities.iter()).for_each(|gone| self.world.set_own(gone.slot(), None));
-        for row in self.base.rows() {
-            self.world
-                .set_own(row.entity.slot(), Some(row.entity.generation()));
-            let mut world = self.world.follower();
-            for (id, held) in row.columns(&self.columns) {
-                world.set(id, row.entity.slot(), held)?;
-            }
-        }
-        self.world.set_time(self.base.tick(), self.base.key());
-        Ok(())
-    }
-
-    /// Runs the tick that follows the head.
-    fn run_tick(&mut self, step: &mut Step<'_>) -> Result<(), StateError> {
-        let (input, mut world) = (step.input, self.world.leader());
-        if let Some(sample) = input.get(self.head) {
-            sample.joined.clone_into(&mut self.value);
-            // The server will add the taps that came too late to a later tick, most likely this one.
-            let repeated = input
-                .get(self.header.input_frame)
-                .filter(|_| self.head == self.header.frame);
-            if let Some(repeated) = repeated {
-                for late in (self.header.input_frame + 1..self.head).filter_map(|it| input.get(it))
-                {
-                    input
-                        .layout
-                        .add_late_flags(&mut self.value, late, repeated.last);
-                }
-            }
-            let joined = &self.value;
-            input
-                .layout
-                .apply(Sample { joined, ..sample }, &mut world, self.player);
-        }
-        for (head, value) in self.messages.iter().filter(|it| it.0.frame == self.head) {
-            world.input(self.player, head.id, value)?;
-        }
-        self.world.tick();
-        self.head += 1;
-        let frame = self.timeline.put(self.head);
-        self.columns
-            .write(self.world.reader(), self.world.own(), &mut frame.snapshot);
-        frame.in_flight.take_through(u64::MAX, |_, _| {});
-        (self.world.in_flight())
-            .for_each(|(id, value)| frame.in_flight.push(0, (id, false), value));
-        for (id, is_private, value) in self.world.sent() {
-            if self.effects.is_new(Sender::Prediction, id, self.head) {
-                step.shown.push(0, (id, is_private), value);
-            }
-        }
-        Ok(())
-    }
-
-    fn follow_spawns(&mut self) {
-        if let (Some(_), Some(newest)) = (self.columns.info.origin, self.timeline.get(self.head)) {
-            let now = (self.head, self.counts.rollbacks);
-            self.spawns
-                .follow(&self.columns, [&self.base, &newest.snapshot], now);
-        }
-    }
-
-    /// The moment to draw as the world's tick, and how far it is from the frame before the head to
-    /// the head. The input clock has the same `fraction`, and has sampled the frames up to `end`.
-    pub(super) fn moment(&self, (end, fraction): (u64, f32)) -> (f64, f32) {
-        let is_in_step = self.head == end && self.head > self.header.frame;
-        let fraction = if is_in_step { fraction } else { 1.0 };
-        (
-            self.newest().tick() as f64 - 1.0 + f64::from(fraction),
-            fraction,
-        )
-    }
-
-    /// Calls `draw` with the motion of a predicted component, unless it is none.
-    pub(super) fn with_span<R>(
-        &self,
-        (entity, id): (Entity, ComponentId),
-        fraction: f32,
-        draw: impl FnOnce(Span<'_>) -> R,
-    ) -> Option<R> {
-        let (info, columns) = (self.columns.info, &self.columns);
-        let handle = self.spawns.to_world(entity);
-        let to = self.newest().row(handle)?.get(columns, id)?;
-        let is_predicted = self.writers[id.index()].is_some() || info[id].input.is_some();
-        if !is_predicted && !self.spawns.is_temporary(handle) && !self.spawns.is_temporary(entity) {
-            return None;
-        }
-        let before = self.timeline.get(self.head - 1).filter(|_| fraction < 1.0);
-        let from = before.and_then(|it| it.snapshot.row(handle)?.get(columns, id));
-        let from = from
-            .filter(|from| !is_teleport((info, id), [from, to], 1.0))
-            .unwrap_or(to);
-        let key = (self.spawns.to_scene(handle), id);
-        if !self.smoothing.has(key) {
-            return Some(draw(Span::of_move((info, id), [from, to], 1.0, fraction)));
-        }
-        let mut copies = [[0; VALUE_BYTES_MAX]; 2];
-        let mut values = [from, to].into_iter();
-        let [from, to] = copies.each_mut().map(|copy| {
-            let (value, copy) = (values.next().unwrap_or(to), &mut copy[..to.len()]);
-            copy.copy_from_slice(value);
-            self.smoothing.apply(info, key, copy);
-            &*copy
-        });
-        Some(draw(Span { from, to, fraction }))
     }
 }

@@ -63,21 +63,19 @@ impl Smoothing {
         (self.offsets).apply(info, key, &mut values[start + value.len()..], self.share);
     }
 
-    /// After it, takes what each of those has become.
+    /// After it, takes what each predicted value has become, unless that is not to be smoothed.
     pub(super) fn correct<'a>(
         &mut self,
         info: &SchemaInfo<'_>,
-        corrected: impl Fn((Entity, ComponentId)) -> Option<&'a [u8]>,
+        corrected: impl Fn((Entity, ComponentId), &[u8]) -> Option<&'a [u8]>,
     ) {
         let Offsets { keys, values } = &mut self.next;
         keys.retain(|&(key, start)| {
-            corrected(key).is_some_and(|value| {
-                let (predicted, drawn) =
-                    values[start..][..2 * value.len()].split_at_mut(value.len());
-                let is_teleport =
-                    mecs_runtime::delta::is_teleport((info, key.1), [predicted, value], 1.0);
+            let size = info[info[key.1].ty].size;
+            let (predicted, drawn) = values[start..][..2 * size].split_at_mut(size);
+            corrected(key, predicted).is_some_and(|value| {
                 predicted.copy_from_slice(value);
-                !is_teleport && predicted != drawn
+                predicted != drawn
             })
         });
         keys.sort_unstable();

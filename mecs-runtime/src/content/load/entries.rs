@@ -4,7 +4,7 @@ use super::former_names::Former;
 use super::{Loader, Table};
 use crate::content::limits;
 use crate::primitives::id_of;
-use crate::reflect::{AssetId, ComponentId, SchemaInfo, Storage};
+use crate::reflect::{AssetId, ComponentId, SchemaInfo, Storage, is_derived};
 use mecs_model::diagnostic::{and_list, is_invisible};
 use mecs_model::report::Draft;
 use mecs_model::source::Text;
@@ -193,6 +193,7 @@ impl<'a> Loader<'a> {
         } else {
             let info = self.info;
             let known = self.ids(kind).map(|id| name_of(info, kind, id));
+            let known = known.filter(|it| !is_derived(it.0));
             self.report.add_not_among(draft, name, "the schema", known);
         }
         None
@@ -210,7 +211,7 @@ impl<'a> Loader<'a> {
             let middle = ids.start.midpoint(ids.end);
             match name_of(self.info, kind, middle).0.cmp(name) {
                 std::cmp::Ordering::Less => ids.start = middle + 1,
-                std::cmp::Ordering::Equal => return Some(middle),
+                std::cmp::Ordering::Equal => return (!is_derived(name)).then_some(middle),
                 std::cmp::Ordering::Greater => ids.end = middle,
             }
         }

@@ -6,6 +6,7 @@ use super::bundle::quoted;
 use mecs_model::sort::sort_by_key;
 
 use crate::content::BoxedValue;
+use crate::history::{self, Period};
 use crate::primitives::Entity;
 use crate::reflect::{ComponentId, Storage, SystemInfo, ValueRef};
 use crate::storage::{DEAD, PAGE_SLOTS};
@@ -51,7 +52,13 @@ pub(crate) fn differences(
     comparison.messages();
     comparison.slots();
     comparison.sight();
+    comparison.history();
     comparison.found
+}
+
+/// The component whose history a message stands for.
+fn past_of(message: &str) -> Option<&str> {
+    message.strip_prefix("Past<")?.strip_suffix('>')
 }
 
 struct Comparison<'w> {
@@ -262,7 +269,7 @@ impl<'w> Comparison<'w> {
             });
             queues.collect()
         });
-        for ((name, schedule), sides) in queues {
+        for ((name, schedule), sides) in queues.into_iter().filter(|it| past_of(it.0.0).is_none()) {
             let (_, writers) = self.writers(|side, system| {
                 system
                     .sends
@@ -301,6 +308,48 @@ impl<'w> Comparison<'w> {
                     self.texts(place, "", recipients);
                 }
             }
+        }
+    }
+
+    fn history(&mut self) {
+        let periods = self.joined(|world| {
+            let mut periods = Vec::new();
+            for (id, _, queue) in world.in_flight() {
+                let (info, message) = (world.info, &world.info[id]);
+                // A file's own tables may give anything this name.
+                if let (Some(name), [_, _, _, field]) =
+                    (past_of(message.name), info[message.ty].fields())
+                    && field.offset == history::VALUE_OFFSET
+                {
+                    periods.extend(queue.messages().map(|bytes| {
+                        let Period {
+                            entity,
+                            from,
+                            until,
+                        } = Period::of(bytes);
+                        let value = bytes[field.offset..][..info[field.type_id].size].to_vec();
+                        (
+                            (name, entity, from, until),
+                            (info.types, field.type_id, value),
+                        )
+                    }));
+                }
+            }
+            periods
+        });
+        for ((name, entity, from, until), sides) in periods {
+            let subject = match until {
+                history::OPEN => format!("{name} since tick {from}"),
+                _ => format!("{name} from tick {from} until {until}"),
+            };
+            let place = Place {
+                entity: Some(entity),
+                ..Place::of(&subject)
+            };
+            let values = sides
+                .each_ref()
+                .map(|side| side.as_ref().map(|it| ValueRef::trusted(it.0, it.1, &it.2)));
+            self.values(place, values);
         }
     }
 

@@ -12,7 +12,7 @@ use mecs_network_tests::direct::{Direct, MEMORY_BYTES_MAX, play_mutated};
 use mecs_network_tests::field::{self, World};
 use mecs_runtime::{Schema, Wire};
 
-fn random_bytes(random: &mut Rng, length_max: usize) -> Vec<u8> {
+pub fn random_bytes(random: &mut Rng, length_max: usize) -> Vec<u8> {
     // Small numbers get further than uniform ones.
     let byte = |random: &mut Rng| random.u8(..) >> random.u8(..8);
     (0..random.usize(..=length_max))

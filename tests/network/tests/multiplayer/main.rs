@@ -8,6 +8,7 @@ mod memory;
 mod network;
 mod orders;
 mod playing;
+mod prediction;
 mod rounds;
 mod secrets;
 mod secrets_simulation;

@@ -1,0 +1,53 @@
+//! The predicted entities between two ticks. They are drawn on their way to the head.
+
+use super::Prediction;
+use mecs_runtime::delta::{Span, VALUE_BYTES_MAX, is_teleport};
+use mecs_runtime::primitives::Entity;
+use mecs_runtime::reflect::ComponentId;
+
+impl Prediction {
+    /// The moment to draw as the world's tick, and how far it is from the frame before the head to
+    /// the head. The input clock has the same `fraction`, and has sampled the frames up to `end`.
+    pub(in crate::client) fn moment(&self, (end, fraction): (u64, f32)) -> (f64, f32) {
+        let is_in_step = self.head == end && self.head > self.header.frame;
+        let fraction = if is_in_step { fraction } else { 1.0 };
+        (
+            self.newest().tick() as f64 - 1.0 + f64::from(fraction),
+            fraction,
+        )
+    }
+
+    /// Calls `draw` with the motion of a predicted component, unless it is none.
+    pub(in crate::client) fn with_span<R>(
+        &self,
+        (entity, id): (Entity, ComponentId),
+        fraction: f32,
+        draw: impl FnOnce(Span<'_>) -> R,
+    ) -> Option<R> {
+        let (info, columns) = (self.columns.info, &self.columns);
+        let handle = self.spawns.to_world(entity);
+        let to = self.newest().row(handle)?.get(columns, id)?;
+        let is_predicted = self.writers[id.index()].is_some() || info[id].input.is_some();
+        if !is_predicted && !self.spawns.is_temporary(handle) && !self.spawns.is_temporary(entity) {
+            return None;
+        }
+        let before = self.timeline.get(self.head - 1).filter(|_| fraction < 1.0);
+        let from = before.and_then(|it| it.snapshot.row(handle)?.get(columns, id));
+        let from = from
+            .filter(|from| !is_teleport((info, id), [from, to], 1.0))
+            .unwrap_or(to);
+        let key = (self.spawns.to_scene(handle), id);
+        if !self.smoothing.has(key) {
+            return Some(draw(Span::of_move((info, id), [from, to], 1.0, fraction)));
+        }
+        let mut copies = [[0; VALUE_BYTES_MAX]; 2];
+        let mut values = [from, to].into_iter();
+        let [from, to] = copies.each_mut().map(|copy| {
+            let (value, copy) = (values.next().unwrap_or(to), &mut copy[..to.len()]);
+            copy.copy_from_slice(value);
+            self.smoothing.apply(info, key, copy);
+            &*copy
+        });
+        Some(draw(Span { from, to, fraction }))
+    }
+}

@@ -1,0 +1,147 @@
+//! Lag compensation.
+
+use super::held::in_every_way;
+use super::*;
+use mecs_runtime::replay::{RecordOptions, Replay};
+
+fn runner(world: &mut World) -> Entity {
+    world.spawn(Dummy {
+        velocity: Velocity::new(Vec2::X),
+        ..Dummy::default()
+    })
+}
+
+/// Zaps at `aim` on the x axis, as one who was looking so many ticks back.
+fn zap(
+    world: &mut World,
+    (player, tick): (PlayerId, &dyn Fn(&mut World)),
+    back: f64,
+    aim: f32,
+) -> Vec<Zapped> {
+    world.set_input(
+        player,
+        Controls::new(Vec2::ZERO, Vec2::X * aim, Buttons::ZAP),
+    );
+    world.set_viewpoint(player, world.now().get() as f64 - back);
+    tick(world);
+    world.sent::<Zapped>().copied().collect()
+}
+
+#[test]
+fn a_rewind_blends_and_is_clamped_to_the_history_and_to_the_present() {
+    in_every_way(|world, player, tick| {
+        let target = runner(world);
+        (0..100).for_each(|_| tick(world));
+        for (claimed, granted) in [
+            (0.0, 0.0),
+            (5.25, 5.25),
+            (32.0, 32.0),
+            (32.5, 32.0),
+            (1e12, 32.0),
+            (-9.0, 0.0),
+            (f64::NAN, 0.0),
+        ] {
+            let drawn = world.get::<Position>(target).unwrap().value.x - granted;
+            let zapped = zap(world, (player, tick), claimed, drawn);
+            assert_eq!(
+                zapped,
+                [Zapped::new(target, Vec2::X * drawn, target)],
+                "{claimed}"
+            );
+        }
+    });
+}
+
+#[test]
+fn a_rewind_passes_over_the_dead_the_unborn_and_a_slots_former_entity() {
+    in_every_way(|world, player, tick| {
+        let dead = runner(world);
+        (0..20).for_each(|_| tick(world));
+        world.despawn(dead);
+        let unborn = runner(world);
+        assert_eq!(unborn.slot(), dead.slot());
+        tick(world);
+        assert_eq!(zap(world, (player, tick), 5.0, 16.0), []);
+        assert_eq!(
+            zap(world, (player, tick), 1.0, 1.0),
+            [Zapped::new(unborn, Vec2::X, unborn)]
+        );
+    });
+}
+
+#[test]
+fn a_rewind_does_not_blend_a_teleport_and_leaves_the_players_own_hero_in_the_present() {
+    in_every_way(|world, player, tick| {
+        let (target, hero) = (
+            world.spawn(Dummy::default()),
+            hero_of(world, player).unwrap(),
+        );
+        (0..5).for_each(|_| tick(world));
+        world.insert(target, Position::new(Vec2::X * 50.0));
+        world.insert(hero, Position::new(Vec2::X * 3.0));
+        assert_eq!(
+            zap(world, (player, tick), 0.5, 3.0),
+            [Zapped::new(target, Vec2::ZERO, hero)]
+        );
+    });
+}
+
+#[test]
+fn the_past_is_state() {
+    let [mut first, mut second] = [1.0, 2.0].map(|x| {
+        let mut world = World::new(7);
+        let target = world.spawn(Dummy {
+            position: Position::new(Vec2::X * x),
+            ..Dummy::default()
+        });
+        world.tick();
+        world.insert(target, Position::default());
+        world.tick();
+        world
+    });
+    let differences = first.differences(&second, 9);
+    let [difference] = &differences[..] else {
+        panic!("{differences:?}")
+    };
+    assert_eq!(
+        (&*difference.subject, &*difference.field),
+        ("Position from tick 0 until 1", "value")
+    );
+    for _ in 0..31 {
+        assert_ne!(first.hash(), second.hash());
+        assert_eq!(first.clone().hash(), first.hash());
+        first.tick();
+        second.tick();
+    }
+    assert_eq!(first.save(), second.save());
+}
+
+#[test]
+fn the_server_rewinds_to_the_very_place_that_was_drawn_and_a_replay_seeks_to_the_shot() {
+    let (file, mut duel) = (tempfile::NamedTempFile::new().unwrap(), Duel::at(200));
+    duel.world()
+        .record_file(file.path(), RecordOptions::new().keyframe_interval(7))
+        .unwrap();
+    let target = duel.world().spawn(Dummy {
+        position: Position::new(Vec2::Y * 9.0),
+        ..Dummy::default()
+    });
+    for shot in 0..20 {
+        duel.world()
+            .insert(target, Velocity::new(Vec2::from_angle(shot as f32) * 0.3));
+        duel.run_for(200 + 5 * shot);
+        let drawn = duel.me().drawn(target);
+        duel.me().controls.aim = drawn;
+        duel.me()
+            .client
+            .set_input(Controls::new(Vec2::ZERO, drawn, Buttons::ZAP))
+            .unwrap();
+        duel.run_until(|duel| duel.world().sent::<Zapped>().len() > 0);
+        let expected = [Zapped::new(target, drawn, target)];
+        assert!(duel.world().sent::<Zapped>().eq(&expected), "{shot}");
+
+        let mut replay = Replay::<Schema>::open(std::fs::read(file.path()).unwrap()).unwrap();
+        replay.seek(duel.world().now() - 1).unwrap();
+        assert!(replay.step().unwrap() && replay.world().sent::<Zapped>().eq(&expected));
+    }
+}

@@ -1,15 +1,16 @@
-//! Counts heap bytes on request. At other times it adds one load and branch to the system's calls.
+//! Counts heap bytes and allocations on request. At other times it adds one load and branch to the system's calls.
 
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicIsize};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 static IS_COUNTING: AtomicBool = AtomicBool::new(false);
 static BYTES: AtomicIsize = AtomicIsize::new(0);
+static CALLS: AtomicUsize = AtomicUsize::new(0);
 
 /// Returns what `build` made, and the heap bytes that it asked for and still holds.
 pub fn retained_bytes<T>(build: impl FnOnce() -> T) -> (T, f64) {
@@ -20,11 +21,29 @@ pub fn retained_bytes<T>(build: impl FnOnce() -> T) -> (T, f64) {
     (value, BYTES.load(Relaxed) as f64)
 }
 
+/// How many times `work` allocated or reallocated.
+#[allow(dead_code, reason = "not every program that has this file uses it")]
+pub fn allocations(work: impl FnOnce()) -> usize {
+    CALLS.store(0, Relaxed);
+    retained_bytes(work);
+    CALLS.load(Relaxed)
+}
+
+/// Leaves `work` out of a count that is under way.
+#[allow(dead_code, reason = "not every program that has this file uses it")]
+pub fn uncounted<T>(work: impl FnOnce() -> T) -> T {
+    let was_counting = IS_COUNTING.swap(false, Relaxed);
+    let value = work();
+    IS_COUNTING.store(was_counting, Relaxed);
+    value
+}
+
 struct Counting;
 
 #[inline]
 fn count(size_before: usize, size_after: usize) {
     if IS_COUNTING.load(Relaxed) {
+        CALLS.fetch_add(usize::from(size_after > 0), Relaxed);
         BYTES.fetch_add(
             size_after.cast_signed() - size_before.cast_signed(),
             Relaxed,

@@ -1,8 +1,8 @@
-//! Cargo projects in temporary folders, built as a user would build them.
+//! Runs cargo: on the benchmarks' own programs, and on projects in temporary folders.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -29,6 +29,32 @@ pub fn cargo(folder: &Path, target: &Path) -> Command {
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
         .env_remove("CARGO_INCREMENTAL");
     command
+}
+
+/// Builds and runs one of the network rows' programs, and returns what it printed.
+pub fn output_of(package: &str, arguments: &str) -> Result<String> {
+    let folder = Path::new(BENCHMARKS_FOLDER);
+    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(folder.join("target"), Into::into);
+    let output = cargo(folder, &target)
+        .args([
+            "run",
+            "--quiet",
+            "--profile",
+            "network",
+            "-p",
+            package,
+            "--",
+        ])
+        .args(arguments.split(' '))
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot run cargo")?;
+    ensure!(
+        output.status.success(),
+        "`{package}` failed ({})",
+        output.status
+    );
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// A project that is deleted on drop, build output and all.

@@ -217,6 +217,9 @@ impl fmt::Display for Verdict {
 
 /// Prints at least three significant digits.
 fn figure(value: f64) -> String {
+    if value == 0.0 {
+        return "0".into();
+    }
     let decimals = (2.0 - value.log10().floor()).clamp(0.0, 7.0) as usize;
     format!("{value:.decimals$}")
 }

@@ -45,11 +45,7 @@ pub fn payloads<S: Walkers>(mut crowd: Crowd, ticks: usize) -> Vec<f64> {
         answered.for_each(|tag| subscription.answer(tag, true));
         walk(&mut crowd, &mut world, &walkers);
         world.tick();
-        publisher.capture(
-            &mut Leader::new(&mut world),
-            subscription.covered(),
-            |_| {},
-        );
+        publisher.capture(&mut Leader::new(&mut world), subscription.covered(), |_| {});
         subscription.advance(&publisher, Reader::new(&world));
         let (first, mut bytes) = (tag, 0);
         while subscription.write(&mut publisher, &mut payload, PAYLOAD_BYTES_MAX, tag) {

@@ -6,6 +6,7 @@ mod growth;
 mod hierarchy;
 mod movement;
 mod network;
+mod prediction;
 mod saves;
 mod simulation;
 
@@ -29,6 +30,7 @@ pub fn all() -> Vec<Row> {
         cost::memory(),
         growth::rows(),
         network::rows(),
+        prediction::rows(),
         movement::dense(CpuLevel::V3),
         cost::build_times(),
     ];

@@ -1,11 +1,8 @@
 //! Replication beside bevy_replicon. The `network` and `replicon` crates take the measures.
 
-use std::path::Path;
-use std::process::Stdio;
+use anyhow::Result;
 
-use anyhow::{Context, Result, ensure};
-
-use crate::project::{BENCHMARKS_FOLDER, cargo};
+use crate::project::output_of;
 use crate::report::Reading;
 use crate::row::Baseline::{Absolute, FastestPeer, Named};
 use crate::row::Role::{Mecs, Peer};
@@ -142,28 +139,7 @@ fn measured(unit: &'static str, arguments: String, programs: &'static [Program])
 
 /// Reads the mean of a program's samples, since some work falls on few ticks.
 fn run((name, role, package): Program, arguments: &str) -> Result<Reading> {
-    let folder = Path::new(BENCHMARKS_FOLDER);
-    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(folder.join("target"), Into::into);
-    let output = cargo(folder, &target)
-        .args([
-            "run",
-            "--quiet",
-            "--profile",
-            "network",
-            "-p",
-            package,
-            "--",
-        ])
-        .args(arguments.split(' '))
-        .stderr(Stdio::inherit())
-        .output()
-        .context("cannot run cargo")?;
-    ensure!(
-        output.status.success(),
-        "`{package}` failed ({})",
-        output.status
-    );
-    let samples = String::from_utf8(output.stdout)?;
+    let samples = output_of(package, arguments)?;
     let samples = samples.lines().map(str::parse).collect::<Result<_, _>>()?;
     let reading = Reading::sampled(name, role, samples);
     Ok(Reading {

@@ -10,6 +10,7 @@ mod digest;
 pub mod heavy;
 pub mod hierarchy;
 pub mod motion;
+pub mod rollback;
 pub mod schemas;
 
 use std::hint::black_box;

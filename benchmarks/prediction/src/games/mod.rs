@@ -1,0 +1,5 @@
+//! The games that the measures play.
+
+pub mod duel;
+pub mod plain;
+pub mod squad;

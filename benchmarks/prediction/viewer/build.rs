@@ -1,0 +1,6 @@
+//! Compiles the squad's types.
+
+fn main() {
+    let builder = mecs_build::Builder::new("../schemas/squad");
+    builder.types_only().compile();
+}

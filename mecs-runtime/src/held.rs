@@ -7,7 +7,7 @@
 
 use crate::content::BoxedValue;
 use crate::mail::Mail;
-use crate::primitives::{Bits, PlayerId, slot_at};
+use crate::primitives::{BitSet, Bits, PlayerId, WORD_BITS, slot_at};
 use crate::reflect::{ComponentId, Kind, MessageId, SchemaInfo, TypeId, Types, unsigned};
 use crate::sight::Sight;
 use crate::storage::Store;
@@ -85,30 +85,37 @@ impl HeldInputs {
     }
 
     /// Takes what was just delivered to a tick, and puts each value on its player's entities. Any
-    /// other entity gets the default. `among` leaves out all but some entities, by word.
+    /// other entity gets the default. `among` leaves out all but one player's entities.
     pub(crate) fn begin_tick(
         &mut self,
         info: &SchemaInfo<'_>,
         (mail, store, sight): (&mut Mail, &mut Store, &Sight),
-        among: Option<&crate::primitives::BitSet>,
+        among: Option<&BitSet>,
     ) {
         self.viewpoints
             .iter_mut()
             .for_each(|it| it.join(info, mail));
         for (id, default, channel) in &mut self.inputs {
             channel.join(info, mail);
-            let shape = store.column(*id).shape;
             for group in 0..store.column(*id).present.group_count() {
                 let words = among.map_or(u64::MAX, |it| it.summary(group));
                 for word in Bits(store.column(*id).present.summary(group) & words) {
-                    let word = group * crate::primitives::WORD_BITS + word;
-                    let bits = among.map_or(u64::MAX, |it| it.word(word));
-                    for bit in Bits(store.column(*id).present.word(word) & bits) {
-                        let slot = slot_at(word, bit);
-                        let value = sight.owner(slot).and_then(|player| channel.get(player));
-                        // SAFETY: the slot is present. `verify::tables` saw that the messages hold
-                        // this component, and joining flags keeps a value valid.
-                        unsafe { store.write(*id, shape, slot, value.unwrap_or(default.bytes())) };
+                    let word = group * WORD_BITS + word;
+                    let mut bits = store.column(*id).present.word(word);
+                    bits &= among.map_or(u64::MAX, |it| it.word(word));
+                    // Neighbours often have one owner.
+                    while let Some(first) = Bits(bits).next() {
+                        let owner = |bit| sight.owner(slot_at(word, bit));
+                        let player = owner(first);
+                        let end = Bits(bits).find(|&bit| among.is_none() && owner(bit) != player);
+                        let rest = end.map_or(0, |end| bits & u64::MAX << end);
+                        let value = player.and_then(|player| channel.get(player));
+                        // SAFETY: `verify::tables` saw that the messages hold this component, and
+                        // joining flags keeps a value valid.
+                        unsafe {
+                            store.fill(*id, word, bits ^ rest, value.unwrap_or(default.bytes()))
+                        };
+                        bits = rest;
                     }
                 }
             }

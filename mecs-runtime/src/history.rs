@@ -1,8 +1,8 @@
 //! The recent past of each component that has a `history`, for lag compensation.
 //!
-//! Each slot has a track of *periods*, oldest first. A period says that an entity had one value at the
-//! start of every tick in a range. It is laid out as the component's `Past` message, and those that a
-//! tick can still ask about are state.
+//! Each slot has a track of *periods*, oldest first. A period says that clients were shown one value of
+//! an entity while `now` was in a range. It is laid out as the component's `Past` message, and those
+//! that a tick can still ask about are state.
 
 use crate::blend::Span;
 use crate::feed::Feeds;
@@ -80,7 +80,8 @@ impl History {
         found.expect("only a component with a history is `HasHistory`")
     }
 
-    /// Notes what the world holds as tick `now` starts. All touches have been published.
+    /// Notes what the world holds at `now`, and returns whether that was news. All touches have been
+    /// published.
     #[inline]
     pub(crate) fn record(
         &mut self,
@@ -88,23 +89,23 @@ impl History {
         store: &Store,
         feeds: &mut Feeds,
         now: u64,
-    ) {
+    ) -> bool {
         if self.columns.is_empty() {
-            return;
+            return false;
         }
         let feed = feeds.feed_of(&mut self.token, info);
-        let everything = std::mem::take(&mut feed.everything);
+        let (everything, mut is_news) = (std::mem::take(&mut feed.everything), false);
         for column in &mut self.columns {
             grow_gently(&mut column.tracks, store.entities.stamps.len(), Vec::new());
+            let (slots, touched) = (column.tracks.len(), &feed.components[column.id.index()]);
+            let record = |slot| is_news |= column.record(store, slot, now);
             match everything {
-                true => {
-                    (0..column.tracks.len() as u32).for_each(|it| column.record(store, it, now))
-                }
-                false => (feed.components[column.id.index()].iter())
-                    .for_each(|slot| column.record(store, slot, now)),
+                true => (0..slots as u32).for_each(record),
+                false => touched.iter().for_each(record),
             }
         }
         feed.clear();
+        is_news
     }
 
     /// If the message stands for periods, adds those that tick `now` can ask about to its queue.
@@ -167,7 +168,7 @@ impl Column {
     }
 
     #[inline]
-    fn record(&mut self, store: &Store, slot: u32, now: u64) {
+    fn record(&mut self, store: &Store, slot: u32, now: u64) -> bool {
         let (value, floor, stride) = (
             store.column(self.id).bytes(slot),
             self.floor(now),
@@ -177,22 +178,24 @@ impl Column {
             Entity::new(slot, store.entities.stamp(slot)),
             &mut self.tracks[slot as usize],
         );
+        let mut is_news = false;
         if let Some(start) = track.len().checked_sub(stride) {
             let (last, old) = (
                 Period::of(&track[start..]),
                 &track[start + VALUE_OFFSET..][..self.size],
             );
+            is_news = last.until == OPEN;
             if last.until == OPEN && last.entity == entity && value == Some(old) {
-                return;
+                return false;
             } else if last.from >= now {
-                // `run_system` starts a tick again and again.
+                // The host has edited it since the tick ended.
                 track.truncate(start);
             } else if last.until == OPEN {
                 let closed = Period { until: now, ..last };
                 track[start..][..VALUE_OFFSET].copy_from_slice(bytemuck::bytes_of(&closed));
             }
         }
-        let Some(value) = value else { return };
+        let Some(value) = value else { return is_news };
         if track.capacity() - track.len() < stride {
             let periods = track.chunks_exact(stride);
             let outdated = periods
@@ -207,6 +210,7 @@ impl Column {
         track.extend([now, OPEN].map(u64::to_le_bytes).as_flattened());
         track.extend_from_slice(value);
         track.resize(end, 0);
+        true
     }
 
     fn at(&self, entity: Entity, tick: u64) -> Option<&[u8]> {

@@ -54,6 +54,21 @@ impl Types<'_> {
         })
     }
 
+    /// Whether all bytes of the right length pass `check`.
+    #[doc(hidden)]
+    pub fn takes_any_bytes(self, id: TypeId) -> bool {
+        let info = self.get(id);
+        match info.kind {
+            Kind::Bool | Kind::Enum(_) | Kind::OneOf(_) | Kind::Flags(_) | Kind::Str => false,
+            Kind::Struct(fields) => {
+                let types = fields.iter().map(|field| field.type_id);
+                types.clone().map(|id| self.get(id).size).sum::<usize>() == info.size
+                    && types.into_iter().all(|id| self.takes_any_bytes(id))
+            }
+            _ => (info.items()).is_none_or(|it| it.offset == 0 && self.takes_any_bytes(it.item)),
+        }
+    }
+
     /// Checks what a type adds to its parts.
     fn first_fault(self, info: &TypeInfo<'_>, column: Column, bytes: &[u8]) -> Option<Fault> {
         let mut values = column

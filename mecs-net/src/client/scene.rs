@@ -191,6 +191,9 @@ impl Composer {
                 .filter(|it| Some(it.0) != self.info.origin)
             {
                 let held = held.map(|held| {
+                    if !prediction.columns.has_entities(id) {
+                        return held;
+                    }
                     held.bytes.clone_into(&mut self.value);
                     let handle = |entity| prediction.spawns.to_scene(entity);
                     (self.info.types).map_entities(self.info[id].ty, &mut self.value, &handle);

@@ -1,9 +1,10 @@
 //! All of one player's entities in one frame. The server's is a *base*, from which a client predicts.
 //!
-//! Equal states give equal bytes, so one comparison tells a client that its prediction was right.
+//! Equal states give equal bytes, so one comparison tells a client that its prediction was right. The
+//! values lie as they do in the world, a word of 64 slots at a time, so a snapshot is a few copies.
 
 use crate::replication::{BitReader, Malformed, StateError};
-use mecs_runtime::delta::{GENERATION_MAX, Held, Origin, Reader};
+use mecs_runtime::delta::{Bits, GENERATION_MAX, Held, Origin, Reader};
 use mecs_runtime::primitives::Entity;
 use mecs_runtime::reflect::{ComponentId, SchemaInfo, unsigned};
 
@@ -11,16 +12,24 @@ use mecs_runtime::reflect::{ComponentId, SchemaInfo, unsigned};
 pub(crate) const SNAPSHOT_BYTES_MAX: usize = 60_000;
 
 const HEADER_BYTES: usize = 16;
-/// Ends a row, in place of a column's number.
-const ROW_END: u16 = u16::MAX;
+/// Ends a word, in place of a column's number.
+const WORD_END: u16 = u16::MAX;
 
 /// The components that a snapshot holds: all that an owner's client has.
 pub(crate) struct Columns {
     pub(crate) info: &'static SchemaInfo<'static>,
-    /// In order, each with its size.
-    list: Vec<(ComponentId, usize)>,
+    /// In order.
+    list: Vec<Column>,
     /// By component id: its position in `list`.
     numbers: Vec<Option<u16>>,
+}
+
+struct Column {
+    id: ComponentId,
+    size: usize,
+    /// An input that nobody else gets has one value for all of its owner's entities.
+    is_shared: bool,
+    has_entities: bool,
 }
 
 impl Columns {
@@ -30,7 +39,12 @@ impl Columns {
             let is_held = it.replicate || it.input.is_some() || info.origin == Some(id);
             let is_held = is_held && it.storage.is_on_entities();
             numbers.push(is_held.then_some(list.len() as u16));
-            list.extend(is_held.then_some((id, info[it.ty].size)));
+            list.extend(is_held.then(|| Column {
+                id,
+                size: info[it.ty].size,
+                is_shared: it.input.is_some() && !it.replicate,
+                has_entities: info.types.has_entities(it.ty),
+            }));
         }
         Self {
             info,
@@ -40,45 +54,69 @@ impl Columns {
     }
 
     pub(crate) fn ids(&self) -> impl ExactSizeIterator<Item = ComponentId> {
-        self.list.iter().map(|it| it.0)
+        self.list.iter().map(|it| it.id)
     }
 
-    /// Replaces `out` with the snapshot of some entities, which come in order.
+    pub(crate) fn has_entities(&self, id: ComponentId) -> bool {
+        self.numbers[id.index()].is_some_and(|it| self.list[usize::from(it)].has_entities)
+    }
+
+    /// Replaces `out` with the snapshot of one player's slots, which come by word and in order.
     pub(crate) fn write(
         &self,
         world: Reader<'_>,
-        entities: impl Iterator<Item = Entity>,
+        slots: impl Iterator<Item = (usize, u64)>,
         out: &mut Snapshot,
     ) {
-        let Snapshot { bytes, rows } = out;
+        let Snapshot { bytes, words, runs } = out;
         bytes.clear();
-        rows.clear();
+        words.clear();
+        runs.clear();
         bytes.extend(
             [world.predicted_key(), world.now()]
                 .map(u64::to_le_bytes)
                 .as_flattened(),
         );
-        for entity in entities {
-            bytes.extend(entity.to_bits().to_le_bytes());
-            rows.push((entity, bytes.len()));
-            for id in world.components(entity) {
-                if let Some(number) = self.numbers[id.index()]
-                    && let Some(held) = world.held(id, entity.slot())
-                {
-                    bytes.extend((number << 1 | u16::from(held.enabled)).to_le_bytes());
-                    // An entity that has just changed hands still has its former owner's input.
-                    let input =
-                        (!self.info[id].replicate).then(|| world.owners_input(id, entity.slot()));
-                    bytes.extend_from_slice(input.flatten().unwrap_or(held.bytes));
+        for (index, bits) in slots {
+            let (first, start) = (index as u32 * 64 + bits.trailing_zeros(), runs.len());
+            bytes.extend((index as u32).to_le_bytes());
+            bytes.extend(bits.to_le_bytes());
+            let at = bytes.len();
+            world.copy_generations(index, bits, bytes);
+            for &id in world.components_near(first) {
+                let [present, enabled] = world.word(id, index).map(|it| it & bits);
+                let Some(number) = self.numbers[id.index()].filter(|_| present != 0) else {
+                    continue;
+                };
+                let (column, is_partial) = (&self.list[usize::from(number)], enabled != bits);
+                bytes.extend((number << 1 | u16::from(is_partial)).to_le_bytes());
+                if is_partial {
+                    bytes.extend([present, enabled].map(u64::to_le_bytes).as_flattened());
+                }
+                runs.push(column.run([present, enabled], bytes.len()));
+                // An entity that has just changed hands still has its former owner's input.
+                match column.is_shared {
+                    true => bytes.extend_from_slice(world.owners_input(id, first)),
+                    false => world.copy_word(id, index, present, bytes),
                 }
             }
-            bytes.extend(ROW_END.to_le_bytes());
+            bytes.extend(WORD_END.to_le_bytes());
+            words.push(Word {
+                index: index as u32,
+                bits,
+                at,
+                runs: start..runs.len(),
+            });
         }
     }
 
     /// Checks the bytes that a snapshot was given, and finds its rows.
-    pub(crate) fn check(&self, Snapshot { bytes, rows }: &mut Snapshot) -> Result<(), StateError> {
-        let (reader, mut at) = (&mut BitReader::new(bytes), HEADER_BYTES);
+    pub(crate) fn check(
+        &self,
+        Snapshot { bytes, words, runs }: &mut Snapshot,
+    ) -> Result<(), StateError> {
+        let reader = &mut BitReader::new(bytes);
+        let offset_of = |part: &[u8]| part.as_ptr().addr() - bytes.as_ptr().addr();
         let require = |holds: bool| {
             holds
                 .then_some(())
@@ -86,36 +124,92 @@ impl Columns {
         };
         require(unsigned(&reader.take(HEADER_BYTES)?[8..]) < u64::MAX / 2)?;
         while !reader.is_empty() {
-            let (entity, mut next) = (Entity::from_bits(reader.bits(64)?), 0);
-            require((1..=GENERATION_MAX).contains(&entity.generation()))?;
-            require(rows.last().is_none_or(|last| last.0.slot() < entity.slot()))?;
-            at += size_of::<Entity>();
-            rows.push((entity, at));
+            let (index, bits) = (reader.bits(32)? as u32, reader.bits(64)?);
+            require(bits != 0 && index < u32::MAX / 64)?;
+            require(words.last().is_none_or(|last| last.index < index))?;
+            let generations = reader.take(4 * bits.count_ones() as usize)?;
+            let is_live = |it| (1..=GENERATION_MAX.into()).contains(&unsigned(it));
+            require(generations.chunks(4).all(is_live))?;
+            let (start, mut next) = (runs.len(), 0);
             loop {
                 let head = reader.bits(16)? as u16;
-                at += size_of::<u16>();
-                if head == ROW_END {
+                if head == WORD_END {
                     break;
                 }
                 let number = usize::from(head >> 1);
-                require((next..self.list.len()).contains(&number))?;
-                let (id, size) = self.list[number];
-                self.info
-                    .types
-                    .check(self.info[id].ty, reader.take(size)?)?;
-                (next, at) = (number + 1, at + size);
+                let [present, enabled] = match head & 1 {
+                    0 => [bits; 2],
+                    _ => [reader.bits(64)?, reader.bits(64)?],
+                };
+                require((next..self.list.len()).contains(&number) && present & !bits == 0)?;
+                let column = &self.list[number];
+                let count = if column.is_shared {
+                    1
+                } else {
+                    present.count_ones()
+                };
+                let values = reader.take(column.size * count as usize)?;
+                if !values.is_empty() {
+                    (self.info.types).check_each(self.info[column.id].ty, values)?;
+                }
+                runs.push(column.run([present, enabled], offset_of(values)));
+                next = number + 1;
             }
+            words.push(Word {
+                index,
+                bits,
+                at: offset_of(generations),
+                runs: start..runs.len(),
+            });
         }
         Ok(())
     }
 }
 
-/// Rows in order of slot. Each is an entity, and then its components in order.
+impl Column {
+    fn run(&self, [present, enabled]: [u64; 2], at: usize) -> Run {
+        let stride = if self.is_shared { 0 } else { self.size };
+        Run {
+            id: self.id,
+            present,
+            enabled,
+            at,
+            size: self.size,
+            stride,
+        }
+    }
+}
+
+/// Words in order. Each has its entities' generations, and then a run of values for each component.
 #[derive(Default)]
 pub(crate) struct Snapshot {
     pub(crate) bytes: Vec<u8>,
-    /// Each with where its components start.
-    rows: Vec<(Entity, usize)>,
+    words: Vec<Word>,
+    runs: Vec<Run>,
+}
+
+#[derive(Clone)]
+struct Word {
+    index: u32,
+    bits: u64,
+    /// Where its generations start.
+    at: usize,
+    runs: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Run {
+    id: ComponentId,
+    present: u64,
+    enabled: u64,
+    at: usize,
+    size: usize,
+    stride: usize,
+}
+
+/// How many of the bits come before this one.
+fn rank(bits: u64, bit: u32) -> usize {
+    (bits & !(u64::MAX << bit)).count_ones() as usize
 }
 
 impl Snapshot {
@@ -131,32 +225,42 @@ impl Snapshot {
 
     /// Room for bytes from outside. It has no rows until `Columns::check` has found them.
     pub(crate) fn resize(&mut self, size: usize) -> &mut [u8] {
-        self.rows.clear();
+        self.words.clear();
+        self.runs.clear();
         self.bytes.resize(size, 0);
         &mut self.bytes
     }
 
     pub(crate) fn copy_from(&mut self, source: &Self) {
         self.bytes.clone_from(&source.bytes);
-        self.rows.clone_from(&source.rows);
+        self.words.clone_from(&source.words);
+        self.runs.clone_from(&source.runs);
     }
 
-    pub(crate) fn rows(&self) -> impl DoubleEndedIterator<Item = Row<'_>> + Clone {
-        self.rows.iter().map(|&(entity, at)| Row {
-            entity,
-            bytes: &self.bytes[at..],
+    fn row_at(&self, word: &Word, bit: u32, rank: usize) -> Row<'_> {
+        let generation = unsigned(&self.bytes[word.at + 4 * rank..][..4]) as u32;
+        Row {
+            entity: Entity::new(word.index * 64 + bit, generation),
+            runs: &self.runs[word.runs.clone()],
+            bytes: &self.bytes,
+        }
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        self.words.iter().flat_map(move |word| {
+            let bits = Bits(word.bits).enumerate();
+            bits.map(move |(rank, bit)| self.row_at(word, bit as u32, rank))
         })
+    }
+
+    pub(crate) fn last_slot(&self) -> Option<u32> {
+        (self.words.last()).map(|word| word.index * 64 + word.bits.ilog2())
     }
 
     pub(crate) fn in_slot(&self, slot: u32) -> Option<Row<'_>> {
-        let (entity, at) = self.rows[self
-            .rows
-            .binary_search_by_key(&slot, |it| it.0.slot())
-            .ok()?];
-        Some(Row {
-            entity,
-            bytes: &self.bytes[at..],
-        })
+        let position = self.words.binary_search_by_key(&(slot / 64), |it| it.index);
+        let (word, bit) = (&self.words[position.ok()?], slot % 64);
+        (word.bits >> bit & 1 != 0).then(|| self.row_at(word, bit, rank(word.bits, bit)))
     }
 
     pub(crate) fn row(&self, entity: Entity) -> Option<Row<'_>> {
@@ -169,30 +273,22 @@ impl Snapshot {
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {
     pub(crate) entity: Entity,
+    runs: &'a [Run],
     bytes: &'a [u8],
 }
 
 impl<'a> Row<'a> {
-    pub(crate) fn cells(
-        mut self,
-        columns: &Columns,
-    ) -> impl Iterator<Item = (ComponentId, Held<'a>)> {
-        std::iter::from_fn(move || {
-            let (head, rest) = self.bytes.split_first_chunk()?;
-            let head = u16::from_le_bytes(*head);
-            let &(id, size) = columns.list.get(usize::from(head >> 1))?;
-            let bytes;
-            (bytes, self.bytes) = rest.split_at(size);
-            let (generation, enabled) = (self.entity.generation(), head & 1 != 0);
-            Some((
-                id,
-                Held {
-                    generation,
-                    enabled,
-                    bytes,
-                },
-            ))
+    fn cell(self, run: &Run) -> Option<Held<'a>> {
+        let bit = self.entity.slot() % 64;
+        (run.present >> bit & 1 != 0).then(|| Held {
+            generation: self.entity.generation(),
+            enabled: run.enabled >> bit & 1 != 0,
+            bytes: &self.bytes[run.at + run.stride * rank(run.present, bit)..][..run.size],
         })
+    }
+
+    pub(crate) fn cells(self) -> impl Iterator<Item = (ComponentId, Held<'a>)> {
+        (self.runs.iter()).filter_map(move |run| Some((run.id, self.cell(run)?)))
     }
 
     /// Every column, with what the entity has of it.
@@ -200,19 +296,16 @@ impl<'a> Row<'a> {
         self,
         columns: &Columns,
     ) -> impl Iterator<Item = (ComponentId, Option<Held<'a>>)> {
-        let mut cells = self.cells(columns).peekable();
+        let mut cells = self.cells().peekable();
         (columns.ids()).map(move |id| (id, cells.next_if(|it| it.0 == id).map(|it| it.1)))
     }
 
-    pub(crate) fn get(self, columns: &Columns, id: ComponentId) -> Option<&'a [u8]> {
-        self.cells(columns)
-            .find(|it| it.0 == id)
-            .map(|it| it.1.bytes)
+    pub(crate) fn get(self, id: ComponentId) -> Option<&'a [u8]> {
+        Some(self.cell(self.runs.iter().find(|run| run.id == id)?)?.bytes)
     }
 
     /// The call that spawned it, if a predicted system did.
     pub(crate) fn origin(self, columns: &Columns) -> Option<Origin> {
-        self.get(columns, columns.info.origin?)
-            .map(Origin::from_bytes)
+        self.get(columns.info.origin?).map(Origin::from_bytes)
     }
 }

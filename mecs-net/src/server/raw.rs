@@ -259,10 +259,16 @@ impl RawMatch {
                 && let Some(bases) = session.bases.as_mut().filter(|it| !it.is_midway())
             {
                 let start = self.owned.partition_point(|it| Some(it.0) < session.player);
-                let own = self.owned[start..]
-                    .iter()
-                    .take_while(|it| Some(it.0) == session.player);
-                (self.formats.columns).write(world, own.map(|it| it.1), &mut self.snapshot);
+                let end = self
+                    .owned
+                    .partition_point(|it| Some(it.0) <= session.player);
+                let word_of = |it: &(_, Entity)| it.1.slot() as usize / 64;
+                let words = self.owned[start..end].chunk_by(|a, b| word_of(a) == word_of(b));
+                let words = words.map(|own| {
+                    let bits = own.iter().map(|it| 1 << (it.1.slot() % 64));
+                    (word_of(&own[0]), bits.sum())
+                });
+                (self.formats.columns).write(world, words, &mut self.snapshot);
                 bases.set(
                     self.publisher.frame(),
                     seat.held.applied,

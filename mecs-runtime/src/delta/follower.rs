@@ -66,15 +66,20 @@ impl<'w> Follower<'w> {
         bytes: &[u8],
         enabled: bool,
     ) -> Result<(), InvalidBytes> {
-        self.0.info.types.check(self.0.info[id].ty, bytes)?;
-        let shape = self.0.store.column(id).shape;
+        let column = self.0.store.column(id);
+        let shape = column.shape;
+        if !(column.takes_any_bytes && bytes.len() == shape.size
+            || column.bytes(slot) == Some(bytes))
+        {
+            self.0.info.types.check(self.0.info[id].ty, bytes)?;
+        }
         let entity = match (shape.storage, self.reader().generation(slot)) {
             (Storage::Singleton, _) => Entity::NONE,
             (Storage::Resource, _) | (_, None) => return Ok(()),
             (_, Some(generation)) => Entity::new(slot, generation),
         };
         #[allow(unsafe_code)]
-        // SAFETY: the shape is the column's, the bytes were just checked, and the slot is a live
+        // SAFETY: the shape is the column's, the bytes are a value, and the slot is a live
         // entity's or a singleton's.
         unsafe {
             self.0.store.write(id, shape, entity.slot(), bytes)

@@ -59,11 +59,11 @@ impl<'w> Leader<'w> {
 
     /// Reports what happened since the feed was last drained, by component and then by slot, at a
     /// cost that follows what was touched. In a world that is new to the feed, everything was
-    /// touched.
+    /// touched. A history takes this for what clients see.
     #[inline]
     pub fn drain(&mut self, changes: &mut ChangeFeed, mut report: impl FnMut(Change<'_>)) {
         let world = &mut *self.0;
-        world.publish_edits();
+        world.show();
         world.refresh_sight();
         let info = world.info;
         changes

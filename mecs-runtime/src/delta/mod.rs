@@ -30,7 +30,7 @@ pub use leader::{Change, ChangeFeed, Leader, Outgoing};
 pub use predictor::{PredictedSystems, Predictor};
 pub use viewer::Viewer;
 
-use crate::primitives::{Entity, PlayerId, Random};
+use crate::primitives::{Entity, PlayerId, Random, Runs, WORD_BITS};
 use crate::reflect::{AssetId, ComponentId, TypeId, Types};
 use crate::world::{RawWorld, World};
 use std::ops::Range;
@@ -100,10 +100,30 @@ impl<'w> Reader<'w> {
         (slots.iter()).map(|slot| Entity::new(slot, store.entities.stamp(slot)))
     }
 
-    /// The components of a live entity, in order.
+    /// The components that some entity in a slot's page has had, in order.
     #[inline]
-    pub fn components(self, entity: Entity) -> impl Iterator<Item = ComponentId> + 'w {
-        self.0.store.components_at(entity.slot())
+    pub fn components_near(self, slot: u32) -> &'w [ComponentId] {
+        self.0.store.columns_near(slot)
+    }
+
+    /// Among the 64 slots of a word: those that have a component, and those where it is enabled.
+    #[inline]
+    pub fn word(self, id: ComponentId, word: usize) -> [u64; 2] {
+        let column = self.0.store.column(id);
+        [column.present.word(word), column.active().word(word)]
+    }
+
+    /// Appends the values of those `bits` of a word.
+    #[inline]
+    pub fn copy_word(self, id: ComponentId, word: usize, bits: u64, out: &mut Vec<u8>) {
+        (self.0.store.column(id)).for_each_run(word, bits, |run| out.extend_from_slice(run));
+    }
+
+    /// Appends the generations of those `bits` of a word.
+    #[inline]
+    pub fn copy_generations(self, word: usize, bits: u64, out: &mut Vec<u8>) {
+        let stamps = &self.0.store.entities.stamps[word * WORD_BITS..];
+        Runs(bits).for_each(|run| out.extend_from_slice(bytemuck::cast_slice(&stamps[run])));
     }
 
     /// The entities that have an owner, in order. On a server, ask after a drain.
@@ -119,8 +139,11 @@ impl<'w> Reader<'w> {
     }
 
     /// The value of an input that the last tick had from the owner of a slot.
-    pub fn owners_input(self, id: ComponentId, slot: u32) -> Option<&'w [u8]> {
-        self.0.held.value(id, self.owner(slot))
+    ///
+    /// # Panics
+    /// If the component is no input.
+    pub fn owners_input(self, id: ComponentId, slot: u32) -> &'w [u8] {
+        (self.0.held.value(id, self.owner(slot))).expect("the caller names an input")
     }
 
     /// The seed of the predicted systems' random streams.

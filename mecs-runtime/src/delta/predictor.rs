@@ -100,6 +100,12 @@ impl Predictor {
         (self.world.sight.owned().iter()).map(|slot| self.world.store.entities.at(slot))
     }
 
+    /// Their slots, by word.
+    #[inline]
+    pub fn own_words(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.world.sight.owned().words()
+    }
+
     /// Puts a bare entity of the player's in a slot unless it is there, or takes the player's away.
     pub fn set_own(&mut self, slot: u32, generation: Option<u32>) {
         if self.reader().generation(slot) != generation {

@@ -30,6 +30,7 @@ mod tag {
     pub(super) const JOINS: u8 = b'J';
     pub(super) const INPUTS: u8 = b'I';
     pub(super) const LEAVES: u8 = b'L';
+    pub(super) const SHOWN: u8 = b'P';
     pub(super) const TICK: u8 = b'X';
     pub(super) const RUN: u8 = b'R';
     pub(super) const HASH: u8 = b'H';

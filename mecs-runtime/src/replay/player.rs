@@ -293,6 +293,7 @@ impl Recording {
                 (edit.apply(world, &self.timeline.values, &self.timeline.gains))
                     .map_err(|cause| LoadError::corrupt(*offset, cause))?
             }
+            Event::Shown => world.show(),
             Event::Tick => world.tick(self.drivers),
             Event::Run(schedule, dt) => world.run(Pass::new(schedule, dt, self.drivers)),
             _ if is_possible => {}

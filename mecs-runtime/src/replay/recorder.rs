@@ -69,6 +69,13 @@ impl Listener for Recorder {
         self.touched.add(store);
     }
 
+    fn shown(&mut self, world: &RawWorld) {
+        self.append(|recorder| {
+            recorder.catch_up(world);
+            recorder.frames.frame(tag::SHOWN, |_| {});
+        });
+    }
+
     fn before_content(&mut self, world: &RawWorld, content: &Records) {
         // After a jump, the next keyframe will hold the content.
         if self.jumped || content.hash(world.info) == world.content.hash(world.info) {

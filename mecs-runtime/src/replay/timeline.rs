@@ -46,6 +46,8 @@ pub(super) enum Event {
     Inputs(MessageId, usize, Range<usize>),
     Edit(Edit),
     Leave(PlayerId),
+    /// A server showed its clients the edits so far.
+    Shown,
     Tick,
     Run(ScheduleId, f32),
     Hash(u64),
@@ -162,6 +164,7 @@ impl Reader<'_> {
                 self.ticks().end += 1;
                 self.add(offset, Event::Tick)?;
             }
+            tag::SHOWN => self.add(offset, Event::Shown)?,
             tag::RUN => self.run(&mut input)?,
             tag::HASH => self.add(offset, Event::Hash(input.u64()?))?,
             tag::CHANGES => self.add(offset, Event::Changes(input.skip_rest()))?,

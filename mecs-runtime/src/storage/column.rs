@@ -40,6 +40,8 @@ pub struct Column<Page = u8> {
     /// own. It is valid from `open_marks` until `touched` is next used in any other way.
     pub(crate) marks: *mut u64,
     pub(crate) shape: Shape,
+    /// Whether any bytes are a value. False is always safe.
+    pub(crate) takes_any_bytes: bool,
     /// If a system receives its `Added` or `Removed`.
     pub(crate) watch: Option<Box<Watch>>,
     places: Places,
@@ -97,6 +99,7 @@ impl Column {
             listed: false,
             marks: ptr::null_mut(),
             shape,
+            takes_any_bytes: false,
             watch: None,
             places: Places::default(),
             arena: Arena::new(),

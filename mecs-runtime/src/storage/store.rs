@@ -9,7 +9,7 @@ use super::relations::Relations;
 use super::resources::Resources;
 use super::{Allocator, Column, Entities, PAGE_SLOTS, Shape};
 use crate::declared::{Component, Singleton};
-use crate::primitives::{BitSet, Entity, bytes_of, word_and_bit};
+use crate::primitives::{BitSet, Bits, Entity, bytes_of, slot_at, word_and_bit};
 use crate::reflect::{ComponentId, SchemaInfo, Storage};
 
 /// Every entity, component and singleton of a world.
@@ -37,6 +37,8 @@ impl Store {
                 enableable: component.enableable,
             });
             column.watch = component.reactions.map(|_| Box::default());
+            column.takes_any_bytes =
+                component.replicate && info.types.takes_any_bytes(component.ty);
             if component.storage == Storage::Singleton {
                 column.reserve_page(0);
                 column.present.insert(0);
@@ -209,10 +211,28 @@ impl Store {
         // SAFETY: the slot is present, and `&mut self` excludes every other reference to it.
         let value =
             unsafe { std::slice::from_raw_parts_mut(column.value(shape, slot), shape.size) };
-        if is_new || value != bytes {
-            value.copy_from_slice(bytes);
+        if overwrite(value, bytes) || is_new {
             self.touch(id, word, bit);
         }
+    }
+
+    /// Gives one value to those of a word's `bits` that have the component.
+    ///
+    /// # Safety
+    /// The bytes are a value of the component.
+    pub(crate) unsafe fn fill(&mut self, id: ComponentId, word: usize, bits: u64, bytes: &[u8]) {
+        let (column, mut changed) = (self.column(id), 0);
+        for bit in Bits(bits & column.present.word(word)) {
+            // SAFETY: the slot is present, and `&mut self` excludes every other reference to it.
+            let value = unsafe {
+                std::slice::from_raw_parts_mut(
+                    column.value(column.shape, slot_at(word, bit)),
+                    bytes.len(),
+                )
+            };
+            changed |= u64::from(overwrite(value, bytes)) << bit;
+        }
+        self.touch(id, word, changed);
     }
 
     /// Readies a column for its first value in a word.
@@ -393,15 +413,16 @@ impl Store {
         }
     }
 
+    /// The columns that ever had a value in a slot's page, in id order.
+    #[inline]
+    pub(crate) fn columns_near(&self, slot: u32) -> &[ComponentId] {
+        (self.page_columns.get(slot as usize / PAGE_SLOTS)).map_or(&[], |ids| ids)
+    }
+
     /// The components that a live slot has, in id order.
     pub(crate) fn components_at(&self, slot: u32) -> impl Iterator<Item = ComponentId> {
-        let ids = self
-            .page_columns
-            .get(slot as usize / PAGE_SLOTS)
-            .into_iter()
-            .flatten();
-        ids.copied()
-            .filter(move |&id| self.column(id).present.contains(slot))
+        let ids = self.columns_near(slot).iter().copied();
+        ids.filter(move |&id| self.column(id).present.contains(slot))
     }
 
     /// Copies a store of the same schema, reusing this one's memory.
@@ -412,5 +433,21 @@ impl Store {
         self.page_columns.clone_from(&source.page_columns);
         self.resources.clone_from(&source.resources);
         self.forget_links();
+    }
+}
+
+/// Returns whether that changed anything. Most values are too small to be worth two library calls.
+#[inline(always)]
+fn overwrite(value: &mut [u8], bytes: &[u8]) -> bool {
+    match (value.as_chunks_mut::<4>(), bytes.as_chunks::<4>().0) {
+        ((words, []), new) if words.len() < 8 => (words.iter_mut().zip(new))
+            .fold(false, |any, (word, new)| {
+                any | (std::mem::replace(word, *new) != *new)
+            }),
+        _ => {
+            let differs = value != bytes;
+            value.copy_from_slice(bytes);
+            differs
+        }
     }
 }

@@ -16,6 +16,8 @@ pub(crate) trait Listener: Any + Send + Sync {
     fn jumped(&mut self);
     /// The host has made these touches.
     fn edited(&mut self, store: &Store);
+    /// The history has taken in the host's edits.
+    fn shown(&mut self, world: &RawWorld);
     fn before_content(&mut self, world: &RawWorld, content: &Records);
     fn before_run(&mut self, world: &RawWorld, schedule: ScheduleId, dt: f32);
     fn after_run(&mut self, world: &RawWorld, schedule: ScheduleId);
@@ -98,7 +100,6 @@ impl RawWorld {
             self.post_reactions();
             self.mail.begin_tick();
             if !self.held.is_empty() {
-                (self.history).record(self.info, &self.store, &mut self.feeds, self.tick);
                 let state = (&mut self.mail, &mut self.store, &self.sight);
                 self.held.begin_tick(self.info, state, None);
                 self.publish();
@@ -163,11 +164,20 @@ impl RawWorld {
         if pass.schedule == ScheduleId::TICK {
             self.feeds.add_messages(&self.mail);
             self.tick += 1;
+            (self.history).record(self.info, &self.store, &mut self.feeds, self.tick);
         } else if pass.schedule.is_named() {
             self.run_counts[pass.schedule.index()] += 1;
         }
         self.scheduler.running = false;
         self.notify_listener(|listener, world| listener.after_run(world, pass.schedule));
+    }
+
+    /// Clients are shown the world as it is, so edits since the tick ended belong in the history.
+    pub(crate) fn show(&mut self) {
+        self.publish_edits();
+        if (self.history).record(self.info, &self.store, &mut self.feeds, self.tick) {
+            self.notify_listener(|listener, world| listener.shown(world));
+        }
     }
 
     /// Comes before every edit by the host. An index that the host has read must hear of the edit.

@@ -113,6 +113,9 @@ impl Prediction {
                 cells.filter(|it| self.writers[it.0.0.index()].is_some())
             {
                 let ours = ours.map(|held| {
+                    if !columns.has_entities(id) {
+                        return held;
+                    }
                     held.bytes.clone_into(value);
                     info.types.map_entities(info[id].ty, value, &handle);
                     theirs.inspect(|theirs| adopt_unpaired(value, theirs.bytes));
@@ -142,8 +145,7 @@ impl Prediction {
 
     fn is_simulated(&self, row: Row<'_>) -> bool {
         let origin = self.columns.info.origin;
-        (row.cells(&self.columns))
-            .any(|(id, _)| self.writers[id.index()].is_some() || Some(id) == origin)
+        (row.cells()).any(|(id, _)| self.writers[id.index()].is_some() || Some(id) == origin)
     }
 
     /// All NaNs are alike, since their bits differ between processors.
@@ -202,9 +204,8 @@ impl Prediction {
         let row = rows[1].or(rows[0]).expect("it is on one side at least");
         let is_new = self.former_base.row(row.entity).is_none();
         let could_spawn = |system: &SystemInfo<'_>| {
-            let has = |&id: &ComponentId| {
-                row.get(&self.columns, id).is_some() || !self.columns.ids().any(|it| it == id)
-            };
+            let has =
+                |&id: &ComponentId| row.get(id).is_some() || !self.columns.ids().any(|it| it == id);
             system
                 .spawns
                 .iter()

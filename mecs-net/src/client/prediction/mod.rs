@@ -191,8 +191,8 @@ impl Prediction {
     /// Returns whether the world must go back to it.
     fn take_base(&mut self, replica: &mut Replica) -> Result<bool, StateError> {
         let (header, newest) = (self.bases.header, &self.bases.newest);
-        let last = newest.rows().next_back().filter(|_| header.size > 0);
-        let page_count = replica.reserve(last.map_or(0, |row| row.entity.slot()))?;
+        let last = newest.last_slot().filter(|_| header.size > 0);
+        let page_count = replica.reserve(last.unwrap_or(0))?;
         let margin = if self.spawns.is_empty() {
             SPARE_PAGES / 2
         } else {

@@ -24,15 +24,15 @@ impl Prediction {
         fraction: f32,
         draw: impl FnOnce(Span<'_>) -> R,
     ) -> Option<R> {
-        let (info, columns) = (self.columns.info, &self.columns);
+        let info = self.columns.info;
         let handle = self.spawns.to_world(entity);
-        let to = self.newest().row(handle)?.get(columns, id)?;
+        let to = self.newest().row(handle)?.get(id)?;
         let is_predicted = self.writers[id.index()].is_some() || info[id].input.is_some();
         if !is_predicted && !self.spawns.is_temporary(handle) && !self.spawns.is_temporary(entity) {
             return None;
         }
         let before = self.timeline.get(self.head - 1).filter(|_| fraction < 1.0);
-        let from = before.and_then(|it| it.snapshot.row(handle)?.get(columns, id));
+        let from = before.and_then(|it| it.snapshot.row(handle)?.get(id));
         let from = from
             .filter(|from| !is_teleport((info, id), [from, to], 1.0))
             .unwrap_or(to);

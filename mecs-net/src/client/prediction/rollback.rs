@@ -16,7 +16,7 @@ impl Prediction {
             for row in snapshot.rows() {
                 let entity = self.spawns.to_scene(row.entity);
                 for (id, held) in row
-                    .cells(&self.columns)
+                    .cells()
                     .filter(|it| self.writers[it.0.index()].is_some())
                 {
                     self.smoothing.note(info, (entity, id), held.bytes);
@@ -57,7 +57,7 @@ impl Prediction {
         let mut smoothing = std::mem::take(&mut self.smoothing);
         smoothing.correct(info, |(entity, id), before| {
             let entity = self.spawns.to_world(entity);
-            let value = self.newest().row(entity)?.get(&self.columns, id)?;
+            let value = self.newest().row(entity)?.get(id)?;
             let is_far = is_teleport((info, id), [before, value], 1.0);
             (!(is_far && self.has_teleported(entity, id))).then_some(value)
         });
@@ -68,7 +68,7 @@ impl Prediction {
     /// Whether the last rollback has a teleport in it: to the base, or in a tick that ran again.
     fn has_teleported(&self, entity: Entity, id: ComponentId) -> bool {
         let is_jump = |snapshots: [&Snapshot; 2], ticks: u64| {
-            let [from, to] = snapshots.map(|it| it.row(entity)?.get(&self.columns, id));
+            let [from, to] = snapshots.map(|it| it.row(entity)?.get(id));
             from.zip(to)
                 .is_some_and(|it| is_teleport((self.columns.info, id), it.into(), ticks as f32))
         };
@@ -129,8 +129,11 @@ impl Prediction {
         self.world.tick();
         self.head += 1;
         let frame = self.timeline.put(self.head);
-        self.columns
-            .write(self.world.reader(), self.world.own(), &mut frame.snapshot);
+        self.columns.write(
+            self.world.reader(),
+            self.world.own_words(),
+            &mut frame.snapshot,
+        );
         frame.in_flight.take_through(u64::MAX, |_, _| {});
         (self.world.in_flight())
             .for_each(|(id, value)| frame.in_flight.push(0, (id, false), value));

@@ -117,7 +117,7 @@ fn a_replay_has_the_held_input_and_its_hash_never_changes() {
     let mut replay = Replay::<Schema>::open(std::fs::read(file.path()).unwrap()).unwrap();
     replay.play().unwrap();
     // It covers held input, the history, origins and the predicted systems' random streams.
-    assert_eq!(world.hash(), 0x0);
+    assert_eq!(world.hash(), 1_075_916_509_575_796_603);
     assert_eq!(replay.world().hash(), world.hash());
     assert_eq!(controls(replay.world(), player), walking(Vec2::X));
 }

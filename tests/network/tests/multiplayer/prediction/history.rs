@@ -79,6 +79,7 @@ fn a_rewind_does_not_blend_a_teleport_and_leaves_the_players_own_hero_in_the_pre
         (0..5).for_each(|_| tick(world));
         world.insert(target, Position::new(Vec2::X * 50.0));
         world.insert(hero, Position::new(Vec2::X * 3.0));
+        tick(world);
         assert_eq!(
             zap(world, (player, tick), 0.5, 3.0),
             [Zapped::new(target, Vec2::ZERO, hero)]
@@ -105,9 +106,9 @@ fn the_past_is_state() {
     };
     assert_eq!(
         (&*difference.subject, &*difference.field),
-        ("Position from tick 0 until 1", "value")
+        ("Position from tick 1 until 2", "value")
     );
-    for _ in 0..31 {
+    for _ in 0..32 {
         assert_ne!(first.hash(), second.hash());
         assert_eq!(first.clone().hash(), first.hash());
         first.tick();
@@ -143,5 +144,49 @@ fn the_server_rewinds_to_the_very_place_that_was_drawn_and_a_replay_seeks_to_the
         let mut replay = Replay::<Schema>::open(std::fs::read(file.path()).unwrap()).unwrap();
         replay.seek(duel.world().now() - 1).unwrap();
         assert!(replay.step().unwrap() && replay.world().sent::<Zapped>().eq(&expected));
+    }
+}
+
+#[test]
+fn a_rewind_has_the_hosts_edits_as_clients_saw_them_and_so_has_a_replay() {
+    for is_in_hook in [false, true] {
+        let (file, mut world) = (tempfile::NamedTempFile::new().unwrap(), World::new(7));
+        let target = world.spawn(Dummy::default());
+        world
+            .record_file(file.path(), RecordOptions::new())
+            .unwrap();
+        let place = move |world: &mut World| {
+            let x = 9.0 + world.now().get() as f32 * 0.5;
+            world.insert(target, Position::new(Vec2::X * x));
+        };
+        let game = mecs_net::Match::from(world);
+        let mut duel = Duel::new(game.after_tick(move |game| {
+            if is_in_hook {
+                place(game.world_mut())
+            }
+        }));
+        duel.join(path(200));
+        let mut drawn = Vec2::ZERO;
+        for frame in 0.. {
+            if !is_in_hook {
+                place(duel.world());
+            }
+            if frame == 40 {
+                drawn = duel.me().drawn(target);
+                duel.me().controls.aim = drawn;
+                let zap = Controls::new(Vec2::ZERO, drawn, Buttons::ZAP);
+                duel.me().client.set_input(zap).unwrap();
+            }
+            duel.frame();
+            if frame == 99 || duel.world().sent::<Zapped>().len() > 0 {
+                break;
+            }
+        }
+        let expected = [Zapped::new(target, drawn, target)];
+        assert!(duel.world().sent::<Zapped>().eq(&expected), "{is_in_hook}");
+
+        let mut replay = Replay::<Schema>::open(std::fs::read(file.path()).unwrap()).unwrap();
+        while replay.step().unwrap() {}
+        assert_eq!(replay.world().hash(), duel.world().hash());
     }
 }

@@ -196,12 +196,12 @@ fn a_damaged_base_never_panics_or_outgrows_the_limit() {
         .filter(|it| it.replicate || it.input.is_some() || it.name.contains('<'));
     let cell = |name: &str, value: &[u8]| {
         let number = columns.clone().position(|it| it.name == name).unwrap() as u16;
-        [&(number << 1 | 1).to_le_bytes(), value].concat()
+        [&(number << 1).to_le_bytes(), value].concat()
     };
     let hero = Entity::new(3, 1);
     let snapshot = [
         vec![0; 16],
-        hero.to_bits().to_le_bytes().to_vec(),
+        [&[0; 4][..], &(1_u64 << 3).to_le_bytes(), &[1, 0, 0, 0]].concat(),
         cell("Controls", Controls::default().as_wire_bytes()),
         cell("Origin<Entity>", &[1; 16]),
         cell("Owner", Owner::new(PlayerId::new(1)).as_wire_bytes()),

@@ -274,7 +274,7 @@ fn a_match_that_moves_to_another_server_keeps_its_rockets_its_past_and_exact_pre
 fn a_player_with_too_much_to_predict_still_plays_and_predicts_again_with_less() {
     let mut duel = Duel::at(100);
     let owner = Owner::new(duel.me().client.player().unwrap());
-    for (count, is_predicted) in [(500, true), (3000, false)] {
+    for (count, is_predicted) in [(500, true), (6000, false)] {
         let things = Vec::from_iter((0..count).map(|_| {
             duel.world().spawn(Smoke {
                 owner,

@@ -52,7 +52,13 @@ pub fn play(mut client: Client<Schema>, length: Duration) -> crate::Result {
         figures.corrections
     );
     for (component, count) in corrected {
-        println!("  {component:<12}{count}");
+        // A correction of no component is an entity that only one side had.
+        let name = if component.is_empty() {
+            "(entity)"
+        } else {
+            component
+        };
+        println!("  {name:<12}{count}");
     }
     println!(
         "rail          {beams} shots, {seen} seen to hit, {confirmed} confirmed by the server"

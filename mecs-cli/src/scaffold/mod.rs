@@ -1,7 +1,9 @@
-//! Starts a project from the files in `template/`.
+//! Starts a project from a template.
 
 mod origin;
+mod template;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs;
 use std::io;
@@ -15,23 +17,8 @@ use crate::answer::{Answer, Failure, Result};
 use crate::json_schema::json_schema;
 use crate::text::shown;
 use origin::Origin;
+use template::{SCHEMA, Template};
 
-macro_rules! template {
-    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../template/", $path)))),*] };
-}
-
-/// The schema comes first.
-const TEMPLATE: [(&str, &str); 8] = template!(
-    "schema/game.toml",
-    "content/rules.toml",
-    "build.rs",
-    "src/lib.rs",
-    "src/main.rs",
-    "src/systems.rs",
-    "tests/snapshot.rs",
-    "README.md"
-);
-const TEMPLATE_NAME: &str = "my_game";
 /// What insta puts before the text of a snapshot.
 const SNAPSHOT_HEAD: &str = "---\nsource: tests/snapshot.rs\nexpression: GENERATED\n---\n";
 
@@ -39,6 +26,9 @@ const SNAPSHOT_HEAD: &str = "---\nsource: tests/snapshot.rs\nexpression: GENERAT
 pub struct New {
     /// The folder to create; its last part names the crate
     name: PathBuf,
+    /// What the project has for a client
+    #[arg(long, value_enum, default_value_t)]
+    template: Template,
     /// A checkout of MECS or its git URL [default: where this tool was installed from]
     #[arg(long, value_name = "PATH_OR_GIT_URL")]
     mecs: Option<String>,
@@ -48,6 +38,8 @@ pub struct New {
 pub struct Created {
     folder: String,
     files: Vec<&'static str>,
+    #[serde(skip)]
+    commands: Vec<(&'static str, &'static str)>,
 }
 
 impl New {
@@ -62,29 +54,42 @@ impl New {
             .mecs
             .as_deref()
             .map_or_else(Origin::of_this_tool, Origin::named)?;
-        let mut files = Vec::from(
-            TEMPLATE.map(|(path, text)| (path, text.replace(TEMPLATE_NAME, &crate_name))),
-        );
-        let checked = mecs_codegen::check(&[Source::new(files[0].0, &files[0].1)]);
+        let draft = self.template.draft(&crate_name, &origin);
+        let manifest = draft.manifest(name);
+        let (mut files, mut commands) = (draft.files, draft.commands);
+        let checked = mecs_codegen::check(&[Source::new(SCHEMA, &files[SCHEMA])]);
         let unfit = Failure::misuse(format!("`{name}` cannot name a schema"));
         let schema = checked
             .schema
             .ok_or_else(|| unfit.because(checked.diagnostics))?;
         let code = rust::generate(&schema, &rust::Options::default());
         files.extend([
-            ("Cargo.toml", manifest(name, &origin)),
+            ("Cargo.toml", manifest),
             (
                 "tests/snapshots/snapshot__generated.snap",
                 format!("{SNAPSHOT_HEAD}{code}"),
             ),
             ("mecs.schema.json", format!("{:#}\n", json_schema())),
-            (".gitignore", "/target\n*.snap.new\n".to_owned()),
         ]);
         let folder = shown(&self.name);
         create(&self.name, &files)
             .map_err(|error| Failure::refusal(format!("cannot create `{folder}`: {error}")))?;
-        let files = files.iter().map(|(path, _)| *path).collect();
-        Ok(Created { folder, files })
+        commands.extend([
+            (
+                "cargo test",
+                "compares the generated code with its snapshot",
+            ),
+            (
+                "mecs edit",
+                "browses and changes the schema and the content",
+            ),
+        ]);
+        let files = files.into_keys().collect();
+        Ok(Created {
+            folder,
+            files,
+            commands,
+        })
     }
 }
 
@@ -112,20 +117,8 @@ fn crate_name(name: &str) -> Result<String> {
     )))
 }
 
-fn manifest(name: &str, origin: &Origin) -> String {
-    let [net, runtime, build] =
-        ["mecs-net", "mecs-runtime", "build-support"].map(|folder| origin.dependency(folder));
-    format!(
-        "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
-         [dependencies]\ngetrandom = \"0.4\"\nmecs-net = {net}\nmecs-runtime = {runtime}\n\n\
-         [build-dependencies]\nmecs-build = {build}\n\n\
-         [dev-dependencies]\ninsta = \"1\"\n\n\
-         # Delete this to join a workspace in a folder above.\n[workspace]\n"
-    )
-}
-
 /// A folder that exists must be empty. One that did not is gone again after a failure.
-fn create(folder: &Path, files: &[(&str, String)]) -> io::Result<()> {
+fn create(folder: &Path, files: &BTreeMap<&str, String>) -> io::Result<()> {
     let existed = folder.exists();
     if existed && fs::read_dir(folder)?.next().is_some() {
         return Err(io::Error::other("it exists, and is not empty"));
@@ -146,14 +139,9 @@ impl Answer for Created {}
 impl fmt::Display for Created {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "created `{}`. In it:", self.folder)?;
-        writeln!(f, "  cargo run     plays a match with two clients")?;
-        writeln!(
-            f,
-            "  cargo test    compares the generated code with its snapshot"
-        )?;
-        writeln!(
-            f,
-            "  mecs edit     browses and changes the schema and the content"
-        )
+        let lengths = self.commands.iter().map(|(command, _)| command.len());
+        let width = lengths.max().unwrap_or_default();
+        (self.commands.iter())
+            .try_for_each(|(command, effect)| writeln!(f, "  {command:width$}    {effect}"))
     }
 }

@@ -42,6 +42,7 @@ fn a_new_project_names_its_json_schema_and_its_crates() {
 
     game.refuses("new a", 1, "is not empty");
     game.refuses("new b --mecs absent", 2, "neither a checkout");
+    game.refuses("new b --template absent", 2, "console");
     for name in [
         "1st", "my·game", "test", "mecs-net", "insta", "match", "Game", "..",
     ] {

@@ -1,0 +1,98 @@
+//! The templates. Each starts from the files in `template/`, and adds or replaces some.
+
+use std::collections::BTreeMap;
+
+use clap::ValueEnum;
+
+use super::origin::Origin;
+
+/// The files at these paths in a folder of this crate, each with its text.
+macro_rules! files {
+    ($folder:literal: $($path:literal),* $(,)?) => {
+        [$(($path, include_str!(concat!("../../", $folder, "/", $path)))),*]
+    };
+}
+
+pub const SCHEMA: &str = "schema/game.toml";
+/// Stands for the crate's name in the files of a template.
+const PLACEHOLDER: &str = "my_game";
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Template {
+    /// A server and two clients that print what they see
+    #[default]
+    Console,
+}
+
+/// A project that is not yet written.
+pub struct Draft<'a> {
+    crate_name: &'a str,
+    origin: &'a Origin,
+    pub files: BTreeMap<&'static str, String>,
+    /// What the manifest says of each dependency.
+    dependencies: BTreeMap<&'static str, String>,
+    /// More tables for the manifest, each followed by an empty line.
+    tables: String,
+    /// What to run first, and what that does.
+    pub commands: Vec<(&'static str, &'static str)>,
+}
+
+impl Template {
+    pub fn draft<'a>(self, crate_name: &'a str, origin: &'a Origin) -> Draft<'a> {
+        let draft = Draft::new(crate_name, origin);
+        match self {
+            Self::Console => draft,
+        }
+    }
+}
+
+impl<'a> Draft<'a> {
+    fn new(crate_name: &'a str, origin: &'a Origin) -> Self {
+        let mut draft = Self {
+            crate_name,
+            origin,
+            files: BTreeMap::from([(".gitignore", "/target\n*.snap.new\n".to_owned())]),
+            dependencies: BTreeMap::from([
+                ("getrandom", "\"0.4\"".to_owned()),
+                ("mecs-net", origin.dependency("mecs-net")),
+                ("mecs-runtime", origin.dependency("mecs-runtime")),
+            ]),
+            tables: String::new(),
+            commands: vec![("cargo run", "plays a match with two clients")],
+        };
+        draft.add(files!("template":
+            "schema/game.toml",
+            "content/rules.toml",
+            "build.rs",
+            "src/lib.rs",
+            "src/main.rs",
+            "src/systems.rs",
+            "tests/snapshot.rs",
+            "README.md",
+        ));
+        draft
+    }
+
+    /// A file replaces the one that has its path.
+    fn add(&mut self, files: impl IntoIterator<Item = (&'static str, &'static str)>) {
+        for (path, text) in files {
+            let text = text.replace(PLACEHOLDER, self.crate_name);
+            self.files.insert(path, text);
+        }
+    }
+
+    pub fn manifest(&self, package: &str) -> String {
+        let dependencies: String = (self.dependencies.iter())
+            .map(|(name, value)| format!("{name} = {value}\n"))
+            .collect();
+        let (tables, build) = (&self.tables, self.origin.dependency("build-support"));
+        format!(
+            "[package]\nname = \"{package}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
+             [dependencies]\n{dependencies}\n\
+             [build-dependencies]\nmecs-build = {build}\n\n\
+             [dev-dependencies]\ninsta = \"1\"\n\n\
+             {tables}\
+             # Delete this to join a workspace in a folder above.\n[workspace]\n"
+        )
+    }
+}

@@ -36,7 +36,7 @@ pub use crate::reflect::{
 pub use crate::world::ScheduleName;
 pub use mecs_model::resource::make as make_resource;
 
-// The fields of the `Schema` struct, which debuggers read.
+// The columns in the `Schema` struct, which debuggers read.
 pub use crate::storage::{Column, DenseColumn, SparseColumn};
 
 use crate::query::Fetch;

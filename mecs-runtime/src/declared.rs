@@ -12,7 +12,7 @@ use crate::reflect::{
     ArchetypeId, AssetId, ComponentId, InvalidBytes, MessageId, SchemaInfo, Storage, TypeId,
 };
 
-/// A generated schema. The type is its world's columns, by name, as a debugger shows them.
+/// A generated schema. The type holds its world's columns, by name, as a debugger shows them.
 pub unsafe trait Schema: 'static {
     /// The tables, before `info` has checked them.
     #[doc(hidden)]

@@ -92,7 +92,11 @@ impl<'a> Draft<'a> {
              [build-dependencies]\nmecs-build = {build}\n\n\
              [dev-dependencies]\ninsta = \"1\"\n\n\
              {tables}\
-             # Delete this to join a workspace in a folder above.\n[workspace]\n"
+             # To join a workspace in a folder above, delete this and move the profile there.\n\
+             [workspace]\n\n\
+             # Quick rebuilds. For variables in a debugger, set `debug = true`.\n\
+             [profile.dev]\ndebug = \"line-tables-only\"\n\n\
+             [profile.dev.package]\n\"*\".debug = false\n"
         )
     }
 }

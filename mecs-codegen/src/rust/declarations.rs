@@ -61,8 +61,10 @@ fn world(schema: &Schema, code: &mut Code) {
         }
     }));
     let copy = columns.is_empty().then(|| quote!(#[derive(Clone, Copy)]));
-    let fallback = "The schema. Its fields are a world's columns, for debuggers.";
-    let of_schema = attributes(&schema.doc, fallback);
+    let of_schema = attributes(&schema.doc, "The schema.");
+    // rustc fingerprints a type by its own fields. With the columns among those, a new component
+    // would make it compile again all that names a world.
+    let of_columns = attributes("", "A world's columns, for debuggers.");
     let of_world = attributes("", "A world of this schema.");
     let of_content = attributes(
         "",
@@ -73,7 +75,8 @@ fn world(schema: &Schema, code: &mut Code) {
         #[doc(no_inline)]
         pub use __mecs::prelude::*;
 
-        #of_schema #copy #[repr(C)] pub struct Schema { #(#columns),* }
+        #of_schema #copy #[repr(C)] pub struct Schema { by_name: __Columns }
+        #of_columns #copy #[repr(C)] struct __Columns { #(#columns),* }
         #of_world pub type World = __mecs::World<Schema>;
         #of_content pub type Content = __mecs::Content<Schema>;
     });

@@ -173,8 +173,15 @@ const BLOCK_ROW_BYTES_MAX: usize = 64;
 /// From this many awake rows in a word, copying and comparing all of it beats going row by row.
 const WHOLE_WORD_ROWS_MIN: u32 = 16;
 
+/// Unoptimised, blocks gain nothing and make a driver eight times the code to compile. So a debug build
+/// goes row by row, but in MECS's own tests.
+const HAS_BLOCKS: bool = !cfg!(debug_assertions) || cfg!(feature = "_test-switches");
+
 const fn uses_blocks<F: Track>() -> bool {
-    F::COPIES_NEIGHBOURS && F::COPIED_BYTES > 0 && F::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX
+    HAS_BLOCKS
+        && F::COPIES_NEIGHBOURS
+        && F::COPIED_BYTES > 0
+        && F::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX
 }
 
 /// # Safety

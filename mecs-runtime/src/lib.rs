@@ -38,6 +38,8 @@ mod mail;
 mod origin;
 pub mod prelude;
 pub mod primitives;
+#[doc(hidden)]
+pub mod probe;
 pub mod query;
 pub mod replay;
 mod rewind;

@@ -17,14 +17,18 @@ use super::scene::Composer;
 use crate::link::{Conditioned, Link};
 use crate::protocol::{
     BASE_MARK, Bundle, HeldHeader, Hello, LEAVING, Listing, SeatToken, Welcome, to_client,
+    to_server,
 };
 use crate::replication::{BitReader, Malformed, Replica, StateError};
 use crate::transport::{CloseReason, Connection, Connector, Event, Time, printable};
+use crate::varint::put_varint;
 use mecs_runtime::delta::{Assets, Follower, PredictedSystems};
 use mecs_runtime::primitives::{PlayerId, Tick};
 use mecs_runtime::reflect::SchemaInfo;
 use std::net::SocketAddr;
 use std::time::Duration;
+
+const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct RawClient {
     pub(super) link: Box<dyn Link>,
@@ -64,6 +68,8 @@ pub(super) struct RawClient {
     /// The client's own time counts from here.
     start: Time,
     updated_at: Time,
+    /// When the server was last told of the corrections.
+    reported_at: Time,
 }
 
 enum Stage {
@@ -128,6 +134,7 @@ impl RawClient {
             memory_bytes_max: options.memory_bytes_max,
             start,
             updated_at: start,
+            reported_at: start,
         })
     }
 
@@ -361,6 +368,14 @@ impl RawClient {
         if let Stage::Connected(connection) = &mut self.stage {
             (self.inputs.send(connection, self.link.now()))
                 .map_err(|error| ClientError::Malformed(error.to_string()))?;
+            let corrections = (self.prediction.as_ref()).map_or(0, |it| it.counts.corrections);
+            if corrections > 0 && self.link.now() >= self.reported_at + REPORT_INTERVAL {
+                self.reported_at = self.link.now();
+                let mut message = vec![to_server::CORRECTIONS];
+                put_varint(&mut message, corrections);
+                // The next report makes up for one that is not sent.
+                let _ = connection.send_unreliable(&message);
+            }
             if self.is_leaving && !self.inputs.has_reliable() {
                 connection.close(LEAVING);
             }

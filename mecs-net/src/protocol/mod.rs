@@ -23,6 +23,8 @@ pub(crate) mod to_server {
     /// The last bundle, or part of one, is loaded.
     pub(crate) const LOADED: u8 = 0;
     pub(crate) const INPUTS: u8 = 1;
+    /// How many corrections its prediction has had.
+    pub(crate) const CORRECTIONS: u8 = 2;
 }
 
 /// The first byte of each transport message from a match.

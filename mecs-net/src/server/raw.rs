@@ -109,6 +109,7 @@ impl RawMatch {
             wants_frames: false,
             bases: None,
             is_states_turn: false,
+            corrections: 0,
         };
         if schema_differs {
             let listing = Listing::of_schema(info);

@@ -49,6 +49,9 @@ pub struct ClientInfo {
     pub inputs_late: u64,
     /// Inputs that were invalid, and reached no system.
     pub inputs_refused: u64,
+    /// The [corrections](crate::ClientStatistics::corrections) of its prediction, by its own word and
+    /// about a second old.
+    pub corrections: u64,
 }
 
 pub(super) struct Session {
@@ -67,6 +70,7 @@ pub(super) struct Session {
     pub(super) bases: Option<BaseSender>,
     /// A base has kept state waiting, so the next payload has none.
     pub(super) is_states_turn: bool,
+    pub(super) corrections: u64,
 }
 
 /// How what a client sends is laid out.
@@ -181,6 +185,9 @@ impl Session {
     ) -> Result<(), Malformed> {
         match message {
             [to_server::LOADED] => self.content.is_loading = false,
+            [to_server::CORRECTIONS, count @ ..] => {
+                self.corrections = self.corrections.max(BitReader::new(count).varint()?);
+            }
             [to_server::INPUTS, batch @ ..] if self.player.is_some() => {
                 if let Some(seat) = seats.held_by(self.player, self.connection.id()) {
                     (seat.inputs).receive(codec, &mut BitReader::new(batch), is_reliable, frame)?;
@@ -359,6 +366,7 @@ impl Session {
             player: self.player,
             address: self.connection.peer(),
             connection: self.connection.statistics(),
+            corrections: self.corrections,
             inputs_late: seat.map_or(0, |seat| seat.inputs.late + seat.held.late),
             inputs_refused: seat.map_or(0, |seat| seat.inputs.refused + seat.held.refused),
         }

@@ -6,19 +6,27 @@
 mod changes;
 mod divergence;
 mod edits;
+mod playback;
 mod player;
 mod recorder;
+mod reel;
 mod survey;
+mod tap;
 mod timeline;
 
 pub use divergence::{Divergence, first_divergence};
 pub use player::{Replay, ReplayError};
 #[doc(hidden)]
-pub use survey::Survey;
+pub use {
+    playback::{Game, Playback},
+    reel::{Reel, Sent, Still},
+    survey::Survey,
+    tap::Tap,
+};
 
 use crate::declared::Schema;
 use crate::world::World;
-use recorder::{Recorder, Sink};
+use recorder::{HOST, Recorder, Sink};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -102,7 +110,7 @@ impl<S: Schema> World<S> {
         options: RecordOptions,
     ) -> io::Result<()> {
         let writer: Box<dyn Write + Send> = Box::new(writer);
-        Recorder::start(&mut self.raw, options, Sink::Writer(writer.into()))
+        Recorder::start(&mut self.raw, HOST, options, Sink::Writer(writer.into()))
     }
 
     /// Like [`record`](Self::record), to a file. An old file is replaced in one step, once the
@@ -116,7 +124,12 @@ impl<S: Schema> World<S> {
         path: impl AsRef<Path>,
         options: RecordOptions,
     ) -> io::Result<()> {
-        Recorder::start(&mut self.raw, options, Sink::Path(path.as_ref().into()))
+        Recorder::start(
+            &mut self.raw,
+            HOST,
+            options,
+            Sink::Path(path.as_ref().into()),
+        )
     }
 
     /// Why the recording has broken off, if it has. What was written before still plays.

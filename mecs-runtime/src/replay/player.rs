@@ -32,7 +32,7 @@ use std::path::Path;
 /// ```
 pub struct Replay<S> {
     world: World<S>,
-    recording: Recording,
+    source: Source,
     playhead: Playhead,
 }
 
@@ -66,7 +66,13 @@ impl<S: Simulation> Replay<S> {
         bytes: impl Into<Vec<u8>>,
         options: &LoadOptions<S>,
     ) -> Result<Self, LoadError> {
-        let recording = Recording::read(bytes.into(), S::info(), S::DRIVERS, &options.raw)?;
+        let file = bytes.into();
+        let source = Source {
+            timeline: Timeline::read(&file, S::info(), &options.raw)?,
+            options: options.raw.clone(),
+            file,
+        };
+        let recording = source.recording::<S>();
         let world = World::from_raw(recording.load(&recording.timeline.keyframes[0])?);
         let playhead = Playhead {
             next: 1,
@@ -75,7 +81,7 @@ impl<S: Simulation> Replay<S> {
         };
         Ok(Self {
             world,
-            recording,
+            source,
             playhead,
         })
     }
@@ -101,7 +107,9 @@ impl<S: Simulation> Replay<S> {
     /// # Panics
     /// If a system does. The recording of a match that panicked holds the run in which it did.
     pub fn step(&mut self) -> Result<bool, ReplayError> {
-        self.recording.step(&mut self.playhead, &mut self.world.raw)
+        self.source
+            .recording::<S>()
+            .step(&mut self.playhead, &mut self.world.raw)
     }
 
     /// Plays to the end.
@@ -119,7 +127,8 @@ impl<S: Simulation> Replay<S> {
     /// # Errors
     /// If the recording never has the tick, and as for [`step`](Self::step).
     pub fn seek(&mut self, tick: Tick) -> Result<(), ReplayError> {
-        self.recording
+        self.source
+            .recording::<S>()
             .seek(&mut self.playhead, &mut self.world.raw, tick)
     }
 
@@ -141,54 +150,58 @@ impl<S: Simulation> Replay<S> {
 
     /// The world's tick at the start.
     pub fn start(&self) -> Tick {
-        Tick::new(self.recording.timeline.keyframes[0].ticks.start)
+        Tick::new(self.source.timeline.keyframes[0].ticks.start)
     }
 
     /// The world's tick at the end.
     pub fn end(&self) -> Tick {
-        let last = self.recording.timeline.keyframes.last();
+        let last = self.source.timeline.keyframes.last();
         Tick::new(last.map_or(0, |keyframe| keyframe.ticks.end))
     }
 
     /// Whether [`World::stop_recording`] ended it. If not, it was cut off or is still being
     /// written.
     pub fn is_finished(&self) -> bool {
-        self.recording.timeline.is_finished
+        self.source.timeline.is_finished
     }
 }
 
-struct Recording {
+struct Source {
     file: Vec<u8>,
     timeline: Timeline,
     options: RawOptions,
-    info: &'static SchemaInfo<'static>,
-    drivers: &'static [Driver],
 }
 
-struct Playhead {
-    /// A position in the timeline's events.
-    next: usize,
-    /// The world's tick when it was last known to be right.
-    agreed_tick: u64,
-    verifying: bool,
-}
-
-impl Recording {
-    fn read(
-        file: Vec<u8>,
-        info: &'static SchemaInfo<'static>,
-        drivers: &'static [Driver],
-        options: &RawOptions,
-    ) -> Result<Self, LoadError> {
-        Ok(Self {
-            timeline: Timeline::read(&file, info, options)?,
-            options: options.clone(),
-            file,
-            info,
-            drivers,
-        })
+impl Source {
+    fn recording<S: Simulation>(&self) -> Recording<'_> {
+        Recording {
+            file: &self.file,
+            timeline: &self.timeline,
+            options: &self.options,
+            info: S::info(),
+            drivers: S::DRIVERS,
+        }
     }
+}
 
+/// A recording and the game that plays it, borrowed from whoever holds them.
+pub(super) struct Recording<'r> {
+    pub(super) file: &'r [u8],
+    pub(super) timeline: &'r Timeline,
+    pub(super) options: &'r RawOptions,
+    pub(super) info: &'static SchemaInfo<'static>,
+    pub(super) drivers: &'static [Driver],
+}
+
+pub(super) struct Playhead {
+    /// A position in the timeline's events.
+    pub(super) next: usize,
+    /// The world's tick when it was last known to be right.
+    pub(super) agreed_tick: u64,
+    pub(super) verifying: bool,
+}
+
+impl Recording<'_> {
     fn step(&self, playhead: &mut Playhead, world: &mut RawWorld) -> Result<bool, ReplayError> {
         let mut has_ticked = false;
         while let Some((_, event)) = self.timeline.events.get(playhead.next) {
@@ -248,9 +261,9 @@ impl Recording {
         Ok(())
     }
 
-    fn load(&self, keyframe: &Keyframe) -> Result<RawWorld, LoadError> {
+    pub(super) fn load(&self, keyframe: &Keyframe) -> Result<RawWorld, LoadError> {
         let offset = keyframe.save.start;
-        let world = load(&self.file[keyframe.save.clone()], self.info, &self.options);
+        let world = load(&self.file[keyframe.save.clone()], self.info, self.options);
         let world = world.map_err(|error| error.inside(offset))?;
         if world.tick != keyframe.ticks.start {
             return Err(LoadError::corrupt(
@@ -276,7 +289,7 @@ impl Recording {
     }
 
     /// Does to the world what an event says was done. Checks and keyframes are left to the caller.
-    fn apply(&self, position: usize, world: &mut RawWorld) -> Result<(), LoadError> {
+    pub(super) fn apply(&self, position: usize, world: &mut RawWorld) -> Result<(), LoadError> {
         let (offset, event) = &self.timeline.events[position];
         let players = &mut world.mail.players;
         let is_possible = match event {
@@ -332,7 +345,7 @@ impl Recording {
     }
 
     /// Compares the world with the first state that the recording holds from `position` on.
-    fn explain(
+    pub(super) fn explain(
         &self,
         position: usize,
         playhead: &Playhead,

@@ -29,6 +29,10 @@ const EMBEDDED_BYTES_MAX: usize = i32::MAX as usize;
 /// Buffers beyond this size are freed after use, so that a keyframe's memory is not held for good.
 const KEPT_BYTES_MAX: usize = 1 << 16;
 
+/// The places among a world's listeners.
+pub(super) const HOST: usize = 0;
+pub(super) const TAP: usize = 1;
+
 pub(super) struct Recorder {
     /// After an error nothing more is written, so the file is simply cut there.
     sink: io::Result<Sink>,
@@ -119,10 +123,11 @@ impl Listener for Recorder {
 impl Recorder {
     pub(super) fn start(
         world: &mut RawWorld,
+        place: usize,
         options: RecordOptions,
         sink: Sink,
     ) -> io::Result<()> {
-        if world.listener.is_some() {
+        if world.listeners[place].is_some() {
             return Err(io::Error::other(
                 "the world has a recording already; call `stop_recording` first",
             ));
@@ -148,13 +153,13 @@ impl Recorder {
         if recorder.sink.is_err() {
             return recorder.sink.map(drop);
         }
-        world.listener = Some(Box::new(recorder));
+        world.listeners[place] = Some(Box::new(recorder));
         Ok(())
     }
 
     pub(super) fn stop(world: &mut RawWorld) -> io::Result<()> {
         world.publish_edits();
-        let listener = world.listener.take().map(|it| it as Box<dyn Any>);
+        let listener = world.listeners[HOST].take().map(|it| it as Box<dyn Any>);
         let Some(Ok(mut recorder)) = listener.map(|it| it.downcast::<Self>()) else {
             return Ok(());
         };
@@ -176,7 +181,7 @@ impl Recorder {
     }
 
     pub(super) fn error(world: &RawWorld) -> Option<&io::Error> {
-        let listener: &dyn Any = world.listener.as_deref()?;
+        let listener: &dyn Any = world.listeners[HOST].as_deref()?;
         listener.downcast_ref::<Self>()?.sink.as_ref().err()
     }
 

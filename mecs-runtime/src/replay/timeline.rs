@@ -35,6 +35,8 @@ pub(super) struct Timeline {
     pub(super) gains: Vec<Vec<ComponentId>>,
     /// Whether the file has its last frame.
     pub(super) is_finished: bool,
+    /// Where the next frame to read starts, unless that is just after the tables.
+    pub(super) unread: Option<usize>,
 }
 
 pub(super) enum Event {
@@ -73,16 +75,31 @@ impl Timeline {
         info: &SchemaInfo<'_>,
         options: &RawOptions,
     ) -> Result<Self, LoadError> {
+        Self::default().read_on(file, info, options)
+    }
+
+    /// Adds the frames that the file has gained.
+    pub(super) fn read_on(
+        self,
+        file: &[u8],
+        info: &SchemaInfo<'_>,
+        options: &RawOptions,
+    ) -> Result<Self, LoadError> {
         let mut frames = FrameReader::new(FileKind::Replay, file)?;
         let mut budget = Budget::new(options.memory_limit_bytes);
         let tables = Tables::read(&mut frames, &mut budget)?;
         let mut reader = Reader {
             migrator: Migrator::new(tables.info(), info, options, &mut budget),
-            timeline: Self::default(),
+            timeline: self,
         };
-        let mut first = frames.expect(tag::KEYFRAME)?;
-        reader.keyframe(&mut first)?;
+        if let Some(offset) = reader.timeline.unread {
+            frames.skip_to(offset);
+        }
+        if reader.timeline.keyframes.is_empty() {
+            reader.keyframe(&mut frames.expect(tag::KEYFRAME)?)?;
+        }
         loop {
+            reader.timeline.unread = Some(file.len() - frames.bytes_left());
             let mut before = frames.clone();
             match frames.next() {
                 Err(LoadError::Cut) => break,
@@ -191,7 +208,10 @@ impl Reader<'_> {
             .timeline
             .keyframes
             .last()
-            .is_some_and(|last| last.ticks.end == tick);
+            // A reel that has forgotten its start begins at any keyframe.
+            .map_or(self.timeline.unread.is_some(), |last| {
+                last.ticks.end == tick
+            });
         input.require(
             (is_jump || follows) && tick < u64::MAX / 2,
             "a keyframe is not of the tick that the recording has reached",

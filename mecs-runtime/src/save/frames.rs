@@ -13,7 +13,7 @@ pub(crate) const FORMAT: u32 = 2;
 const HEADER_BYTES: usize = 16;
 /// A tag, a length and its complement.
 const PREFIX_BYTES: usize = 9;
-const CHECKSUM_BYTES: usize = 8;
+pub(crate) const CHECKSUM_BYTES: usize = 8;
 pub(crate) const FRAME_OVERHEAD_BYTES: usize = PREFIX_BYTES + CHECKSUM_BYTES;
 
 /// The last frame of a whole file.
@@ -162,6 +162,13 @@ impl<'a> FrameReader<'a> {
             offset,
             checksum,
         })
+    }
+
+    /// Goes on at another frame. The checksum that seeds it is in the bytes just before.
+    pub(crate) fn skip_to(&mut self, offset: usize) {
+        let before = self.file[..offset].last_chunk();
+        self.checksum = u64::from_le_bytes(*before.expect("a frame comes before"));
+        self.offset = offset;
     }
 
     pub(crate) fn bytes_left(&self) -> usize {

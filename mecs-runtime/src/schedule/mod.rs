@@ -9,9 +9,11 @@ mod statistics;
 mod threads;
 mod timers;
 mod tuner;
+mod turn;
 mod wake;
 
 pub use statistics::SystemStatistics;
+pub use turn::Turn;
 
 use crate::content::Records;
 use crate::driver::Driver;

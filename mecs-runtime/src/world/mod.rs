@@ -9,6 +9,7 @@ mod raw;
 mod reactions;
 mod read;
 mod run;
+mod trace;
 mod view;
 
 pub use audit::{Fault, FaultKind};
@@ -16,6 +17,8 @@ pub use inspect::{ComponentRef, EntityRef};
 pub(crate) use raw::RawWorld;
 pub(crate) use run::Listener;
 pub use run::UnknownSystem;
+pub use trace::Cause;
+pub(crate) use trace::Tracer;
 pub use view::{View, ViewReader};
 
 use crate::content::Content;

@@ -43,7 +43,8 @@ pub(crate) struct RawWorld {
     pub(crate) scheduler: Scheduler,
     pub(crate) feeds: Feeds,
     pub(crate) names: BTreeMap<Entity, String>,
-    pub(crate) listener: Option<Box<dyn Listener>>,
+    /// The host's recording, and an inspector's.
+    pub(crate) listeners: [Option<Box<dyn Listener>>; 2],
 }
 
 impl RawWorld {
@@ -70,7 +71,7 @@ impl RawWorld {
             scheduler,
             feeds: Feeds::default(),
             names: BTreeMap::new(),
-            listener: None,
+            listeners: [None, None],
         }
     }
 }

@@ -192,8 +192,8 @@ impl RawWorld {
     #[inline(never)]
     pub(crate) fn publish_edits(&mut self) {
         self.journal.settle(&mut self.store);
-        if let (true, Some(listener)) = (self.store.has_touches(), &mut self.listener) {
-            listener.edited(&self.store);
+        if self.store.has_touches() {
+            (self.listeners.iter_mut().flatten()).for_each(|it| it.edited(&self.store));
         }
         self.publish();
     }
@@ -208,17 +208,17 @@ impl RawWorld {
     }
 
     pub(crate) fn report_jump(&mut self) {
-        if let Some(listener) = &mut self.listener {
-            listener.jumped();
-        }
+        (self.listeners.iter_mut().flatten()).for_each(|it| it.jumped());
     }
 
-    /// Shows the world to its listener, unless a panic has left it in the middle of a run.
+    /// Shows the world to its listeners, unless a panic has left it in the middle of a run.
     #[inline]
-    pub(super) fn notify_listener(&mut self, notify: impl FnOnce(&mut dyn Listener, &Self)) {
-        if let Some(mut listener) = self.listener.take_if(|_| !self.scheduler.running) {
-            notify(&mut *listener, self);
-            self.listener = Some(listener);
+    pub(super) fn notify_listener(&mut self, notify: impl Fn(&mut dyn Listener, &Self)) {
+        for place in 0..self.listeners.len() {
+            if let Some(mut listener) = self.listeners[place].take_if(|_| !self.scheduler.running) {
+                notify(&mut *listener, self);
+                self.listeners[place] = Some(listener);
+            }
         }
     }
 }

@@ -93,6 +93,18 @@ fn knockback_is_one_correction_which_the_audit_names() {
 }
 
 #[test]
+fn the_server_hears_how_often_a_client_was_corrected() {
+    let mut duel = Duel::at(200);
+    for count in 0..3 {
+        let heard = duel.server.game().clients().next().unwrap().corrections;
+        assert_eq!(heard, count);
+        let hero = duel.hero();
+        duel.world().send(Knock::new(hero, Vec2::X * 0.25));
+        duel.run_for(2000);
+    }
+}
+
+#[test]
 fn a_correction_is_smoothed_on_the_screen_and_never_in_the_simulation() {
     let mut duel = Duel::at(200);
     let hero = duel.hero();

@@ -29,8 +29,7 @@ namespace Mecs
         private Client(bool isHost, string target, JoinOptions options)
         {
             static byte[] Utf8(string? text) => Inline.StrictUtf8.GetBytes(text ?? "");
-            static Native.Bytes Pinned(byte* start, byte[]? bytes) =>
-                new() { Start = start, Length = (UIntPtr)(bytes?.Length ?? 0) };
+            static Native.Bytes Pinned(byte* start, byte[]? bytes) => new(start, bytes?.Length ?? 0);
 
             byte[] place = Utf8(target), ticket = Utf8(options.Ticket);
             byte[]? token = options.SeatToken;
@@ -53,6 +52,20 @@ namespace Mecs
                 handle = opened;
             }
         }
+
+        internal Client(ulong opened, string matchId) => (handle, MatchId) = (opened, matchId);
+
+        /// <summary>The match's id on the platform. Null unless the client came from a <see cref="Lobby{TSchema}"/>.</summary>
+        public string? MatchId { get; }
+
+        /// <summary>Whether a lobby's client has lost its connection, and is making another. Its worlds stand still meanwhile.</summary>
+        public bool IsRejoining { get; private set; }
+
+        /// <summary>
+        /// Whether the last update replaced both worlds with those of a new connection. It reports all of
+        /// their entities as spawned, and none of the old ones as despawned, so clear what you have drawn.
+        /// </summary>
+        public bool HasRejoined { get; private set; }
 
         /// <summary>Whether the content and the whole world have arrived, and the client is still connected.</summary>
         public bool IsReady => state.IsReady != 0;
@@ -99,6 +112,7 @@ namespace Mecs
             int status;
             fixed (Native.State* into = &state)
                 status = Native.mecs_update(Handle, into);
+            (HasRejoined, IsRejoining) = (IsRejoining && status == Native.Ok, status == Native.Rejoining);
             if (status == (int)MecsError.Ended)
                 EndReason ??= Native.LastError();
             else
@@ -166,6 +180,10 @@ namespace Mecs
             int status = Native.Check(Native.mecs_check_hash(Handle, &hashes));
             return status == Native.Ok ? hashes.Server == hashes.Replica : null;
         }
+
+        /// <summary>Makes the connection behave like a bad network from now on, also one to a game from <see cref="Host"/>.</summary>
+        /// <exception cref="MecsException">If a number is out of its range.</exception>
+        public void SetConditions(NetworkConditions conditions) => Native.Check(Native.mecs_set_conditions(Handle, &conditions));
 
         /// <summary>Gives up the seat once the reliable inputs have arrived. Keep updating until that returns false.</summary>
         public void Leave() => Native.Check(Native.mecs_leave(Handle));

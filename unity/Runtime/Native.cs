@@ -1,3 +1,4 @@
+#nullable enable
 using System;
 using System.Runtime.InteropServices;
 using System.Text;
@@ -7,9 +8,9 @@ namespace Mecs
     /// <summary>The C ABI of <c>mecs_net::abi</c>. Every argument is blittable, so nothing is marshalled.</summary>
     internal static unsafe class Native
     {
-        public const uint Version = 2;
+        public const uint Version = 3;
 
-#if UNITY_IOS && !UNITY_EDITOR
+#if (UNITY_IOS || UNITY_TVOS || UNITY_VISIONOS) && !UNITY_EDITOR
         private const string Library = "__Internal";
 #else
         private const string Library = "mecs_game";
@@ -17,14 +18,22 @@ namespace Mecs
         private const CallingConvention C = CallingConvention.Cdecl;
 
         // Outcomes that are no failure. The others are the values of MecsError.
-        public const int Ok = 0, Absent = 1, Disabled = 2;
+        public const int Ok = 0, Absent = 1, Disabled = 2, Rejoining = 3;
 
         public enum List : uint { Entities, Spawned, Despawned, Holders, Added, Changed, Removed, Values, Messages, Hidden }
 
+        public enum Method : uint { Get, Descendants, Within, Nearest, WithinBox, Cast }
+
         public struct Bytes
         {
-            public byte* Start;
+            public void* Start;
             public UIntPtr Length;
+
+            public Bytes(void* start, int length)
+            {
+                Start = start;
+                Length = (UIntPtr)length;
+            }
         }
 
         public struct Request
@@ -32,6 +41,15 @@ namespace Mecs
             public uint Version, IsSpectator;
             public ulong Fingerprint;
             public Bytes Target, Ticket, MatchName, Account, SeatToken;
+        }
+
+        public struct Search
+        {
+            public Bytes Index;
+            public int Number, Offset;
+            public Method Method;
+            public uint Radius;
+            public Bytes First, Second;
         }
 
         public struct State
@@ -58,6 +76,7 @@ namespace Mecs
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_update(ulong handle, State* state);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_scene(ulong handle, ulong* scene);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_list(ulong handle, List list, int number, void* items, UIntPtr capacity, UIntPtr* length);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_search(ulong handle, Search* search, void* items, UIntPtr capacity, UIntPtr* length);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_is_alive(ulong handle, ulong entity);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_get(ulong handle, int number, ulong key, void* value, UIntPtr size);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_interpolate(ulong handle, int number, ulong entity, void* value, UIntPtr size);
@@ -67,8 +86,13 @@ namespace Mecs
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_set_input(ulong handle, int number, void* value, UIntPtr size);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_send(ulong handle, int number, void* value, UIntPtr size, ulong* tick);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_check_hash(ulong handle, Hashes* hashes);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_set_conditions(ulong handle, NetworkConditions* conditions);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_leave(ulong handle);
         [DllImport(Library, CallingConvention = C)] public static extern int mecs_close(ulong handle);
+        [DllImport(Library, CallingConvention = C)] private static extern int mecs_lobby_open(Request* request, ulong* handle);
+        [DllImport(Library, CallingConvention = C)] private static extern int mecs_lobby_ask(ulong lobby, void* words, UIntPtr length, ulong* question);
+        [DllImport(Library, CallingConvention = C)] private static extern int mecs_lobby_answer(ulong question, void* words, UIntPtr capacity, UIntPtr* length, ulong* client);
+        [DllImport(Library, CallingConvention = C)] public static extern int mecs_lobby_close(ulong handle);
         [DllImport(Library, CallingConvention = C)] private static extern int mecs_last_error(void* text, UIntPtr capacity, UIntPtr* length);
 
         public static int Check(int status) =>
@@ -78,6 +102,40 @@ namespace Mecs
 
         public static string Audit(ulong client) =>
             Text(client, (handle, text, capacity, length) => Check(mecs_audit(handle, text, capacity, length)));
+
+        // These three are here since an async method cannot use pointers.
+        public static ulong OpenLobby(ulong fingerprint, byte[] settings)
+        {
+            ulong lobby;
+            fixed (byte* start = settings)
+            {
+                var request = new Request { Version = Version, Fingerprint = fingerprint, Target = new(start, settings.Length) };
+                Check(mecs_lobby_open(&request, &lobby));
+            }
+            return lobby;
+        }
+
+        public static ulong Ask(ulong lobby, byte[] words)
+        {
+            ulong question;
+            fixed (byte* start = words)
+                Check(mecs_lobby_ask(lobby, start, (UIntPtr)words.Length, &question));
+            return question;
+        }
+
+        /// <summary>Null until the answer has come.</summary>
+        public static string? Answer(ulong question, out ulong client)
+        {
+            static int Copy(ulong question, void* text, UIntPtr capacity, UIntPtr* length)
+            {
+                ulong same;
+                return Check(mecs_lobby_answer(question, text, capacity, length, &same));
+            }
+
+            UIntPtr length;
+            fixed (ulong* into = &client)
+                return Check(mecs_lobby_answer(question, null, UIntPtr.Zero, &length, into)) == Ok ? Text(question, Copy) : null;
+        }
 
         // It is given the handle, since a lambda that captured that would be garbage.
         private delegate int CopyText(ulong handle, void* text, UIntPtr capacity, UIntPtr* length);

@@ -10,7 +10,7 @@ namespace Mecs
     /// <see cref="Client{TSchema}.Scene"/>.
     /// </summary>
     /// <typeparam name="TSchema">The generated <c>Schema</c>.</typeparam>
-    public unsafe class WorldReader<TSchema> where TSchema : struct, ISchema
+    public unsafe partial class WorldReader<TSchema> where TSchema : struct, ISchema
     {
         private const int FirstCopyBytes = 4096;
 

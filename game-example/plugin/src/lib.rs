@@ -1,11 +1,12 @@
-//! Skirmish as a native library: a client, and a server for it in the same process.
+//! Skirmish as a native library: a client, a server for it in the same process, and a lobby.
 
 use game_example::schema::{Content, Schema, Setup};
 use game_example::{host, new_match};
 use mecs_net::Match;
+use mecs_platform_client::play::open_lobby;
 use std::error::Error;
 
-mecs_net::export_client!(Schema, host = against_bots);
+mecs_net::export_client!(Schema, host = against_bots, lobby = open_lobby);
 
 /// Four sides with twelve units each, on the content in `folder`.
 fn against_bots(folder: &str) -> Result<Match<Schema>, Box<dyn Error>> {

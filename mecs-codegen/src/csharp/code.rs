@@ -1,5 +1,14 @@
 //! Indented C# text.
 
+/// Whether a struct must be passed by reference. Mono, and so Unity, refuses to compile a call that
+/// passes about 10,000 bytes by value.
+pub(super) fn is_large(size: u32) -> bool {
+    size > 8192
+}
+
+/// Mono cannot load a struct of a mebibyte, and then fails to list any type of its assembly.
+const UNITY_BYTES_MAX: u32 = 1_000_000;
+
 #[derive(Default)]
 pub(super) struct Code {
     text: String,
@@ -41,6 +50,15 @@ impl Code {
         interfaces: &[&str],
         body: impl FnOnce(&mut Self),
     ) {
+        let is_too_large = size > UNITY_BYTES_MAX;
+        if is_too_large {
+            // The name stays, for an `Asset<T>`.
+            self.lines(&format!(
+                "#if UNITY_5_3_OR_NEWER\n\
+                 public readonly struct {name} {{ }} // Its {size} bytes are too many for Unity.\n\
+                 #else"
+            ));
+        }
         self.lines(&format!(
             "[Interop::StructLayout(Interop::LayoutKind.Explicit, Size = {size})]"
         ));
@@ -52,14 +70,24 @@ impl Code {
         self.block(&head, |code| {
             body(code);
             code.gap();
+            let is_equal = "=> Mecs::Inline.Equal(in this, in other);";
+            code.lines(&match is_large(size) {
+                false => format!("public readonly bool Equals({name} other) {is_equal}"),
+                true => format!(
+                    "public readonly bool Equals(in {name} other) {is_equal}\n\
+                     readonly bool System::IEquatable<{name}>.Equals({name} other) {is_equal}"
+                ),
+            });
             code.lines(&format!(
-                "public readonly bool Equals({name} other) => Mecs::Inline.Equal(in this, in other);\n\
-                 public override readonly bool Equals(object? other) => other is {name} value && Equals(value);\n\
+                "public override readonly bool Equals(object? other) => other is {name} value && Equals(value);\n\
                  public override readonly int GetHashCode() => Mecs::Inline.Hash(in this);\n\
                  public static bool operator ==(in {name} a, in {name} b) => Mecs::Inline.Equal(in a, in b);\n\
                  public static bool operator !=(in {name} a, in {name} b) => !Mecs::Inline.Equal(in a, in b);"
             ));
         });
+        if is_too_large {
+            self.lines("#endif");
+        }
     }
 
     /// `Default`: zeros in a local `value`, after these statements.

@@ -1,11 +1,13 @@
-//! `struct Schema`: the fingerprint, the tick rate and the constants.
+//! `struct Schema`: the fingerprint, the tick rate, the constants and the indexes.
 
 use super::code::Code;
 use super::docs::summary;
-use super::names::{Scope, primitive};
-use crate::model::{Constant, Schema, Value};
+use super::indexes;
+use super::names::{Scope, Types, primitive};
+use crate::model::{Constant, Value};
 
-pub(super) fn emit(schema: &Schema, code: &mut Code) {
+pub(super) fn emit(types: &Types<'_>, code: &mut Code) {
+    let schema = types.schema;
     code.lines(&summary(&schema.doc));
     code.block("public readonly struct Schema : Mecs::ISchema", |code| {
         code.lines(&format!(
@@ -16,11 +18,13 @@ pub(super) fn emit(schema: &Schema, code: &mut Code) {
             schema.fingerprint, schema.tick_rate
         ));
         let written = schema.constants.values().map(|c| c.name.text.as_str());
-        let names = Scope::of_struct("Schema", &["Fingerprint", "TickRate"]).claim_all(written);
+        let mut scope = Scope::of_struct("Schema", &["Fingerprint", "TickRate"]);
+        let names = scope.claim_all(written);
         for (constant, name) in schema.constants.values().zip(names) {
             code.lines(&summary(&constant.doc));
             code.lines(&declaration(constant, &name));
         }
+        indexes::emit(types, &mut scope, code);
         code.gap();
         code.lines("ulong Mecs::ISchema.Fingerprint => Fingerprint;");
     });

@@ -16,34 +16,38 @@ pub(super) fn array(types: &Types<'_>, id: TypeId, item: TypeId, length: u32, co
             "public const int Length = {length};\n\n\
              public {name}(System::ReadOnlySpan<{ty}> items) : this() => Mecs::Inline.CopyExactly(items, Items);"
         ));
-        sequence(&ty, 0, "Length", code);
-        let fill = |value| format!("value.Items.Fill({value});");
+        sequence(types, item, 0, "Length", code);
+        let fill = |value| match types.is_large(item) {
+            false => format!("value.Items.Fill({value});"),
+            true => format!("foreach (ref {ty} item in value.Items) item = {value};"),
+        };
         code.default_property(&name, types.default_of(item).map(fill).as_slice());
     });
 }
 
 pub(super) fn list(types: &Types<'_>, id: TypeId, item: TypeId, capacity: u32, code: &mut Code) {
     let (name, ty) = (types.name(id), types.name(item));
-    let offset = types.schema[item].list_header_size();
+    let (offset, passed) = (types.schema[item].list_header_size(), types.passed(item));
     container(types, id, code, |code| {
         code.lines(&format!(
             "public const int Capacity = {capacity};\n\n\
              public {name}(System::ReadOnlySpan<{ty}> items) : this() {{ foreach ({ty} item in items) Add(item); }}\n\n\
              public readonly int Count => Mecs::Inline.Count(in this);\n\
-             public void Add({ty} item) {{ Mecs::Inline.SetCount(ref this, Count + 1, Capacity); Items[Count - 1] = item; }}\n\
+             public void Add({passed} item) {{ Mecs::Inline.SetCount(ref this, Count + 1, Capacity); Items[Count - 1] = item; }}\n\
              public void RemoveAt(int index) {{ Mecs::Inline.RemoveAt(Items, index); Mecs::Inline.SetCount(ref this, Count - 1, Capacity); }}\n\
              public void Clear() => this = default;"
         ));
-        sequence(&ty, offset, "Count", code);
+        sequence(types, item, offset, "Count", code);
     });
 }
 
 pub(super) fn opt(types: &Types<'_>, id: TypeId, item: TypeId, code: &mut Code) {
     let (name, ty, offset) = (types.name(id), types.name(item), types.schema[item].align);
+    let passed = types.passed(item);
     container(types, id, code, |code| {
         code.lines(&format!(
-            "public {name}({ty} value) {{ _head = 1; Items[0] = value; }}\n\
-             public static implicit operator {name}({ty} value) => new(value);\n\n\
+            "public {name}({passed} value) {{ _head = 1; Items[0] = value; }}\n\
+             public static implicit operator {name}({passed} value) => new(value);\n\n\
              public readonly bool HasValue => _head != 0;\n\
              public readonly {ty} Value => HasValue ? Items[0] : throw Mecs::Inline.NoValue();\n\
              public readonly bool TryGet(out {ty} value) {{ value = Items[0]; return HasValue; }}"
@@ -79,14 +83,14 @@ pub(super) fn one_of(types: &Types<'_>, item: &Enum, kind: &str, code: &mut Code
             "public static implicit operator {name}({kind} kind) => new(kind);"
         ));
         for (index, payload) in payloads {
-            let ty = types.name(payload);
+            let (ty, passed) = (types.name(payload), types.passed(payload));
             let view = format!(
                 "System::Span<{ty}> items = default; Mecs::Inline.View(in this, {offset}, 1, ref items);"
             );
             code.gap();
             code.lines(&format!(
-                "public {name}({ty} value) : this() {{ _head = {index}; {view} items[0] = value; }}\n\
-                 public static implicit operator {name}({ty} value) => new(value);\n\
+                "public {name}({passed} value) : this() {{ _head = {index}; {view} items[0] = value; }}\n\
+                 public static implicit operator {name}({passed} value) => new(value);\n\
                  public readonly bool {try_get}(out {ty} value) {{ {view} value = _head == {index} ? items[0] : default; return _head == {index}; }}"
             ));
         }
@@ -128,11 +132,18 @@ fn container(types: &Types<'_>, id: TypeId, code: &mut Code, body: impl FnOnce(&
 }
 
 /// What arrays and lists share.
-fn sequence(ty: &str, offset: u32, count: &str, code: &mut Code) {
+fn sequence(types: &Types<'_>, item: TypeId, offset: u32, count: &str, code: &mut Code) {
+    let ty = &types.name(item);
     code.gap();
+    // A setter takes its value by value.
+    code.lines(&match types.is_large(item) {
+        false => format!(
+            "public {ty} this[int index] {{ readonly get => Items[index]; set => Items[index] = value; }}"
+        ),
+        true => format!("public readonly ref {ty} this[int index] => ref Items[index];"),
+    });
     code.lines(&format!(
-        "public {ty} this[int index] {{ readonly get => Items[index]; set => Items[index] = value; }}\n\
-         public readonly System::ReadOnlySpan<{ty}> AsSpan() => Items;\n\
+        "public readonly System::ReadOnlySpan<{ty}> AsSpan() => Items;\n\
          public System::Span<{ty}> AsWritableSpan() => Items;\n\
          public readonly System::ReadOnlySpan<{ty}>.Enumerator GetEnumerator() => AsSpan().GetEnumerator();"
     ));

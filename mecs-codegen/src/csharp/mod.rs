@@ -8,6 +8,7 @@ mod constants;
 mod containers;
 mod docs;
 mod enums;
+mod indexes;
 mod names;
 mod options;
 mod records;
@@ -41,7 +42,7 @@ pub fn generate(schema: &Schema, options: &Options) -> String {
     code.lines(PRELUDE);
     code.gap();
     code.block(&format!("namespace {}", types.namespace), |code| {
-        constants::emit(schema, code);
+        constants::emit(&types, code);
         enums::emit(&types, code);
         records::emit(&types, code);
         for (id, ty) in schema.types.iter() {

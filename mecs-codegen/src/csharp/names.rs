@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use heck::ToUpperCamelCase;
 
+use super::code::is_large;
 use crate::model::{Primitive, Schema, TypeId, TypeKind};
 
 /// What every struct inherits.
@@ -171,6 +172,16 @@ impl<'a> Types<'a> {
             TypeKind::Prefab(_) => "Mecs::PrefabId".into(),
             _ => self.names[id.index()].clone(),
         }
+    }
+
+    /// For a parameter.
+    pub fn passed(&self, id: TypeId) -> String {
+        let modifier = if self.is_large(id) { "in " } else { "" };
+        format!("{modifier}{}", self.name(id))
+    }
+
+    pub fn is_large(&self, id: TypeId) -> bool {
+        is_large(self.schema[id].size)
     }
 
     /// The expression for a type's default, unless that is all zeros.

@@ -48,7 +48,7 @@ pub(super) fn emit(types: &Types<'_>, code: &mut Code) {
 
 /// The interfaces of each record that crosses the wire, and its number in the C ABI. Numbers count
 /// only such records, so schemas with one fingerprint agree on them.
-fn roles(schema: &Schema) -> HashMap<RecordId, (Vec<&'static str>, usize)> {
+pub(super) fn roles(schema: &Schema) -> HashMap<RecordId, (Vec<&'static str>, usize)> {
     let components = schema.components.values().filter(|item| item.replicate);
     let singletons = schema.singletons.values().filter(|item| item.replicate);
     let assets = schema.assets.values().filter(|item| item.replicate);
@@ -97,7 +97,7 @@ fn constructor(types: &Types<'_>, record: &Record, members: &[String], code: &mu
     let given = fields.filter(|(field, _)| !field.stamped);
     let parameters: Vec<_> = given
         .clone()
-        .map(|(field, member)| format!("{} {}", types.name(field.ty), parameter(member)))
+        .map(|(field, member)| format!("{} {}", types.passed(field.ty), parameter(member)))
         .collect();
     if parameters.is_empty() {
         return;

@@ -13,28 +13,45 @@
 /// mecs_net::export_client!(schema::Schema, host = |seed: &str| seed.parse().map(World::new));
 /// ```
 ///
+/// With `lobby` after that, they can find matches through a service. The function makes a
+/// [`Lobby`](crate::abi::Lobby) of their settings, as `mecs_platform_client::play::open_lobby` does.
+///
 /// A client predicts if the schema was built with its systems, and not if it is `types_only`.
 ///
 /// Panics become error values only under the default `panic = "unwind"`.
 #[macro_export]
 macro_rules! export_client {
-    ($schema:ty $(,)?) => {
-        $crate::export_client!(@all $schema, |_, _| $crate::abi::no_host());
+    ($schema:ty $(, host = $start:expr)? $(, lobby = $open:expr)? $(,)?) => {
+        $crate::export_client!(@all $schema,
+            $crate::export_client!(@host $schema $(, $start)?),
+            $crate::export_client!(@lobby $schema $(, $open)?)
+        );
     };
-    ($schema:ty, host = $start:expr $(,)?) => {
-        $crate::export_client!(@all $schema, |request, handle| {
+    (@host $schema:ty) => { |_, _| $crate::abi::no_host() };
+    (@host $schema:ty, $start:expr) => {
+        |request, handle| {
             let start = $start;
             // SAFETY: the caller keeps the ABI's contract.
             unsafe { $crate::abi::host::<$schema, _, _>(request, handle, start) }
-        });
+        }
     };
-    (@all $schema:ty, $host:expr) => {
+    (@lobby $schema:ty) => { |_, _| $crate::abi::no_lobby() };
+    (@lobby $schema:ty, $open:expr) => {
+        |request, handle| {
+            let open = $open;
+            // SAFETY: the caller keeps the ABI's contract.
+            unsafe { $crate::abi::lobby_open::<$schema, _>(request, handle, open) }
+        }
+    };
+    // Every library has every symbol, since a caller that is linked statically needs them all.
+    (@all $schema:ty, $host:expr, $lobby:expr) => {
         $crate::export_client! { @functions
             mecs_connect(request: *const $crate::abi::Request, handle: *mut u64) = $crate::abi::connect::<$schema>;
             mecs_host(request: *const $crate::abi::Request, handle: *mut u64) = $host;
             mecs_update(handle: u64, state: *mut $crate::abi::State) = $crate::abi::update;
             mecs_scene(handle: u64, scene: *mut u64) = $crate::abi::scene;
             mecs_list(handle: u64, list: u32, number: u32, items: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::list;
+            mecs_search(handle: u64, search: *const $crate::abi::Search, items: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::search;
             mecs_is_alive(handle: u64, entity: u64) = $crate::abi::is_alive;
             mecs_get(handle: u64, number: u32, key: u64, value: *mut u8, size: usize) = $crate::abi::get;
             mecs_interpolate(handle: u64, number: u32, entity: u64, value: *mut u8, size: usize) = $crate::abi::interpolate;
@@ -44,8 +61,13 @@ macro_rules! export_client {
             mecs_set_input(handle: u64, number: u32, value: *const u8, size: usize) = $crate::abi::set_input;
             mecs_send(handle: u64, number: u32, value: *const u8, size: usize, tick: *mut u64) = $crate::abi::send;
             mecs_check_hash(handle: u64, hashes: *mut $crate::abi::Hashes) = $crate::abi::check_hash;
+            mecs_set_conditions(handle: u64, conditions: *const $crate::abi::Conditions) = $crate::abi::set_conditions;
             mecs_leave(handle: u64) = $crate::abi::leave;
             mecs_close(handle: u64) = $crate::abi::close;
+            mecs_lobby_open(request: *const $crate::abi::Request, handle: *mut u64) = $lobby;
+            mecs_lobby_ask(lobby: u64, words: *const u8, length: usize, question: *mut u64) = $crate::abi::lobby_ask;
+            mecs_lobby_answer(question: u64, words: *mut u8, capacity: usize, length: *mut usize, client: *mut u64) = $crate::abi::lobby_answer;
+            mecs_lobby_close(handle: u64) = $crate::abi::lobby_close;
             mecs_last_error(text: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::last_error;
         }
     };

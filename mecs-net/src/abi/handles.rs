@@ -45,7 +45,7 @@ impl<T> Handles<T> {
 }
 
 fn closed(handle: u64) -> Failure {
-    let text = format!("no client with the handle {handle} is open");
+    let text = format!("no client or lobby with the handle {handle} is open");
     Failure::new(Status::ClosedHandle, text)
 }
 

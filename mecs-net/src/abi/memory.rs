@@ -28,6 +28,12 @@ impl<T: Copy> Out<T> {
     }
 }
 
+pub(super) unsafe fn read_struct<T: Copy>(pointer: *const T, name: &str) -> Result<T, Failure> {
+    check(pointer, name)?;
+    // SAFETY: it is not null, and so valid.
+    Ok(unsafe { pointer.read_unaligned() })
+}
+
 pub(super) unsafe fn read<'a>(
     start: *const u8,
     length: usize,

@@ -7,7 +7,7 @@
 //! - A type is a *number*. They count from 0 through the replicated components, the replicated
 //!   singletons, the replicated assets, the messages to the server, those to clients, and the held
 //!   inputs that are not replicated, each by name.
-//! - [`list`], [`is_alive`] and [`get`] read the replica, or the [`scene`] if given that handle.
+//! - [`list`], [`search`], [`is_alive`] and [`get`] read the replica, or the [`scene`] if given that handle.
 //! - An entity is its [`to_bits`](Entity::to_bits). A type without fields takes one zero byte.
 //!
 //! # Safety
@@ -16,16 +16,22 @@
 #![allow(unsafe_code)]
 #![allow(clippy::missing_safety_doc, reason = "all have the module's contract")]
 
+mod conditions;
 mod export;
 mod handles;
+mod lobby;
 mod memory;
 mod numbers;
 mod request;
+mod search;
 mod server;
 mod session;
 mod status;
 
+pub use conditions::Conditions;
+pub use lobby::{Answer, Attend, Lobby};
 pub use request::{Bytes, Request, VERSION};
+pub use search::Search;
 pub use session::{Hashes, List, Prediction, State};
 pub use status::Status;
 
@@ -40,6 +46,8 @@ use status::{Failure, guard};
 use std::fmt::Display;
 
 static SESSIONS: Handles<Session> = Handles::new();
+/// Lobbies, and the questions put to them.
+static LOBBIES: Handles<lobby::Item> = Handles::new();
 /// Set in a client's handle, it gives its scene's.
 const SCENE_BIT: u64 = 1 << 63;
 
@@ -153,6 +161,26 @@ pub unsafe fn list(
     })
 }
 
+/// Gives the entities that a [`Search`] finds, as [`list`] gives a list. For a cast, each is
+/// followed by its distance, an `f32`.
+#[inline]
+pub unsafe fn search(
+    handle: u64,
+    search: *const Search,
+    items: *mut u8,
+    capacity: usize,
+    length: *mut usize,
+) -> Status {
+    // SAFETY: by the module's contract.
+    with_source(handle, |session, source| unsafe {
+        let search = memory::read_struct(search, "search")?;
+        let found = session.collect(source, |world, numbers, out| {
+            search.run(world, numbers, out)
+        });
+        memory::offer(found?, items, capacity, length)
+    })
+}
+
 /// [`Ok`](Status::Ok) if the entity is there, and otherwise [`Absent`](Status::Absent).
 pub fn is_alive(handle: u64, entity: u64) -> Status {
     with_source(handle, |session, source| {
@@ -252,6 +280,15 @@ pub unsafe fn check_hash(handle: u64, hashes: *mut Hashes) -> Status {
     })
 }
 
+/// Does [`Client::set_conditions`].
+pub unsafe fn set_conditions(handle: u64, conditions: *const Conditions) -> Status {
+    with(handle, |session| {
+        // SAFETY: by the module's contract.
+        session.set_conditions(unsafe { memory::read_struct(conditions, "conditions") }?.check()?);
+        Ok(Status::Ok)
+    })
+}
+
 /// Does [`Client::leave`].
 pub fn leave(handle: u64) -> Status {
     with(handle, |session| {
@@ -263,6 +300,76 @@ pub fn leave(handle: u64) -> Status {
 /// Drops the client, and stops its server if it has one. The handle is closed whatever happens.
 pub fn close(handle: u64) -> Status {
     guard(|| SESSIONS.remove(handle).map(|()| Status::Ok))
+}
+
+/// Stores the handle of the lobby that `open` makes of the words in `request.target`. A NUL
+/// separates words. The rest of the request is only checked.
+pub unsafe fn lobby_open<S: Schema, E: Display>(
+    request: *const Request,
+    handle: *mut u64,
+    open: impl FnOnce(&[&str]) -> Result<Lobby<S>, E>,
+) -> Status {
+    guard(|| {
+        // SAFETY: by the module's contract.
+        let mut handle = unsafe { Out::new(handle, "handle") }?;
+        handle.set(0);
+        // SAFETY: by the module's contract.
+        let (settings, _) = unsafe { Request::read::<S>(request) }?;
+        let lobby = open(&lobby::words(settings));
+        let lobby = lobby.map_err(|error| Failure::new(Status::CannotStart, error))?;
+        handle.set(LOBBIES.insert(lobby::Item::of_lobby(lobby)));
+        Ok(Status::Ok)
+    })
+}
+
+/// What [`lobby_open`] is in a library that has no lobby.
+#[doc(hidden)]
+pub fn no_lobby() -> Status {
+    let reason = "this library has no lobby: give `export_client!` a `lobby`";
+    guard(|| Err(Failure::new(Status::CannotStart, reason)))
+}
+
+/// Puts a question to a lobby, and stores the question's handle. It does not wait.
+pub unsafe fn lobby_ask(lobby: u64, words: *const u8, length: usize, question: *mut u64) -> Status {
+    let ask = |lobby: &mut lobby::Item| {
+        // SAFETY: by the module's contract.
+        let (words, mut question) = unsafe {
+            (
+                memory::read(words, length, "words")?,
+                Out::new(question, "question")?,
+            )
+        };
+        question.set(LOBBIES.insert(lobby.ask(words)?));
+        Ok(Status::Ok)
+    };
+    guard(|| LOBBIES.with(lobby, ask))
+}
+
+/// [`Absent`](Status::Absent) until a question has its answer. From then on it gives the words as
+/// [`last_error`] gives its text, and stores 0 or the handle of a client, which the caller closes.
+pub unsafe fn lobby_answer(
+    question: u64,
+    words: *mut u8,
+    capacity: usize,
+    length: *mut usize,
+    client: *mut u64,
+) -> Status {
+    let answer = |question: &mut lobby::Item| {
+        // SAFETY: by the module's contract.
+        let mut client = unsafe { Out::new(client, "client") }?;
+        let found = question.answer(|session| SESSIONS.insert(session))?;
+        let (text, handle) = found.unwrap_or_default();
+        client.set(handle);
+        // SAFETY: by the module's contract.
+        unsafe { memory::offer(text.as_bytes(), words, capacity, length) }?;
+        Ok(found.map_or(Status::Absent, |_| Status::Ok))
+    };
+    guard(|| LOBBIES.with(question, answer))
+}
+
+/// Closes a lobby, whose questions and clients go on, or a question, which is given up.
+pub fn lobby_close(handle: u64) -> Status {
+    guard(|| LOBBIES.remove(handle).map(|()| Status::Ok))
 }
 
 /// Stores the length of the UTF-8 that explains this thread's last failure, and copies it if it

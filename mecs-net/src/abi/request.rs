@@ -8,7 +8,7 @@ use mecs_runtime::Schema;
 
 /// Grows when the ABI does. No signature, struct or number ever changes, so a library serves callers
 /// of its own version and of every earlier one, and refuses later ones.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Bytes that the library reads during one call. Text is UTF-8 and needs no NUL.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,14 +1,17 @@
 //! What is behind a handle: a client, read by numbers and bytes. Nothing here is `unsafe`.
 
+use super::lobby::Attend;
 use super::numbers::{Numbers, Role};
 use super::server::AnyServer;
 use super::status::{Failure, Status};
 use crate::client::Erased;
+use crate::link::Conditions;
 use crate::{Client, ClientError, Correction, HashCheck};
 use mecs_runtime::Schema;
 use mecs_runtime::delta::{Held, Reader, ViewReader};
 use mecs_runtime::primitives::{Entity, Tick};
 use mecs_runtime::reflect::ComponentId;
+use std::any::Any;
 
 /// A client as of its last update. What is not yet known is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -99,8 +102,10 @@ impl List {
     ];
 }
 
-trait AnyClient: Send {
-    fn update(&mut self) -> (State, Result<(), ClientError>);
+trait AnyClient: Any + Send {
+    fn update(&mut self) -> Result<(), ClientError>;
+    fn state(&mut self) -> State;
+    fn set_conditions(&mut self, conditions: Conditions);
     fn check_hash(&self) -> Option<HashCheck>;
     fn prediction(&mut self) -> Prediction;
     fn server_entity(&self, entity: Entity) -> Option<Entity>;
@@ -111,18 +116,24 @@ trait AnyClient: Send {
 }
 
 impl<S: Schema> AnyClient for Client<S> {
-    fn update(&mut self) -> (State, Result<(), ClientError>) {
-        let outcome = self.update();
+    fn update(&mut self) -> Result<(), ClientError> {
+        self.update()
+    }
+
+    fn state(&mut self) -> State {
         let round_trip = self.erased().round_trip();
-        let state = State {
+        State {
             now: self.world().now().get(),
             interpolated_tick: self.interpolated_tick().unwrap_or_default(),
             round_trip_seconds: round_trip.unwrap_or_default().as_secs_f64(),
             player: self.player().unwrap_or_default().get(),
             is_ready: self.is_ready().into(),
             seat_token: self.seat_token().map_or([0; 16], |token| token.to_bytes()),
-        };
-        (state, outcome)
+        }
+    }
+
+    fn set_conditions(&mut self, conditions: Conditions) {
+        self.set_conditions(conditions);
     }
 
     fn check_hash(&self) -> Option<HashCheck> {
@@ -161,7 +172,13 @@ impl<S: Schema> AnyClient for Client<S> {
     }
 }
 
+/// An [`Attend`] for a client of any schema.
+type AnyAttend = Box<dyn FnMut(&mut dyn Any) -> Result<bool, String> + Send>;
+
 pub(super) struct Session {
+    attend: Option<AnyAttend>,
+    /// Kept for any client that replaces this one.
+    conditions: Option<Conditions>,
     client: Box<dyn AnyClient>,
     /// Dropped after the client, so that the client can close its connection first.
     server: Option<Box<dyn AnyServer>>,
@@ -175,6 +192,8 @@ const ABSENT: (Status, &[u8]) = (Status::Absent, &[]);
 impl Session {
     pub(super) fn new<S: Schema>(client: Client<S>, server: Option<Box<dyn AnyServer>>) -> Self {
         Self {
+            attend: None,
+            conditions: None,
             client: Box::new(client),
             server,
             numbers: Numbers::new(S::info()),
@@ -182,15 +201,53 @@ impl Session {
         }
     }
 
+    pub(super) fn attended<S: Schema>(client: Client<S>, mut attend: Attend<S>) -> Self {
+        let attend = move |it: &mut dyn Any| attend(it.downcast_mut().expect("it is of `S`"));
+        Self {
+            attend: Some(Box::new(attend)),
+            ..Self::new(client, None)
+        }
+    }
+
     pub(super) fn update(&mut self) -> (State, Result<Status, Failure>) {
         self.server.iter().for_each(|server| server.note_update());
-        let (state, outcome) = self.client.update();
+        let outcome = match &mut self.attend {
+            Some(attend) => attend(&mut *self.client),
+            None => (self.client.update().map(|()| false)).map_err(|error| error.to_string()),
+        };
+        if let Some(conditions) = self.attend.as_ref().and(self.conditions.clone()) {
+            self.client.set_conditions(conditions);
+        }
         // A server keeps a panic's message from its clients, but this one is the caller's own.
         let outcome = outcome.map_err(|error| match self.server.as_ref().and_then(|s| s.crash()) {
             Some(cause) => Failure::new(Status::Ended, format!("{error}: {cause}")),
             None => Failure::new(Status::Ended, error),
         });
-        (state, outcome.map(|()| Status::Ok))
+        let status = outcome.map(|is_rejoining| match is_rejoining {
+            true => Status::Rejoining,
+            false => Status::Ok,
+        });
+        (self.client.state(), status)
+    }
+
+    pub(super) fn set_conditions(&mut self, conditions: Conditions) {
+        self.client.set_conditions(conditions.clone());
+        self.conditions = Some(conditions);
+    }
+
+    /// The bytes that `find` gives for one of the worlds.
+    pub(super) fn collect(
+        &mut self,
+        source: Source,
+        find: impl FnOnce(Reader<'_>, &Numbers, &mut Vec<u8>) -> Result<(), Failure>,
+    ) -> Result<&[u8], Failure> {
+        self.scratch.clear();
+        find(
+            self.client.readers(source).0,
+            &self.numbers,
+            &mut self.scratch,
+        )?;
+        Ok(&self.scratch)
     }
 
     pub(super) fn check_hash(&self) -> Option<Hashes> {
@@ -202,6 +259,7 @@ impl Session {
     }
 
     pub(super) fn leave(&mut self) {
+        self.attend = None;
         self.client.leave();
     }
 

@@ -13,10 +13,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub enum Status {
     /// It was done.
     Ok = 0,
-    /// There is no such entity, component, record or hash.
+    /// There is no such entity, component, record or hash, or no answer yet.
     Absent = 1,
     /// The component was copied, and is disabled.
     Disabled = 2,
+    /// A lobby's client has lost its connection, and is making another. Its worlds stand still, and
+    /// the next update that is `Ok` reports all of the new ones as spawned.
+    Rejoining = 3,
     /// A pointer is null, though it has to lead to some bytes.
     NullPointer = -1,
     /// The handle was closed, or never opened.

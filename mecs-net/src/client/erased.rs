@@ -38,23 +38,9 @@ impl Erased<'_> {
         self.raw.set_input(id, value)
     }
 
-    /// Replaces `out` with a component as [`Client::interpolate`] blends it, number by number.
-    /// Returns whether the entity has it.
+    /// See [`RawClient::interpolate`].
     pub(crate) fn interpolate(&self, id: ComponentId, entity: Entity, out: &mut Vec<u8>) -> bool {
-        let (types, ty, out) = (self.raw.info.types, self.raw.info[id].ty, RefCell::new(out));
-        let blended = self
-            .raw
-            .with_span((entity, id), [Some(self.world), self.scene], |span| {
-                let is_valid = [span.from, span.to]
-                    .iter()
-                    .all(|it| types.check(ty, it).is_ok());
-                is_valid.then(|| span.write(types, ty, &mut out.borrow_mut()))
-            });
-        // Unlike a blended field, a whole value can name a predicted spawn.
-        if let Some((prediction, ())) = self.raw.running_prediction().zip(blended) {
-            types.map_entities(ty, out.into_inner(), &|it| prediction.spawns.to_scene(it));
-        }
-        blended.is_some()
+        (self.raw).interpolate((entity, id), [Some(self.world), self.scene], out)
     }
 
     pub(crate) fn corrections(&self) -> u64 {
@@ -63,5 +49,29 @@ impl Erased<'_> {
 
     pub(crate) fn round_trip(&self) -> Option<Duration> {
         self.raw.connection()?.statistics().round_trip
+    }
+}
+
+impl RawClient {
+    /// Replaces `out` with a component as [`Client::interpolate`] blends it, number by number.
+    /// Returns whether the entity has it.
+    pub(super) fn interpolate(
+        &self,
+        (entity, id): (Entity, ComponentId),
+        worlds: [Option<Reader<'_>>; 2],
+        out: &mut Vec<u8>,
+    ) -> bool {
+        let (types, ty, out) = (self.info.types, self.info[id].ty, RefCell::new(out));
+        let blended = self.with_span((entity, id), worlds, |span| {
+            let is_valid = [span.from, span.to]
+                .iter()
+                .all(|it| types.check(ty, it).is_ok());
+            is_valid.then(|| span.write(types, ty, &mut out.borrow_mut()))
+        });
+        // Unlike a blended field, a whole value can name a predicted spawn.
+        if let Some((prediction, ())) = self.running_prediction().zip(blended) {
+            types.map_entities(ty, out.into_inner(), &|it| prediction.spawns.to_scene(it));
+        }
+        blended.is_some()
     }
 }

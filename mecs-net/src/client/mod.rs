@@ -20,7 +20,7 @@ pub use join::Join;
 pub use prediction::Correction;
 pub use scene::Scene;
 
-use crate::link::{Link, UdpLink};
+use crate::link::{Conditions, Link, UdpLink};
 use crate::protocol::SeatToken;
 use crate::replication::{ComponentTraffic, HashCheck};
 use crate::transport::Statistics;
@@ -29,6 +29,7 @@ use mecs_runtime::delta::{Follower, PredictedSystems, Reader};
 use mecs_runtime::primitives::{Entity, Lerp, PlayerId, Tick};
 use mecs_runtime::{Component, Input, Schema, ToServer, View, World};
 use raw::RawClient;
+use std::cell::RefCell;
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::OnceLock;
@@ -193,6 +194,12 @@ impl<S: Schema> Client<S> {
         self.raw.write().leave();
     }
 
+    /// Makes the link behave like a bad network from now on, as [`Join::conditions`] does from the
+    /// start. Only the first seed counts. Those that `Host::local` was joined with still apply too.
+    pub fn set_conditions(&mut self, conditions: Conditions) {
+        self.raw.write().set_conditions(conditions);
+    }
+
     /// The player that this client is, once admitted. A spectator is none.
     pub fn player(&self) -> Option<PlayerId> {
         self.raw.read().player()
@@ -272,6 +279,18 @@ impl<S: Schema> Client<S> {
         let scene = self.scene.get().map(|scene| Reader::new(&scene.world));
         let worlds = [Some(Reader::new(&self.world)), scene];
         (self.raw.read()).with_span((entity, T::ID), worlds, |span| span.field(&value))
+    }
+
+    /// A whole component, with each field that can be [interpolated](Self::interpolate) blended.
+    /// The others, lists and enums with data have the earlier tick's value.
+    pub fn interpolate_all<T: Component<Schema = S>>(&self, entity: Entity) -> Option<T> {
+        thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        let scene = self.scene.get().map(|scene| Reader::new(&scene.world));
+        let worlds = [Some(Reader::new(&self.world)), scene];
+        BYTES.with_borrow_mut(|bytes| {
+            let is_found = self.raw.read().interpolate((entity, T::ID), worlds, bytes);
+            is_found.then(|| T::from_wire_bytes(bytes).ok())?
+        })
     }
 
     /// The moment of the player's own entities, as the world's `now()` with a fraction. `None` unless

@@ -14,7 +14,7 @@ use super::join::JoinOptions;
 use super::message_queue::MessageQueue;
 use super::prediction::Prediction;
 use super::scene::Composer;
-use crate::link::{Conditioned, Link};
+use crate::link::{Conditioned, Conditions, Link};
 use crate::protocol::{
     BASE_MARK, Bundle, HeldHeader, Hello, LEAVING, Listing, SeatToken, Welcome, to_client,
     to_server,
@@ -26,12 +26,15 @@ use mecs_runtime::delta::{Assets, Follower, PredictedSystems};
 use mecs_runtime::primitives::{PlayerId, Tick};
 use mecs_runtime::reflect::SchemaInfo;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct RawClient {
-    pub(super) link: Box<dyn Link>,
+    pub(super) link: Arc<dyn Link>,
+    /// The link again, if it simulates conditions.
+    conditioned: Option<Arc<Conditioned<Arc<dyn Link>>>>,
     pub(super) server: SocketAddr,
     pub(super) has_ticket: bool,
     /// That of the seat which it asks to resume.
@@ -80,16 +83,16 @@ enum Stage {
 impl RawClient {
     /// `assets` are those of the world, which are pinned or none.
     pub(super) fn new(
-        mut link: Box<dyn Link>,
+        link: Box<dyn Link>,
         server: SocketAddr,
         options: JoinOptions,
         (assets, is_pinned): (Assets, bool),
         systems: Option<PredictedSystems>,
     ) -> Result<Self, ClientError> {
         let (info, credentials, start) = (assets.info(), options.credentials()?, link.now());
-        if let Some(conditions) = options.conditions {
-            link = Box::new(Conditioned::new(link, conditions));
-        }
+        let link = Arc::from(link);
+        let conditioned =
+            (options.conditions).map(|it| Arc::new(Conditioned::new(Arc::clone(&link), it)));
         let bundle = Bundle::new(assets);
         let hello = Hello {
             fingerprint: info.fingerprint,
@@ -107,7 +110,8 @@ impl RawClient {
             options.entropy,
         );
         Ok(Self {
-            link,
+            link: conditioned.clone().map_or(link, |it| it as Arc<dyn Link>),
+            conditioned,
             server,
             has_ticket: options.ticket.is_some(),
             resumed_token: options.token,
@@ -136,6 +140,13 @@ impl RawClient {
             updated_at: start,
             reported_at: start,
         })
+    }
+
+    pub(super) fn set_conditions(&mut self, conditions: Conditions) {
+        let wrap = || Arc::new(Conditioned::new(self.link.clone(), conditions.clone()));
+        let conditioned = self.conditioned.get_or_insert_with(wrap);
+        conditioned.set_conditions(&conditions);
+        self.link = conditioned.clone();
     }
 
     pub(super) fn connection(&self) -> Option<&Connection> {

@@ -240,6 +240,13 @@ impl<L: Link> Conditioned<L> {
         }
     }
 
+    /// Changes the path from now on, but not its seed. What is under way arrives as it would have.
+    pub fn set_conditions(&self, conditions: &Conditions) {
+        for direction in [&self.outward, &self.inward] {
+            lock(direction).shaper.conditions = conditions.clone();
+        }
+    }
+
     /// Sends what is due. A datagram that fails is lost, and the last failure is returned.
     fn release(&self, now: Time) -> io::Result<()> {
         let queue = &mut lock(&self.outward).queue;

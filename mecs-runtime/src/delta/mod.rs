@@ -20,6 +20,7 @@ mod viewer;
 
 pub use crate::blend::{Span, is_teleport, shift};
 pub use crate::held::{VIEWPOINT_STEPS, join_flags, mark_flags, repeat_ticks};
+pub use crate::index::kind::IndexSearch;
 pub use crate::origin::Origin;
 pub use crate::primitives::bit_set::Bits;
 pub use crate::sight::Access;
@@ -31,7 +32,7 @@ pub use predictor::{PredictedSystems, Predictor};
 pub use viewer::Viewer;
 
 use crate::primitives::{Entity, PlayerId, Random, Runs, WORD_BITS};
-use crate::reflect::{AssetId, ComponentId, TypeId, Types};
+use crate::reflect::{AssetId, ComponentId, IndexId, TypeId, Types};
 use crate::world::{RawWorld, World};
 use std::ops::Range;
 
@@ -149,6 +150,19 @@ impl<'w> Reader<'w> {
     /// The seed of the predicted systems' random streams.
     pub fn predicted_key(self) -> u64 {
         (self.0.predicted_key).unwrap_or_else(|| Random::predicted_key(self.0.seed))
+    }
+
+    /// Visits what a search of an index finds, with its distance for a cast. `None` if the search
+    /// does not suit the index.
+    pub fn search(
+        self,
+        id: IndexId,
+        search: IndexSearch<'_>,
+        visit: impl FnMut(Entity, Option<f32>),
+    ) -> Option<()> {
+        let (world, info) = (self.0, self.0.info);
+        let index = world.indexes.refresh(id, &world.store, &world.journal, 1);
+        index.search(&info[info[id].ty], search, visit)
     }
 
     /// One asset record.

@@ -5,7 +5,7 @@ use super::key::KeyIndex;
 use super::{Descendants, Grid, Matches};
 use crate::declared::Schema;
 use crate::primitives::{Entity, FixedVec2, FixedVec3, IVec2, IVec3, Value, Vec2, Vec3, bytes_of};
-use crate::reflect::{IndexId, IndexInfo, Kind, SchemaInfo};
+use crate::reflect::{IndexId, IndexInfo, Kind, SchemaInfo, TypeInfo};
 use std::marker::PhantomData;
 
 /// An `[index]`.
@@ -70,6 +70,18 @@ impl<K: Value> IndexKind for Keys<'static, K> {
             _ => unreachable!("an index's type and its table come from one declaration"),
         }
     }
+}
+
+/// A search of an index of any type. Each key, point and radius is given as its bytes.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each is the method of that name")]
+pub enum IndexSearch<'a> {
+    Get(&'a [u8]),
+    Descendants(&'a [u8]),
+    Within(&'a [u8], [u8; 4]),
+    Nearest(&'a [u8], [u8; 4]),
+    WithinBox(&'a [u8], &'a [u8]),
+    Cast(&'a [u8], &'a [u8], [u8; 4]),
 }
 
 /// An index's entries.
@@ -150,6 +162,31 @@ macro_rules! structures {
                     })*
                     Stored::Keys(_) => false,
                 }
+            }
+
+            /// Visits what a search finds, with its distance for a cast. `field` is the indexed type.
+            /// `None` if the search does not suit the index.
+            pub(crate) fn search(&self, field: &TypeInfo<'_>, search: IndexSearch<'_>, mut visit: impl FnMut(Entity, Option<f32>)) -> Option<()> {
+                use bytemuck::{cast, try_pod_read_unaligned as read};
+                let plain = |entity| visit(entity, None);
+                match (&self.0, search) {
+                    $((Stored::$point(grid), search) => match search {
+                        IndexSearch::Within(center, radius) => grid.within(read(center).ok()?, cast(radius)).for_each(plain),
+                        IndexSearch::Nearest(center, radius) => grid.nearest(read(center).ok()?, cast(radius)).into_iter().for_each(plain),
+                        IndexSearch::WithinBox(min, max) => grid.within_box(read(min).ok()?, read(max).ok()?).for_each(plain),
+                        IndexSearch::Cast(from, to, radius) => {
+                            let hits = grid.cast(read(from).ok()?, read(to).ok()?, cast(radius));
+                            hits.for_each(|(entity, distance)| visit(entity, Some(distance)));
+                        }
+                        IndexSearch::Get(_) | IndexSearch::Descendants(_) => return None,
+                    },)*
+                    (Stored::Keys(index), IndexSearch::Get(key)) if key.len() == field.size => index.get(key).for_each(plain),
+                    (Stored::Keys(index), IndexSearch::Descendants(root)) if matches!(field.kind, Kind::Entity) => {
+                        Descendants::new(index, read(root).ok()?).for_each(plain);
+                    }
+                    (Stored::Keys(_), _) => return None,
+                }
+                Some(())
             }
 
             pub(super) fn remove(&mut self, slot: u32) {

@@ -21,6 +21,16 @@ fn start(settings: &str) -> Result<World, String> {
             (0..5000).for_each(|_| _ = world.spawn(Crate::default()));
             Ok(world)
         }
+        "row" => Ok(row()),
+        "terrain" => {
+            let (mut world, mut content) = (World::new(0), Content::new());
+            let mut hills = Terrain::default();
+            (hills.pair[1].heights[2499], hills.notes) = (7.0, Str::truncated("steep"));
+            hills.maybe = Opt::some(hills.pair[1]);
+            content.insert("hills", hills).expect("it is the only one");
+            world.set_content(content);
+            Ok(world)
+        }
         _ => Err(format!("unknown settings: {settings}")),
     }
 }
@@ -37,6 +47,31 @@ pub fn world() -> World {
     world.insert(specimen, Marked);
     world.disable::<Marked>(specimen);
     world.insert(mover, Motion::default());
+    world
+}
+
+/// Ten specimens at `x` = 0 to 9. Each is the child of the one at half its `x`, and the odd ones are marked.
+fn row() -> World {
+    let (mut world, mut placed) = (World::new(0), Vec::new());
+    for x in 0..10 {
+        let (entity, fixed) = (world.spawn(()), Fixed::from_f32(x as f32));
+        let every = Every {
+            vec2: Vec2::X * x as f32,
+            vec3: Vec3::X * x as f32,
+            ivec2: IVec2::X * x,
+            ivec3: IVec3::X * x,
+            fixed_vec2: FixedVec2::new(fixed, Fixed::ZERO),
+            fixed_vec3: FixedVec3::new(fixed, Fixed::ZERO, Fixed::ZERO),
+            entity: placed.get(x as usize / 2).copied().unwrap_or_default(),
+            text: Str::truncated(&format!("é{}", x % 3)),
+            ..Every::default()
+        };
+        world.insert(entity, Specimen::new(every));
+        if x % 2 == 1 {
+            world.insert(entity, Marked);
+        }
+        placed.push(entity);
+    }
     world
 }
 

@@ -18,9 +18,9 @@ use std::time::Duration;
 const MARKED: u32 = 0;
 const SPECIMEN: u32 = 2;
 const TOGGLES: u32 = 3;
-const EXPLODE: u32 = 5;
-const PROBE: u32 = 6;
-const VERDICT: u32 = 9;
+const EXPLODE: u32 = 6;
+const PROBE: u32 = 7;
+const VERDICT: u32 = 10;
 
 #[track_caller]
 fn refuses_to_host(request: Request, expected: Status, cause: &str) {
@@ -102,6 +102,8 @@ fn every_null_pointer_is_an_error() {
         is_null(mecs_server_entity(open, 0, null_mut()), "found");
         is_null(mecs_audit(open, null_mut(), 8, &mut 0), "buffer");
         is_null(mecs_audit(open, some, 8, null_mut()), "length");
+        is_null(mecs_search(open, null(), some, 8, &mut 0), "search");
+        is_null(mecs_set_conditions(open, null()), "conditions");
         is_null(mecs_scene(open, null_mut()), "scene");
         is_null(mecs_prediction(open, null_mut()), "prediction");
         is_null(mecs_check_hash(open, null_mut()), "hashes");
@@ -137,11 +139,16 @@ fn a_closed_or_made_up_handle_is_an_error() {
                 mecs_scene(handle, &mut 0),
                 mecs_prediction(handle, &mut abi::Prediction::default()),
                 mecs_check_hash(handle, &mut abi::Hashes::default()),
+                mecs_search(handle, &abi::Search::default(), some, 8, &mut 0),
+                mecs_set_conditions(handle, &abi::Conditions::default()),
+                mecs_lobby_ask(handle, some, 8, &mut 0),
+                mecs_lobby_answer(handle, some, 8, &mut 0, &mut 0),
+                mecs_lobby_close(handle),
                 mecs_leave(handle),
                 mecs_close(handle),
             ]
         };
-        assert_eq!(statuses, [Status::ClosedHandle; 14]);
+        assert_eq!(statuses, [Status::ClosedHandle; 19]);
     }
 }
 
@@ -236,6 +243,34 @@ fn wrong_numbers_sizes_and_values_are_errors() {
     let mut probe = Probe::default().as_wire_bytes().to_vec();
     probe[0] = 2;
     invalid(client.send(PROBE, &probe), "`every.yes`: a bool is 0 or 1");
+}
+
+#[test]
+fn a_search_is_refused_unless_the_client_has_that_very_index() {
+    let (client, blue) = (Open::ready(mecs_host, request("row")), [Team::Blue as u8]);
+    let sound = abi::Search {
+        index: bytes("MarkedByTeam"),
+        number: SPECIMEN,
+        offset: std::mem::offset_of!(Every, team) as u32,
+        first: bytes(&blue),
+        ..abi::Search::default()
+    };
+    let run = |edit: fn(&mut abi::Search)| {
+        let (mut search, mut length) = (sound, 0);
+        edit(&mut search);
+        let status = unsafe { mecs_search(client.0, &search, null_mut(), 0, &mut length) };
+        (status, length)
+    };
+    assert_eq!(run(|_| ()), (Status::Ok, 5 * 8));
+    let invalid = |edit, cause| fails(run(edit).0, Status::InvalidArgument, cause);
+    invalid(|it| it.index = bytes("Absent"), "no index \"Absent\"");
+    invalid(|it| it.offset += 1, "of that field");
+    invalid(|it| it.number = MARKED, "of that field");
+    invalid(|it| it.index = bytes("ShownByTeam"), "depends on `Hidden`");
+    invalid(|it| it.first = bytes("ab"), "another size");
+    invalid(|it| it.method = 1, "no such search");
+    invalid(|it| it.method = 2, "no such search");
+    invalid(|it| it.method = 6, "no search 6");
 }
 
 #[test]

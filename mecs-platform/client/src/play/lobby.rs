@@ -105,6 +105,10 @@ impl<S: Schema> Lobby<S> {
                 self.fetch_files(player, seat.assets)?;
                 // A download may outlast the ticket, and must leave time to ask for another.
                 start += fetch_start.elapsed();
+                // Connecting would take the seat from any client that the player has made since.
+                if is_cancelled() {
+                    return Err(Error::Setup("the join was cancelled".into()).into());
+                }
                 Ok((self.connect(&seat)?, seat))
             };
             let error = match attempt() {

@@ -15,11 +15,13 @@
 //! # }
 //! ```
 
+mod abi;
 mod attendance;
 mod error;
 mod lobby;
 pub(crate) mod profile;
 
+pub use abi::open_lobby;
 pub use attendance::Attendance;
 pub use error::PlayError;
 pub use lobby::Lobby;

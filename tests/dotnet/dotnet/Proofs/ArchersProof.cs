@@ -17,6 +17,7 @@ static class ArchersProof
         Walk(client, hero);
         Correct(client, hero);
         CountGarbage(client, hero);
+        Lag(client, hero);
         Fail(client);
     }
 
@@ -39,8 +40,8 @@ static class ArchersProof
         List<Entity> added = [], unconfirmed = [];
         client.Until(() =>
         {
-            shots.AddRange(scene.Messages<Shot>());
-            added.AddRange(scene.Added<Flight>());
+            shots.AddRange(scene.Messages<Shot>().ToArray());
+            added.AddRange(scene.Added<Flight>().ToArray());
             unconfirmed.AddRange(scene.Added<Flight>().ToArray().Where(arrow => client.ServerEntity(arrow).IsNone));
             return client.Values<Flight>() is [var first, ..] && client.InterpolatedTick > first.Start.Number + 30;
         });
@@ -103,6 +104,18 @@ static class ArchersProof
         That(shots > 0);
         Console.WriteLine($"garbage: {bytes} bytes in {MeasuredFrames} predicted frames, with {shots} shots");
         Same(bytes, 0);
+    }
+
+    private static void Lag(Client<Schema> client, Entity hero)
+    {
+        Refused(MecsError.InvalidArgument, "loss is 5", () => client.SetConditions(new NetworkConditions { Loss = 5 }));
+        Refused(MecsError.InvalidArgument, "jitter in seconds is NaN", () => client.SetConditions(new NetworkConditions { JitterSeconds = double.NaN }));
+        client.SetConditions(new NetworkConditions { LatencySeconds = 0.15, JitterSeconds = 0.01, Loss = 0.02, Duplication = 0.1 });
+        client.Until(() => client.RoundTrip.TotalSeconds > 0.28 && client.PredictedTick > client.Now.Number + 15);
+        Walk(client, hero);
+        Console.WriteLine($"conditions: the round trip is {client.RoundTrip.TotalMilliseconds:F0} ms");
+        client.SetConditions(default);
+        client.Until(() => client.RoundTrip.TotalSeconds < 0.15);
     }
 
     private static void Fail(Client<Schema> client)

@@ -8,8 +8,7 @@ static class CardsProof
 {
     public static void Run(string serverProgram)
     {
-        // The server ends with its input, and so with this process.
-        using Process server = Process.Start(new ProcessStartInfo(serverProgram) { RedirectStandardInput = true, RedirectStandardOutput = true });
+        using Process server = Serve(serverProgram);
         string address = server.StandardOutput.ReadLine();
 
         using var ada = Client<Schema>.Connect(address);
@@ -64,7 +63,7 @@ static class CardsProof
     private static void FollowInScene(Client<Schema> client, Entity hero, Action walkAway)
     {
         WorldReader<Schema> scene = client.Scene;
-        That(scene.Spawned().Contains(hero) && client.PredictedTick == null && client.ServerEntity(hero) == hero);
+        That(scene.Spawned().IndexOf(hero) >= 0 && client.PredictedTick == null && client.ServerEntity(hero) == hero);
         walkAway();
         client.Until(() => !scene.Hidden().IsEmpty);
         That(scene.Hidden().SequenceEqual([hero]) && !scene.IsAlive(hero) && !client.IsAlive(hero));

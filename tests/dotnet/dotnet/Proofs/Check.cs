@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Runtime.CompilerServices;
 using Mecs;
 
@@ -30,6 +31,10 @@ static class Check
 
     public static void Refused(MecsError error, string cause, Action action) =>
         Same(Throws<MecsException>(action, cause).Error, error);
+
+    /// <summary>Starts a server that ends with its input, and so with this process.</summary>
+    public static Process Serve(string program) =>
+        Process.Start(new ProcessStartInfo(program) { UseShellExecute = false, RedirectStandardInput = true, RedirectStandardOutput = true });
 
     /// <summary>Updates until something holds, or for half a minute.</summary>
     public static void Until<S>(this Client<S> client, Func<bool> isDone, [CallerArgumentExpression(nameof(isDone))] string what = "")

@@ -1,6 +1,5 @@
 using System.Reflection;
 using System.Reflection.Emit;
-using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using static Check;
 
@@ -45,27 +44,34 @@ static class Layouts
         .GetFields(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic)
         .OrderBy(field => field.MetadataToken).ToArray();
 
-    private static int SizeOf(Type type) =>
-        (int)typeof(Unsafe).GetMethod(nameof(Unsafe.SizeOf)).MakeGenericMethod(type).Invoke(null, null);
+    public static int SizeOf(Type type) => Measure(code => code.Emit(OpCodes.Sizeof, type));
 
     private static T Call<T>(string method, Type type) =>
         (T)typeof(Layouts).GetMethod(method).MakeGenericMethod(type).Invoke(null, null);
 
     public static string DefaultOf<T>() where T : unmanaged => Hex((T)typeof(T).GetProperty("Default").GetValue(null));
 
-    public static string Hex<T>(T value) where T : unmanaged =>
-        Convert.ToHexString(MemoryMarshal.AsBytes(new ReadOnlySpan<T>(in value)));
-
-    private static int OffsetOf(FieldInfo field)
+    public static string Hex<T>(in T value) where T : unmanaged
     {
-        var method = new DynamicMethod("OffsetOf", typeof(int), null, typeof(Layouts).Module, skipVisibility: true);
-        ILGenerator code = method.GetILGenerator();
+        T copy = value;
+        return BitConverter.ToString(MemoryMarshal.AsBytes(MemoryMarshal.CreateSpan(ref copy, 1)).ToArray()).Replace("-", "");
+    }
+
+    private static int OffsetOf(FieldInfo field) => Measure(code =>
+    {
         LocalBuilder value = code.DeclareLocal(field.DeclaringType);
         code.Emit(OpCodes.Ldloca, value);
         code.Emit(OpCodes.Ldflda, field);
         code.Emit(OpCodes.Ldloca, value);
         code.Emit(OpCodes.Sub);
         code.Emit(OpCodes.Conv_I4);
+    });
+
+    private static int Measure(Action<ILGenerator> emit)
+    {
+        var method = new DynamicMethod("Measure", typeof(int), null, typeof(Layouts).Module, skipVisibility: true);
+        ILGenerator code = method.GetILGenerator();
+        emit(code);
         code.Emit(OpCodes.Ret);
         return (int)method.Invoke(null, null);
     }

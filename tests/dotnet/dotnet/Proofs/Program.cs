@@ -1,21 +1,25 @@
-// `.ci/dotnet` runs this. The first argument names the proof, and the second is the native library.
+// `.ci/dotnet` runs this on .NET and on Mono. The first argument names the proof.
 using System.Runtime.InteropServices;
 
-NativeLibrary.SetDllImportResolver(typeof(Mecs.Entity).Assembly, (_, _, _) => NativeLibrary.Load(args[1]));
+// Where the library is linked statically, as on iOS, one missing symbol fails the whole build.
+Marshal.PrelinkAll(typeof(Mecs.Entity).Assembly.GetType("Mecs.Native", throwOnError: true));
 switch (args)
 {
-    case ["shapes", _, string server]:
+    case ["shapes", string server]:
         ShapesProof.Run(server);
         break;
-    case ["cards", _, string server]:
+    case ["cards", string server]:
         CardsProof.Run(server);
         break;
-    case ["archers", _]:
+    case ["archers"]:
         ArchersProof.Run();
         break;
-    case ["skirmish", _, string address]:
+    case ["skirmish", string address]:
         SkirmishProof.Run(address);
         break;
+    case ["lobby", string url, string folder, string pidFile]:
+        await LobbyProof.Run(url, folder, pidFile);
+        break;
     default:
-        throw new ArgumentException("give `shapes LIBRARY SERVER`, `cards LIBRARY SERVER`, `archers LIBRARY` or `skirmish LIBRARY ADDRESS`");
+        throw new ArgumentException("give `shapes SERVER`, `cards SERVER`, `archers`, `skirmish ADDRESS` or `lobby URL FOLDER PID_FILE`");
 }

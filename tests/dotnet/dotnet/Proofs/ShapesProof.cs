@@ -8,15 +8,16 @@ static class ShapesProof
 {
     public static void Run(string serverProgram)
     {
-        // The server ends with its input, and so with this process.
-        using Process server = Process.Start(new ProcessStartInfo(serverProgram) { RedirectStandardInput = true, RedirectStandardOutput = true });
+        using Process server = Serve(serverProgram);
         var lines = new List<string>();
         while (server.StandardOutput.ReadLine() is { Length: > 0 } line)
             lines.Add(line);
-        Layouts.Compare(lines[2..]);
+        Layouts.Compare(lines.GetRange(2, lines.Count - 2));
         Layouts.LoadAll();
         Values.CheckEdges();
         Text.Run();
+        Large.Run();
+        Searches.Run();
 
         using (var client = Client<Schema>.Connect(lines[0], new JoinOptions { Ticket = lines[1] }))
         using (var hosted = Client<Schema>.Host())

@@ -32,7 +32,7 @@ static class Text
         var random = new Random(1);
         float[] floats = [float.MinValue, float.MaxValue, float.Epsilon, -0f, float.PositiveInfinity, float.NegativeInfinity, 1f / 3];
         int[] extremes = [0, 1, -1, int.MinValue, int.MaxValue, .. floats.Select(BitConverter.SingleToInt32Bits)];
-        foreach (int bits in extremes.Concat(Enumerable.Range(0, 10_000).Select(_ => (int)random.NextInt64())))
+        foreach (int bits in extremes.Concat(Enumerable.Range(0, 10_000).Select(_ => random.Next(int.MinValue, int.MaxValue))))
         {
             Same(((Fixed)double.Parse(Fixed.FromBits(bits).ToString(), Invariant)).Bits, bits);
             That(Parts(new IVec2(bits, bits), new IVec3(bits, bits, bits)).Count(part => int.Parse(part, Invariant) == bits) == 5);
@@ -40,7 +40,9 @@ static class Text
             That(Parts(new FixedVec2(number, number), new FixedVec3(number, number, number)).Count(part => part == number.ToString()) == 5);
             float x = BitConverter.Int32BitsToSingle(bits);
             var read = Parts(new Vec2(x, x), new Vec3(x, x, x), new Vec4(x, x, x, x), new Quat(x, x, x, x)).Select(part => float.Parse(part, Invariant));
-            That(read.Count(y => float.IsNaN(x) ? float.IsNaN(y) : BitConverter.SingleToInt32Bits(y) == bits) == 13, $"{bits}");
+            // Mono neither prints nor parses the sign of a zero.
+            int kept = x == 0 && Type.GetType("Mono.Runtime") != null ? 0 : bits;
+            That(read.Count(y => float.IsNaN(x) ? float.IsNaN(y) : BitConverter.SingleToInt32Bits(y) == kept) == 13, $"{bits}");
         }
         Same(new Entity(uint.MaxValue, uint.MaxValue).ToString(), "4294967295v4294967295");
         Same((new PlayerId(uint.MaxValue).ToString(), new Tick(ulong.MaxValue).ToString()), ("4294967295", "18446744073709551615"));

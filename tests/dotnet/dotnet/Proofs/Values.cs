@@ -84,7 +84,7 @@ static class Values
 
         Same((Vec3)every.FixedVec3, new Vec3(39.5f, -40.25f, 41));
         That(every.Turn.TryGet(out TurnBy by) && (Vec2)by.Step == new Vec2(42.5f, 43));
-        That(every.Orders.AsSpan().ToArray().Select(order => order.Kind).SequenceEqual(Enum.GetValues<OrderKind>()));
+        That(every.Orders.AsSpan().ToArray().Select(order => order.Kind).SequenceEqual((OrderKind[])Enum.GetValues(typeof(OrderKind))));
         That(every.Orders[1].TryGet(out OrderMove move) && move.Goal.Y == 45.5f && move.IsUrgent);
         That(every.Orders[2].TryGet(out OrderAttack attack) && attack.Stance.TryGet(out StanceGuard guard) && guard.Arc == 48);
         That(every.Orders[3].TryGet(out OrderCast cast) && cast.Power == 49.5 && cast.Word.ToString() == "fg");

@@ -46,7 +46,7 @@ pub fn payloads<S: Walkers>(mut crowd: Crowd, ticks: usize) -> Vec<f64> {
         walk(&mut crowd, &mut world, &walkers);
         world.tick();
         publisher.capture(&mut Leader::new(&mut world), subscription.covered(), |_| {});
-        subscription.advance(&publisher, Reader::new(&world));
+        subscription.advance(&mut publisher, Reader::new(&world));
         let (first, mut bytes) = (tag, 0);
         while subscription.write(&mut publisher, &mut payload, PAYLOAD_BYTES_MAX, tag) {
             assert_eq!(

@@ -1,4 +1,5 @@
 //! The network rows in MECS: a crowd's measures, `skirmish-time` and `skirmish-memory`.
+//! A send rate may follow those two.
 
 #[path = "../../src/allocator.rs"]
 mod allocator;
@@ -10,6 +11,10 @@ use anyhow::{Result, bail};
 use bench_workloads::crowd::{Crowd, Measure, Sight, report};
 
 fn main() -> Result<()> {
+    let send_rate = std::env::args()
+        .nth(2)
+        .and_then(|it| it.parse().ok())
+        .unwrap_or(60);
     match (
         Measure::from_arguments(),
         std::env::args().nth(1).as_deref(),
@@ -18,8 +23,8 @@ fn main() -> Result<()> {
         (Some(Measure::Bytes(crowd)), _) => report(payloads(crowd, 90).split_off(30)),
         (Some(Measure::Time(crowd)), _) => report(serve(crowd).0),
         (Some(Measure::Memory(crowd)), _) => report([serve(crowd).1]),
-        (_, Some("skirmish-time")) => report([skirmish::measure()?.microseconds]),
-        (_, Some("skirmish-memory")) => report([skirmish::measure()?.mebibytes]),
+        (_, Some("skirmish-time")) => report([skirmish::measure(send_rate)?.microseconds]),
+        (_, Some("skirmish-memory")) => report([skirmish::measure(send_rate)?.mebibytes]),
         _ => bail!("no such measure"),
     }
     Ok(())

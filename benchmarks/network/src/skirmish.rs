@@ -13,7 +13,7 @@ use game_example::bot::{self, Action};
 use game_example::schema::{Content, Phase, Schema, Setup, Standing};
 use mecs_net::link::{Clock, Conditions, Link, UdpLink};
 use mecs_net::transport::{Datagram, Entropy, ListenerConfig, Time};
-use mecs_net::{Admission, Client, Join, Server};
+use mecs_net::{Admission, Client, Join, Match, Server};
 
 use crate::allocator::retained_bytes;
 use crate::crowd::TICK;
@@ -40,7 +40,7 @@ struct Table {
     clients: Vec<Client<Schema>>,
 }
 
-pub fn measure() -> Result<Cost> {
+pub fn measure(send_rate: u32) -> Result<Cost> {
     let content = Content::from_folder(concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/../../game-example/content"
@@ -54,7 +54,7 @@ pub fn measure() -> Result<Cost> {
             let world = game_example::new_match(seed, Setup::new(PLAYERS, UNITS), content.clone())?;
             Ok(Server::new(
                 link,
-                world,
+                Match::from(world).send_rate(send_rate),
                 ListenerConfig::new(Admission::Open),
                 Entropy::default(),
             ))

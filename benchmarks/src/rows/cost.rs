@@ -66,12 +66,12 @@ pub fn build_times() -> Vec<Row> {
         )
         .target(Target {
             subject: SCHEMA_EDIT,
-            bound: Bound::AtMost(5.0),
+            bound: Bound::AtMost(3.0),
             baseline: Absolute,
         })
         .target(Target {
             subject: SYSTEM_EDIT,
-            bound: Bound::AtMost(2.0),
+            bound: Bound::AtMost(1.5),
             baseline: Absolute,
         }),
         Row::new(

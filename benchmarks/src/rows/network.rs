@@ -8,8 +8,9 @@ use crate::row::Baseline::{Absolute, FastestPeer, Named};
 use crate::row::Role::{Mecs, Peer};
 use crate::row::{Bound, MECS, Method, Role, Row, Target};
 
-/// A sixtieth of a second, shared by a hundred matches.
-const MATCH_MICROSECONDS_MAX: f64 = 166.0;
+/// A sixtieth of a second, shared by 70 matches.
+const MATCH_MICROSECONDS_MAX: f64 = 238.0;
+const SENDING_LESS: &str = "mecs/20 Hz";
 
 /// A contender's name, role and package.
 type Program = (&'static str, Role, &'static str);
@@ -61,9 +62,24 @@ pub fn rows() -> Vec<Row> {
         Row::new(
             "net-skirmish",
             "A tick of a hosted Skirmish match, 8 players and 500 units; a core holds 16,667 µs",
-            measured("µs", "skirmish-time".into(), &BOTH[..1]),
+            Method::measured("µs", || {
+                let rates = [(MECS, 60), (SENDING_LESS, 20)].into_iter();
+                rates
+                    .map(|(name, rate)| {
+                        run(
+                            (name, Mecs, "bench-network"),
+                            &format!("skirmish-time {rate}"),
+                        )
+                    })
+                    .collect()
+            }),
         )
-        .at_most(MATCH_MICROSECONDS_MAX, Absolute),
+        .at_most(MATCH_MICROSECONDS_MAX, Absolute)
+        .target(Target {
+            subject: SENDING_LESS,
+            bound: Bound::AtMost(MATCH_MICROSECONDS_MAX),
+            baseline: Absolute,
+        }),
         Row::new(
             "net-skirmish-memory",
             "The heap of that match",

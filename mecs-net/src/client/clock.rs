@@ -17,8 +17,8 @@ const PLAYBACK_SECONDS: f64 = 0.5;
 /// Playback this far behind jumps.
 const PLAYBACK_LAG_SECONDS_MAX: f64 = 0.5;
 /// Enough to play through one lost datagram.
-const DELAY_FRAMES_MIN: f64 = 2.0;
-/// It must be less than the spare frames that a replica keeps for interpolation.
+const DELAY_SENDS_MIN: f64 = 2.0;
+/// Or one send above the least. It must be less than the spare frames that a replica keeps for interpolation.
 const DELAY_FRAMES_MAX: f64 = 24.0;
 const LEAD_SECONDS_MAX: f64 = 1.0;
 /// Held input leads by this many frames more, so that the next payload can make up for a lost one.
@@ -34,6 +34,8 @@ const SPEED_MAX: f64 = 1.25;
 
 pub(super) struct Clock {
     rate: f64,
+    /// The frames from one that the server sends to the next.
+    send_interval: f64,
     /// The first frame heard of. Other frames count from it, so that floats keep their fractions.
     origin: u64,
     newest: f64,
@@ -60,10 +62,11 @@ pub(super) struct Clock {
 
 impl Clock {
     /// Starts with the first frame's arrival.
-    pub(super) fn new(tick_rate: u32, frame: u64, now: Duration) -> Self {
+    pub(super) fn new((tick_rate, send_interval): (u32, u64), frame: u64, now: Duration) -> Self {
         let (rate, now_seconds) = (f64::from(tick_rate), now.as_secs_f64());
         Self {
             rate,
+            send_interval: send_interval as f64,
             origin: frame,
             newest: 0.0,
             now_seconds,
@@ -71,7 +74,7 @@ impl Clock {
             speed: 1.0,
             jitter: 0.0,
             update_seconds: 0.0,
-            playback: -DELAY_FRAMES_MIN,
+            playback: -DELAY_SENDS_MIN * send_interval as f64,
             moment: (frame, 0.0),
             elapsed: Duration::ZERO,
             input: None,
@@ -174,7 +177,8 @@ impl Clock {
     }
 
     pub(super) fn delay_frames(&self) -> f64 {
-        (DELAY_FRAMES_MIN + 3.0 * self.jitter).min(DELAY_FRAMES_MAX)
+        let least = DELAY_SENDS_MIN * self.send_interval;
+        (least + 3.0 * self.jitter).min(DELAY_FRAMES_MAX.max(least + self.send_interval))
     }
 
     /// The first frame whose tick an input of this moment is likely to be in time for.
@@ -182,6 +186,12 @@ impl Clock {
         (self.origin).saturating_add(
             (self.arriving() + self.lead(round_trip, self.update_seconds)).ceil() as u64,
         )
+    }
+
+    /// How many frames after its own a sample may be sent again and still be in time, at most.
+    pub(super) fn slack_frames(&self, round_trip_jitter: Duration) -> u64 {
+        let margin = self.lead(2 * round_trip_jitter, self.sample_seconds.0) + self.spare_frames;
+        (margin + 3.0 * self.jitter).ceil() as u64 + 1
     }
 
     fn lead(&self, round_trip: Duration, wait_seconds: f64) -> f64 {

@@ -1,7 +1,8 @@
 //! A player's held input, from `set_input` until the server has it.
 //!
 //! A *sample* is taken whenever the input clock passes a frame. Prediction uses the very samples
-//! that are sent, and each payload has all that the server has yet to acknowledge.
+//! that are sent. Each payload repeats those that the server has yet to acknowledge, for as long as they
+//! can be in time or have a tap in them.
 
 use crate::protocol::{HeldHeader, InputLayout, Sample};
 use crate::ring::Ring;
@@ -113,11 +114,12 @@ impl HeldInput {
             .map(|stored| self.layout.sample(stored))
     }
 
-    /// Writes the next payload if one is due, and returns its length.
+    /// Writes the next payload if one is due, and returns its length. A sample that was sent more than
+    /// `slack_frames` ago would come too late.
     pub(super) fn write(
         &mut self,
         mut header: HeldHeader,
-        number: u64,
+        (number, slack_frames): (u64, u64),
         payload: &mut [u8],
     ) -> usize {
         let end = self.sampled.end;
@@ -129,7 +131,9 @@ impl HeldInput {
             .max(self.unacknowledged);
         // If they do not all fit, the new ones go first, with as many of the old as leaves room for.
         let unsent = self.sent.clamp(oldest, end.max(oldest));
-        let mut repeats = unsent - oldest;
+        let timely = unsent.min(end.saturating_sub(slack_frames + 1)).max(oldest);
+        let first = (oldest..timely).find(|&late| self.has_other_flags(late, timely));
+        let mut repeats = unsent - first.unwrap_or(timely);
         self.sent = loop {
             header.first_frame = unsent - repeats;
             let reached = self.encode(&header, payload.len());
@@ -145,6 +149,20 @@ impl HeldInput {
         let out = &self.buffers[0];
         payload[..out.len()].copy_from_slice(out);
         out.len()
+    }
+
+    /// Whether a frame's sample has a flag that another's lacks. Only flags count when they are late.
+    fn has_other_flags(&self, frame: u64, other: u64) -> bool {
+        self.get(frame)
+            .zip(self.get(other))
+            .is_some_and(|(sample, other)| {
+                let mut bytes = sample
+                    .joined
+                    .iter()
+                    .zip(other.joined)
+                    .zip(&self.layout.flags);
+                bytes.any(|((byte, other), flags)| byte & !other & flags != 0)
+            })
     }
 
     /// Fills the first buffer with as many samples as fit, and returns the frame after the last.

@@ -19,7 +19,7 @@ use crate::protocol::{
     BASE_MARK, Bundle, HeldHeader, Hello, LEAVING, Listing, SeatToken, Welcome, to_client,
     to_server,
 };
-use crate::replication::{BitReader, Malformed, Replica, StateError};
+use crate::replication::{BitReader, Malformed, Replica, StateError, send_interval_max};
 use crate::transport::{CloseReason, Connection, Connector, Event, Time, printable};
 use crate::varint::put_varint;
 use mecs_runtime::delta::{Assets, Follower, PredictedSystems};
@@ -45,6 +45,8 @@ pub(super) struct RawClient {
     /// What the replica's `complete_through` was when the world last caught up with it.
     pub(super) complete_through: Option<Tick>,
     pub(super) clock: Option<Clock>,
+    /// State comes only for the frames that are multiples of this.
+    pub(super) send_interval: u64,
     pub(super) seat: Option<(PlayerId, SeatToken)>,
     pub(super) ending: Option<ClientError>,
     messages: MessageQueue,
@@ -120,6 +122,7 @@ impl RawClient {
             replica: Replica::new(info, options.memory_bytes_max),
             complete_through: None,
             clock: None,
+            send_interval: 1,
             seat: None,
             ending: None,
             inputs: InputQueue::new(info),
@@ -198,7 +201,7 @@ impl RawClient {
             let (rate, now) = (self.info.tick_rate, self.updated_at - self.start);
             let clock = self
                 .clock
-                .get_or_insert_with(|| Clock::new(rate, frame, now));
+                .get_or_insert_with(|| Clock::new((rate, self.send_interval), frame, now));
             clock.advance(frame, now);
         }
         self.sample_input(drawn);
@@ -214,7 +217,11 @@ impl RawClient {
         let (player, newest) = (self.player(), self.replica.newest_frame().unwrap_or(0));
         let outcome = self.messages.deliver(world, player, &mut |arrival| {
             if let Some(composer) = &mut self.composer {
-                composer.add_message(arrival, self.prediction.as_deref_mut(), newest);
+                composer.add_message(
+                    arrival,
+                    self.prediction.as_deref_mut(),
+                    (newest, self.send_interval),
+                );
             }
         });
         self.check(outcome);
@@ -311,6 +318,8 @@ impl RawClient {
             if !answer.is_empty() {
                 let welcome = Welcome::read(&answer).map_err(|cause| self.explain(cause.into()))?;
                 (self.seat, self.is_accepted) = (welcome.seat, true);
+                self.send_interval =
+                    (welcome.send_interval).clamp(1, send_interval_max(self.info.tick_rate));
                 self.inputs.inputs_per_tick_max = welcome.inputs_per_tick_max;
                 if let Some((systems, player)) = self.systems.zip(self.player()) {
                     let prediction =
@@ -403,6 +412,8 @@ impl RawClient {
 
     fn flush(&mut self) {
         if let Stage::Connected(connection) = &mut self.stage {
+            let jitter = connection.statistics().jitter;
+            let slack = self.clock.as_ref().map_or(0, |it| it.slack_frames(jitter));
             connection.flush(self.link.now(), &*self.link, |number, payload| {
                 let prediction = self.prediction.as_deref();
                 let header = HeldHeader {
@@ -410,7 +421,7 @@ impl RawClient {
                     base_frame: prediction.map_or(0, |it| it.bases.header.frame),
                     first_frame: 0,
                 };
-                self.held.write(header, number.get(), payload)
+                self.held.write(header, (number.get(), slack), payload)
             });
         }
     }

@@ -91,7 +91,7 @@ impl Composer {
         &mut self,
         message: Arrival<'_>,
         prediction: Option<&mut Prediction>,
-        newest: u64,
+        (newest, send_interval): (u64, u64),
     ) {
         let mut frame = message.frame.unwrap_or(newest);
         if let Some(prediction) = prediction.filter(|_| message.is_predicted) {
@@ -100,6 +100,8 @@ impl Composer {
             }
             frame = if prediction.is_running() { 0 } else { frame };
         }
+        // It shows with the first state that has its tick in it.
+        let frame = frame.next_multiple_of(send_interval);
         (self.messages).push(frame, (message.id, message.is_private), message.value);
     }
 

@@ -27,6 +27,10 @@ use worker::Worker;
 /// How soon the thread that reads the link notices that the host has stopped.
 const RECEIVE_TIMEOUT: Duration = Duration::from_millis(50);
 
+/// No thread wakes more often than this. So datagrams, and deadlines, that are close together share a
+/// wake-up, which costs more than reading a datagram does.
+const SLEEP_MIN: Duration = Duration::from_micros(500);
+
 /// Runs matches on threads of its own, in real time. A panic in a match ends that match alone.
 ///
 /// Dropping it stops it as [`stop`](Self::stop) does.
@@ -176,6 +180,7 @@ impl<S: Simulation> Drop for Host<S> {
 impl<S: Simulation> Shared<S> {
     fn route_datagrams(&self, mut router: Router) {
         while !self.is_stopped.load(Ordering::Relaxed) {
+            let began = self.link.now();
             let outcome = router.receive(&*self.link, RECEIVE_TIMEOUT, |join| {
                 match lock(&self.matches).get(join.match_name()) {
                     Some(game) => game.queue_join(join),
@@ -187,6 +192,7 @@ impl<S: Simulation> Shared<S> {
                 self.end_all(&format!("the server's link has failed: {error}"));
                 thread::sleep(RECEIVE_TIMEOUT);
             }
+            thread::sleep(began + SLEEP_MIN - self.link.now());
         }
     }
 

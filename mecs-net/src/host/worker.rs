@@ -1,6 +1,6 @@
 //! A thread that runs some of a host's matches.
 
-use super::{MatchHandle, Shared};
+use super::{MatchHandle, SLEEP_MIN, Shared};
 use crate::sync::lock;
 use crate::transport::Time;
 use mecs_runtime::Simulation;
@@ -11,8 +11,6 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-/// The thread wakes no more often than this, so deadlines that are close together share a wake-up.
-const SLEEP_MIN: Duration = Duration::from_micros(500);
 const SLEEP_MAX: Duration = Duration::from_secs(1);
 
 pub(super) struct Worker<S> {

@@ -8,6 +8,9 @@ use std::fmt;
 /// The version of everything that `docs/wire-replication.md` describes.
 const VERSION: u8 = 1;
 
+/// A player and a token, which are more than any varint.
+const SEAT_BYTES: usize = 20;
+
 /// The secret with which a client of an open server takes its seat again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SeatToken(u128);
@@ -82,6 +85,8 @@ pub(crate) struct Welcome {
     /// `None` for a spectator.
     pub(crate) seat: Option<(PlayerId, SeatToken)>,
     pub(crate) inputs_per_tick_max: usize,
+    /// State comes only for the frames that are multiples of this.
+    pub(crate) send_interval: u64,
 }
 
 impl Welcome {
@@ -92,6 +97,9 @@ impl Welcome {
             bytes.extend(player.get().to_le_bytes());
             bytes.extend(token.to_bytes());
         }
+        if self.send_interval > 1 {
+            put_varint(&mut bytes, self.send_interval);
+        }
         bytes
     }
 
@@ -99,12 +107,17 @@ impl Welcome {
         let reader = &mut BitReader::new(bytes);
         Ok(Self {
             inputs_per_tick_max: reader.length()?,
-            seat: match reader.is_empty() {
+            seat: match bytes.len() - reader.position() / 8 < SEAT_BYTES {
                 true => None,
                 false => Some((
                     PlayerId::new(reader.bits(32)? as u32),
                     SeatToken::read(reader)?,
                 )),
+            },
+            send_interval: if reader.is_empty() {
+                1
+            } else {
+                reader.varint()?
             },
         })
     }

@@ -1,5 +1,5 @@
-//! Held input on the wire. Each payload from a client has its input for every frame that the server
-//! has yet to acknowledge, so the next one makes up for any that is lost.
+//! Held input on the wire. Each payload from a client repeats its input for the last few frames, so the
+//! next one makes up for any that is lost.
 
 use crate::replication::{BitReader, Malformed};
 use crate::varint::put_varint;

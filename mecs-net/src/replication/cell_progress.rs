@@ -8,7 +8,7 @@
 use super::chunk::Fact;
 use super::chunk_cache::CHUNK_BYTES_MAX;
 use super::interest::{Interest, Update};
-use super::layout::{ENTITY_COLUMN, Key};
+use super::layout::{Cell, ENTITY_COLUMN, Key};
 use super::list_cache::List;
 use super::payload::IN_FLIGHT_MAX;
 use super::publisher::{KEY_INTERVAL, Publisher};
@@ -37,11 +37,26 @@ pub(super) struct CellProgress {
     needs_pass: bool,
     /// The payloads from the oldest unanswered one on.
     in_flight: VecDeque<SentPayload>,
-    // Kept only for their memory.
+}
+
+/// Kept only for its memory, which stays in the cache as all clients use it in turn.
+#[derive(Default)]
+pub(super) struct Scratch {
     updates: Vec<Update>,
     merged: Vec<Entry>,
     list: List,
     picked: Vec<usize>,
+    carried: Vec<Key>,
+    /// The most room that a client has wanted in this frame.
+    wanted: usize,
+}
+
+impl Scratch {
+    pub(super) fn end_frame(&mut self) {
+        let wanted = std::mem::take(&mut self.wanted);
+        self.updates.shrink_to(wanted);
+        self.merged.shrink_to(wanted);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -87,15 +102,18 @@ struct SentPayload {
     number: u64,
     frame: u64,
     /// Empty once it is answered.
-    carried: Vec<Key>,
+    carried: Box<[Key]>,
 }
 
-/// The position of a key's entry. It is usually `guess`.
+/// The position of the first entry from a key on. It is usually at `guess`, or a little after.
 #[inline]
-fn find(entries: &[Entry], key: Key, guess: usize) -> Option<usize> {
-    match entries.get(guess) {
-        Some(entry) if entry.key == key => Some(guess),
-        _ => entries.binary_search_by_key(&key, |entry| entry.key).ok(),
+fn seek(entries: &[Entry], key: Key, guess: usize) -> usize {
+    const STEPS_MAX: usize = 16;
+    let near = entries[guess..].iter().take(STEPS_MAX);
+    let is_ahead = entries[..guess].last().is_none_or(|it| it.key < key);
+    match near.take_while(|it| it.key < key).count() {
+        steps if is_ahead && steps < STEPS_MAX => guess + steps,
+        _ => entries.partition_point(|it| it.key < key),
     }
 }
 
@@ -125,15 +143,12 @@ impl CellProgress {
             needs_pass: false,
             admitted: 0,
             in_flight: VecDeque::new(),
-            updates: Vec::new(),
-            merged: Vec::new(),
-            list: List::default(),
-            picked: Vec::new(),
         }
     }
 
     /// Takes note of a frame that has just been captured.
-    pub(super) fn follow(&mut self, publisher: &Publisher, world: Reader<'_>) {
+    pub(super) fn follow(&mut self, publisher: &mut Publisher, world: Reader<'_>) {
+        let mut updates = std::mem::take(&mut publisher.scratch.updates);
         let (before, admitted, frame) = (self.frame, self.admitted, publisher.frame);
         self.frame = frame;
         let arriving = self
@@ -141,13 +156,12 @@ impl CellProgress {
             .iter()
             .filter(|it| it.key.column() == ENTITY_COLUMN && !it.is_acknowledged());
         let room = ARRIVING_MAX.saturating_sub(arriving.count());
-        self.interest
-            .follow(publisher, world, room, &mut self.updates);
+        self.interest.follow(publisher, world, room, &mut updates);
         if self.interest.waiting.is_empty() {
             self.admitted = frame;
         }
 
-        self.needs_pass |= !self.updates.is_empty();
+        self.needs_pass |= !updates.is_empty();
         for &(number, _) in &self.interest.access_changes {
             let start = self.entries.partition_point(|it| it.key.number() < number);
             let entries = self.entries[start..]
@@ -155,26 +169,28 @@ impl CellProgress {
                 .take_while(|it| it.key.number() == number);
             entries.for_each(|entry| entry.reset = frame);
         }
-        let mut old = self
-            .entries
-            .drain(..)
-            .filter(|it| !it.is_acknowledged())
-            .peekable();
+        let (merged, mut old) = (&mut publisher.scratch.merged, &self.entries[..]);
         for Update {
             key,
             fact,
             is_reset,
-        } in self.updates.drain(..)
+        } in updates.drain(..)
         {
-            self.merged
-                .extend(std::iter::from_fn(|| old.next_if(|it| it.key < key)));
-            let (known, reset) = old
-                .next_if(|it| it.key == key)
-                .map_or((if is_reset { admitted } else { before }, 0), |it| {
-                    (it.known, it.reset)
-                });
+            let (mut known, mut reset) = (if is_reset { admitted } else { before }, 0);
+            while let [entry, rest @ ..] = old
+                && entry.key <= key
+            {
+                old = rest;
+                if entry.is_acknowledged() {
+                    continue;
+                } else if entry.key == key {
+                    (known, reset) = (entry.known, entry.reset);
+                    break;
+                }
+                merged.push(*entry);
+            }
             let reset = if is_reset { frame } else { reset };
-            self.merged.push(Entry {
+            merged.push(Entry {
                 key,
                 fact,
                 changed: frame,
@@ -183,8 +199,10 @@ impl CellProgress {
                 sent: UNSENT,
             });
         }
-        self.merged.extend(old);
-        std::mem::swap(&mut self.entries, &mut self.merged);
+        merged.extend(old.iter().filter(|it| !it.is_acknowledged()));
+        self.entries.clear();
+        self.entries.append(merged);
+        publisher.scratch.updates = updates;
         for slot in self
             .entries
             .chunk_by_mut(is_same_slot)
@@ -196,8 +214,8 @@ impl CellProgress {
         }
         // The first state is many times the usual changes.
         let wanted = 4 * self.entries.len().max(64);
-        self.merged.shrink_to(wanted);
-        self.updates.shrink_to(wanted);
+        publisher.scratch.wanted = publisher.scratch.wanted.max(wanted);
+        self.entries.shrink_to(wanted);
         self.queue.shrink_to(wanted);
     }
 
@@ -223,28 +241,30 @@ impl CellProgress {
         capacity: usize,
         (tag, number): (u64, u64),
     ) -> bool {
-        let (mut carried, mut count_max) = (Vec::new(), PAGE_SLOTS);
+        let mut count_max = PAGE_SLOTS;
         while self.has_work() {
             if self.queue.is_empty() {
                 self.begin_pass(publisher.journal.floor());
             }
             let slot_count = self.pick(publisher, count_max);
-            if !self.picked.is_empty() {
-                let chunk = publisher
-                    .lists
-                    .find(&publisher.journal, &self.list, publisher.frame);
+            let Scratch {
+                list,
+                picked,
+                carried,
+                ..
+            } = &mut publisher.scratch;
+            if !picked.is_empty() {
+                let chunk = (publisher.lists).find(&publisher.journal, list, publisher.frame);
                 if chunk.bytes.len() > CHUNK_BYTES_MAX && count_max > 1 {
-                    count_max = count_max.min(self.picked.len()) / 2;
+                    count_max = count_max.min(picked.len()) / 2;
                     continue;
                 }
                 if out.len() + chunk.bytes.len() > capacity {
                     break;
                 }
                 out.extend_from_slice(publisher.lists.take(chunk));
-                self.picked
-                    .iter()
-                    .for_each(|&at| self.entries[at].sent = number);
-                carried.extend(self.list.facts.iter().map(|it| it.0));
+                picked.iter().for_each(|&at| self.entries[at].sent = number);
+                carried.extend(list.facts.iter().map(|it| it.0));
             }
             self.queue.drain(..slot_count);
             count_max = PAGE_SLOTS;
@@ -253,8 +273,9 @@ impl CellProgress {
             tag,
             number,
             frame: publisher.frame,
-            carried,
+            carried: publisher.scratch.carried[..].into(),
         });
+        publisher.scratch.carried.clear();
         if self.in_flight.len() > IN_FLIGHT_MAX {
             self.answer(self.in_flight[0].tag, false);
         }
@@ -272,25 +293,13 @@ impl CellProgress {
 
     /// Fills `list` and `picked` with the next chunk's cells, and returns how many slots of the queue that
     /// finishes. It takes `count_max` unsent cells at most, and parts a slot only if that alone has more.
-    fn pick(&mut self, publisher: &Publisher, count_max: usize) -> usize {
-        let Self {
-            entries,
-            list,
-            picked,
-            ..
-        } = self;
+    fn pick(&mut self, publisher: &mut Publisher, count_max: usize) -> usize {
+        let (entries, Scratch { list, picked, .. }) = (&self.entries, &mut publisher.scratch);
         let (journal, mut bits, mut room, mut next, mut slot_count) =
             (&publisher.journal, 0, count_max, 0, 0);
         picked.clear();
         for &(_, number) in &self.queue {
-            let is_next = entries
-                .get(next)
-                .is_some_and(|it| it.key.number() == number);
-            let start = if is_next {
-                next
-            } else {
-                entries.partition_point(|it| it.key.number() < number)
-            };
+            let start = seek(entries, Cell::numbered(number, ENTITY_COLUMN).key(), next);
             let slot = &entries[start..];
             let slot = &slot[..slot
                 .iter()
@@ -344,16 +353,16 @@ impl CellProgress {
         };
         let (payload, mut guess) = (&mut self.in_flight[index], 0);
         for key in std::mem::take(&mut payload.carried) {
-            let Some(at) = find(&self.entries, key, guess) else {
+            guess = seek(&self.entries, key, guess);
+            let Some(entry) = self.entries.get_mut(guess).filter(|it| it.key == key) else {
                 continue;
             };
-            let entry = &mut self.entries[at];
             if is_kept {
                 entry.acknowledge(payload.frame);
             } else if entry.sent == payload.number {
                 (entry.sent, self.needs_pass) = (UNSENT, true);
             }
-            guess = at + 1;
+            guess += 1;
         }
         self.drop_answered();
     }

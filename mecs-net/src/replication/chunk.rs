@@ -62,7 +62,7 @@ impl Section {
         put_varint(out, page as u64 + 1);
         let mut writer = BitWriter::new(out);
         let base = baseline.has_values.then_some(baseline.frame);
-        writer.code(base.map_or(0, |base| frame - base), AGE_ORDER);
+        writer.code(age(layout, base, frame), AGE_ORDER);
         let depth = layout.whole_page().size_bits - part.size_bits;
         writer.code(depth.into(), 0);
         writer.bits((part.start >> part.size_bits).into(), depth);
@@ -111,7 +111,7 @@ impl Section {
         let span = facts[facts.len() - 1].0.number() - origin + 1;
         put_varint(out, origin as u64 + 1);
         let (mut writer, mut next_column) = (BitWriter::new(out), 0);
-        writer.code(base.map_or(0, |base| frame - base), AGE_ORDER);
+        writer.code(age(&journal.layout, base, frame), AGE_ORDER);
         writer.code(span as u64 - 1, SPAN_ORDER);
         let columns = facts.iter().map(|(key, _)| key.column());
         while let Some(column) = columns.clone().filter(|&it| it >= next_column).min() {
@@ -272,6 +272,10 @@ impl Section {
         }
         Ok(())
     }
+}
+
+fn age(layout: &Layout, base: Option<u64>, frame: u64) -> u64 {
+    base.map_or(0, |base| (frame - base) * layout.interval)
 }
 
 /// The order that suits the gaps between `count` slots scattered over `span`.

@@ -29,7 +29,7 @@ pub(super) struct Block {
 impl History {
     pub(super) fn new(info: &'static SchemaInfo<'static>) -> Self {
         Self {
-            layout: Layout::new(info),
+            layout: Layout::new(info, 1),
             table: BlockTable::new(),
             floor: 0,
             memory_bytes: 0,

@@ -40,9 +40,9 @@ pub(super) struct Baseline {
 }
 
 impl Journal {
-    pub(super) fn new(info: &'static SchemaInfo<'static>) -> Self {
+    pub(super) fn new(info: &'static SchemaInfo<'static>, interval: u64) -> Self {
         Self {
-            layout: Layout::new(info),
+            layout: Layout::new(info, interval),
             table: BlockTable::new(),
             floor: 0,
             usage: Usage::default(),

@@ -20,6 +20,8 @@ pub(super) struct Layout {
     column_bits: u32,
     /// The most frames that a baseline for differences may lie in the past.
     pub(super) baseline_age_max: u64,
+    /// How many frames on the wire each of this end's is. It is 1 on a client.
+    pub(super) interval: u64,
     /// Whether clients may get different state, so that chunks list cells in place of pages.
     pub(super) has_secrets: bool,
 }
@@ -46,7 +48,7 @@ pub struct ComponentTraffic {
 }
 
 impl Layout {
-    pub(super) fn new(info: &'static SchemaInfo<'static>) -> Self {
+    pub(super) fn new(info: &'static SchemaInfo<'static>, interval: u64) -> Self {
         let generation = 0..size_of::<u32>();
         let mut columns = vec![Column {
             name: "Entity",
@@ -77,7 +79,8 @@ impl Layout {
             column_bits: columns.len().next_power_of_two().ilog2(),
             columns,
             column_of,
-            baseline_age_max: u64::from(info.tick_rate).max(64),
+            baseline_age_max: u64::from(info.tick_rate).max(64) / interval,
+            interval,
             has_secrets: info.has_secrets(),
         }
     }
@@ -185,7 +188,7 @@ impl Cell {
 
 /// A cell as one number, which sorts by slot and then by column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key(u64);
+pub(super) struct Key(pub(super) u64);
 
 const KEY_COLUMN_BITS: u32 = u16::BITS;
 

@@ -6,19 +6,30 @@
 use super::chunk::{Fact, Section};
 use super::journal::Journal;
 use super::layout::Key;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// Facts in order, and the frame whose values are their bases.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default)]
 pub(super) struct List {
     pub(super) base: Option<u64>,
     pub(super) facts: Vec<(Key, Fact)>,
 }
 
+impl List {
+    /// Two lists seldom have the same, and then only one of them is cached.
+    fn digest(&self) -> u64 {
+        let mix =
+            |digest: u64, (key, _): &(Key, Fact)| digest.wrapping_mul(65_599).wrapping_add(key.0);
+        self.facts.iter().fold(0, mix)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct ListCache {
-    chunks: BTreeMap<List, Chunk>,
+    /// By a list's base and digest: where `facts` has its facts, and its chunk.
+    chunks: HashMap<(Option<u64>, u64), (Range<usize>, Chunk)>,
+    facts: Vec<(Key, Fact)>,
     bytes: Vec<u8>,
     /// The column and bits of each encoded section.
     sections: Vec<(usize, usize)>,
@@ -43,7 +54,10 @@ impl ListCache {
     }
 
     pub(super) fn find(&mut self, journal: &Journal, list: &List, frame: u64) -> Chunk {
-        if let Some(chunk) = self.chunks.get(list) {
+        let name = (list.base, list.digest());
+        if let Some((facts, chunk)) = self.chunks.get(&name)
+            && self.facts[facts.clone()] == list.facts
+        {
             return chunk.clone();
         }
         let starts = (self.bytes.len(), self.sections.len());
@@ -59,7 +73,9 @@ impl ListCache {
             bytes: starts.0..self.bytes.len(),
             sections: starts.1..self.sections.len(),
         };
-        self.chunks.insert(list.clone(), chunk.clone());
+        let facts = self.facts.len()..self.facts.len() + list.facts.len();
+        self.facts.extend_from_slice(&list.facts);
+        self.chunks.insert(name, (facts, chunk.clone()));
         chunk
     }
 
@@ -73,6 +89,7 @@ impl ListCache {
 
     pub(super) fn clear(&mut self) {
         self.chunks.clear();
+        self.facts.clear();
         self.bytes.clear();
         self.sections.clear();
     }

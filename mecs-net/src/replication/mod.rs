@@ -14,6 +14,9 @@
 //! on its way. The [`Replica`] applies the facts to a world, and each
 //! [`mirror`] to another.
 //!
+//! A server may record only every so many frames. It then counts only those, here and in the modules
+//! below, and multiplies each number of frames as it writes it.
+//!
 //! In a schema with secrets, clients get different facts. Each one's [`interest`] picks out those that
 //! it may have, and its [`cell_progress`] gathers them into chunks, which equal lists still share.
 
@@ -45,6 +48,7 @@ pub use publisher::Publisher;
 pub(crate) use replica::MirrorId;
 pub use replica::{HashCheck, Replica, StateError};
 pub use subscription::Subscription;
+pub(crate) use subscription::send_interval_max;
 
 /// The room that [`Subscription::write`] needs to make progress whatever the next chunk is.
 pub const PAYLOAD_BYTES_MIN: usize = payload::HEADER_BYTES_MAX + chunk_cache::CHUNK_BYTES_MAX;

@@ -4,6 +4,7 @@
 //! that state, kept up to date one cell at a time. A slot's entity cell is present exactly while
 //! the slot has a replicated component that is not for its owner alone.
 
+use super::cell_progress::Scratch;
 use super::changed_cells::{CellChange, ChangedCells};
 use super::chunk_cache::ChunkCache;
 use super::history::FRAME_LIMIT;
@@ -23,6 +24,8 @@ pub struct Publisher {
     pub(super) journal: Journal,
     pub(super) chunks: ChunkCache,
     pub(super) frame: u64,
+    /// How many frames have gone unrecorded since.
+    passed: u64,
     pub(super) has_captured: bool,
     pub(super) tick: u64,
     pub(super) hash: u64,
@@ -33,6 +36,7 @@ pub struct Publisher {
     /// In a schema with secrets, these two take the place of those.
     pub(super) changed_cells: ChangedCells,
     pub(super) lists: ListCache,
+    pub(super) scratch: Scratch,
     pub(super) changes: ChangeFeed,
     /// Entities that gained or lost a component in this frame.
     reshaped: Vec<Cell>,
@@ -49,13 +53,24 @@ struct PageLog {
 impl Publisher {
     /// For a world whose `now()` is `tick`. Frames go on from there, so they usually equal ticks.
     pub fn new(info: &'static SchemaInfo<'static>, tick: u64) -> Self {
-        let journal = Journal::new(info);
+        Self::with_interval(info, tick, 1)
+    }
+
+    /// As `new`, to record only the frames that are multiples of `interval`.
+    pub(crate) fn with_interval(
+        info: &'static SchemaInfo<'static>,
+        tick: u64,
+        interval: u64,
+    ) -> Self {
+        let (journal, frame) = (Journal::new(info, interval), tick % (FRAME_LIMIT / 2));
         Self {
             chunks: ChunkCache::new(&journal),
             lists: ListCache::new(&journal),
             changed_cells: ChangedCells::default(),
+            scratch: Scratch::default(),
             journal,
-            frame: tick % (FRAME_LIMIT / 2),
+            frame: frame / interval,
+            passed: frame % interval,
             has_captured: false,
             tick,
             hash: 0,
@@ -67,9 +82,25 @@ impl Publisher {
         }
     }
 
-    /// The latest frame.
+    /// The latest frame as clients number it, whether it was recorded or not.
     pub fn frame(&self) -> u64 {
-        self.frame
+        self.frame * self.interval() + self.passed
+    }
+
+    /// Every so many frames is recorded.
+    pub(crate) fn interval(&self) -> u64 {
+        self.journal.layout.interval
+    }
+
+    /// Whether the next frame is one of those.
+    pub(crate) fn is_capture_due(&self) -> bool {
+        self.passed + 1 == self.interval()
+    }
+
+    /// Takes the place of `capture` while none is due.
+    pub(crate) fn pass(&mut self, world: &mut Leader<'_>, send: impl FnMut(Outgoing<'_>)) {
+        self.passed += 1;
+        world.drain_messages(&mut self.changes, send);
     }
 
     /// Records the next frame, and passes on the messages sent since the last. Every client has
@@ -84,12 +115,13 @@ impl Publisher {
         let wanted = covered.saturating_sub(KEY_INTERVAL - 1);
         self.journal
             .end_frame(self.frame, wanted.clamp(oldest, self.frame));
-        self.frame += 1;
+        (self.frame, self.passed) = (self.frame + 1, 0);
         self.has_captured = true;
         self.tick = world.reader().now();
         self.chunks.clear();
         self.changed_pages.clear();
         self.lists.clear();
+        self.scratch.end_frame();
         self.changed_cells.clear();
         let mut changes = std::mem::take(&mut self.changes);
         world.drain(&mut changes, |change| match change {

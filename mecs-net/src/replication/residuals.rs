@@ -71,7 +71,7 @@ impl Rows {
         let mut cost_bits = 0;
         for scalar in &column.scalars {
             let width = scalar.len() as u32 * 8;
-            let (mut lengths, mut previous) = ([0_u32; 65], 0);
+            let (mut lengths, mut previous, mut all) = ([0_u32; 65], 0, 0);
             let rows = self.has_base.iter().enumerate();
             self.residuals.extend(rows.map(|(row, &has_base)| {
                 let at = row * self.size + scalar.start;
@@ -83,10 +83,11 @@ impl Rows {
                 previous = load(&self.values, at);
                 let residual = fold_sign(previous.wrapping_sub(predicted), width);
                 lengths[bit_length(residual) as usize] += 1;
+                all |= residual;
                 residual
             }));
-            let lengths = &lengths[..=width as usize];
-            let order = (lengths[0] as usize != count).then(|| best_order(lengths, count as u32));
+            let lengths = &lengths[..=bit_length(all) as usize];
+            let order = (all != 0).then(|| best_order(lengths, count as u32));
             cost_bits += order.map_or(1, |order| {
                 let costs = (0..)
                     .zip(lengths)

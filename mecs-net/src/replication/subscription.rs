@@ -10,6 +10,11 @@ use mecs_runtime::primitives::Entity;
 /// How often a second a client hears of a world at rest, to keep its clock.
 const IDLE_PAYLOAD_RATE: u32 = 10;
 
+/// The most ticks from one recorded frame to the next. A client's clock and history allow for this.
+pub(crate) fn send_interval_max(tick_rate: u32) -> u64 {
+    (tick_rate / IDLE_PAYLOAD_RATE).max(1).into()
+}
+
 /// One client's progress.
 pub struct Subscription {
     progress: Progress,
@@ -39,7 +44,7 @@ impl Subscription {
     }
 
     /// Takes note of a new frame. Call it after every capture, before the world changes again.
-    pub fn advance(&mut self, publisher: &Publisher, world: Reader<'_>) {
+    pub fn advance(&mut self, publisher: &mut Publisher, world: Reader<'_>) {
         if let Progress::Cells(cells) = &mut self.progress {
             cells.follow(publisher, world);
         }
@@ -62,6 +67,11 @@ impl Subscription {
         }
     }
 
+    /// Whether that is the last one recorded.
+    pub(crate) fn has_latest(&self, publisher: &Publisher) -> bool {
+        self.covered() == publisher.frame
+    }
+
     /// Whether it has a frame to send.
     pub(crate) fn has_begun(&self, publisher: &Publisher) -> bool {
         match &self.progress {
@@ -79,7 +89,8 @@ impl Subscription {
     }
 
     pub(crate) fn is_due(&self, publisher: &Publisher) -> bool {
-        let idle_interval = publisher.tick_rate.div_ceil(IDLE_PAYLOAD_RATE).into();
+        let idle_interval =
+            u64::from(publisher.tick_rate.div_ceil(IDLE_PAYLOAD_RATE)) / publisher.interval();
         let has_work = match &self.progress {
             Progress::Pages(pages) => pages.has_work(),
             Progress::Cells(cells) => cells.has_work(),
@@ -103,10 +114,10 @@ impl Subscription {
             return false;
         }
         let head = PayloadHeader {
-            frame: publisher.frame,
+            frame: publisher.frame * publisher.interval(),
             number: self.next_number,
             tick: publisher.tick,
-            covered: self.covered(),
+            covered: self.covered() * publisher.interval(),
         };
         self.next_number += 1;
         out.clear();

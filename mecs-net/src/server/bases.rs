@@ -1,4 +1,4 @@
-//! The bases of one client that predicts: its own entities after each tick, ahead of all other state.
+//! The bases of one client that predicts: its own entities after each tick that is sent, ahead of all other state.
 
 use crate::protocol::{BaseHeader, SNAPSHOT_BYTES_MAX, window_frames};
 use crate::ring::Ring;

@@ -1,11 +1,10 @@
 //! A world with its clients.
 
 use super::raw::RawMatch;
-use super::seats::Seat;
 use super::tick_timer::TickTimer;
 use super::{ClientInfo, JoinRequest};
 use crate::link::Link;
-use crate::replication::ComponentTraffic;
+use crate::replication::{ComponentTraffic, Publisher, send_interval_max};
 use crate::transport::Time;
 use mecs_runtime::delta::Leader;
 use mecs_runtime::primitives::PlayerId;
@@ -115,6 +114,27 @@ impl<S: Simulation> Match<S> {
         self
     }
 
+    /// Sends clients state and messages this many times a second, in place of after every tick. That
+    /// saves time and bandwidth, and clients draw a little further in the past.
+    ///
+    /// The rate is at least 10, and is raised to fall on every so many ticks: at 60 ticks a second,
+    /// 25 becomes 30.
+    ///
+    /// # Panics
+    /// If the match has begun.
+    #[must_use]
+    pub fn send_rate(mut self, per_second: u32) -> Self {
+        assert!(
+            self.timer.ticks_run == 0 && self.raw.sessions.is_empty(),
+            "set `send_rate` before the match begins"
+        );
+        let info = self.world.info();
+        let interval = u64::from(info.tick_rate / per_second.max(1));
+        let interval = interval.clamp(1, send_interval_max(info.tick_rate));
+        self.raw.publisher = Publisher::with_interval(info, self.world.now().get(), interval);
+        self
+    }
+
     /// Sets how long a seat is held after its connection is lost: 30 seconds by default.
     #[must_use]
     pub fn reconnect_grace(mut self, grace: Duration) -> Self {
@@ -142,7 +162,7 @@ impl<S: Simulation> Match<S> {
         &self.world
     }
 
-    /// The world, to edit. Clients see the edits, and new content, with the next tick.
+    /// The world, to edit. Clients see the edits, and new content, with the next tick that is sent.
     ///
     /// It may be replaced by a new world or an earlier save. Clients stay connected as the players
     /// that they were: its systems receive `PlayerJoined` for each one that it lacks, and
@@ -196,13 +216,7 @@ impl<S: Simulation> Match<S> {
 
     /// Disconnects a player, who then leaves the world. Returns whether it had a seat.
     pub fn kick(&mut self, player: PlayerId, reason: &str) -> bool {
-        let RawMatch {
-            sessions, seats, ..
-        } = &mut self.raw;
-        for session in sessions.iter_mut().filter(|s| s.player == Some(player)) {
-            session.connection.close(reason);
-        }
-        seats.by_player.get_mut(&player).map(Seat::revoke).is_some()
+        self.raw.kick(player, reason)
     }
 
     /// Its totals so far.
@@ -279,7 +293,7 @@ impl<S: Simulation> Match<S> {
             if self.status != MatchStatus::Running {
                 return;
             }
-            self.raw.publish(&mut Leader::new(&mut self.world));
+            self.raw.after_tick(&mut Leader::new(&mut self.world));
         }
     }
 

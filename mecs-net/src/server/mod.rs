@@ -8,6 +8,7 @@ mod bases;
 mod game;
 mod held;
 mod inputs;
+mod outbox;
 mod raw;
 mod router;
 mod seats;

@@ -2,12 +2,13 @@
 //!
 //! A session is one connection, and a seat is one player. At most one session holds a seat, and a
 //! session that has been replaced keeps its `player` only until its connection has closed. Each
-//! tick takes inputs from the seats (`before_tick`), and is then recorded as one frame and one list
-//! of messages that all sessions share (`publish`).
+//! tick takes inputs from the seats (`before_tick`), and each that is sent is then recorded as one frame
+//! and one list of messages that all sessions share (`publish`).
 
 use super::JoinRequest;
-use super::seats::{Holder, Seats};
-use super::session::{ClientContent, EncodedMessage, Formats, Session, TickMessages};
+use super::outbox::Outbox;
+use super::seats::{Holder, Seat, Seats};
+use super::session::{ClientContent, Formats, Session};
 use crate::link::Link;
 use crate::protocol::{
     Bundle, Columns, Hello, InputLayout, Listing, MessageCodec, SeatToken, Snapshot, Welcome,
@@ -15,7 +16,7 @@ use crate::protocol::{
 };
 use crate::replication::Publisher;
 use crate::transport::{Datagram, Role, Time};
-use mecs_runtime::delta::{Leader, Outgoing, Reader};
+use mecs_runtime::delta::{Leader, Reader};
 use mecs_runtime::primitives::{Entity, PlayerId};
 use mecs_runtime::reflect::Recipient;
 use std::time::Duration;
@@ -27,8 +28,7 @@ pub(super) struct RawMatch {
     pub(super) publisher: Publisher,
     bundle: Bundle,
     formats: Formats,
-    events: MessageCodec,
-    outgoing: TickMessages,
+    outbox: Outbox,
     arrivals: Vec<(Time, Datagram)>,
     scratch: [Vec<u8>; 2],
     owned: Vec<(PlayerId, Entity)>,
@@ -64,8 +64,7 @@ impl RawMatch {
                 held: InputLayout::new(info),
                 columns: Columns::new(info),
             },
-            events: MessageCodec::new(info, Recipient::Clients),
-            outgoing: TickMessages::default(),
+            outbox: Outbox::new(info),
             arrivals: Vec::new(),
             scratch: Default::default(),
             owned: Vec::new(),
@@ -79,7 +78,7 @@ impl RawMatch {
             Err(reason) => return join.refuse(&reason, link),
         };
         self.follow_content(world);
-        let info = self.events.info();
+        let (info, send_interval) = (self.formats.columns.info, self.publisher.interval());
         let schema_differs = hello.fingerprint != info.fingerprint;
         let (mut answer, mut player) = (Vec::new(), None);
         if !(schema_differs || hello.is_pinned && hello.content_hash != self.bundle.hash) {
@@ -90,6 +89,7 @@ impl RawMatch {
             let welcome = Welcome {
                 seat: player.map(|player| (player, self.take_seat(player, &join))),
                 inputs_per_tick_max: self.limits.inputs_per_tick_max,
+                send_interval,
             };
             answer = welcome.to_bytes();
         }
@@ -111,6 +111,11 @@ impl RawMatch {
             is_states_turn: false,
             corrections: 0,
         };
+        if send_interval > 1 {
+            // Acks go with the state, even if that is half a tick late.
+            let seconds = (send_interval as f64 + 0.5) / f64::from(info.tick_rate);
+            (session.connection).set_ack_interval(Duration::from_secs_f64(seconds));
+        }
         if schema_differs {
             let listing = Listing::of_schema(info);
             session.report_mismatch(to_client::SCHEMA_DIFFERS, &listing, "the schema differs");
@@ -200,47 +205,49 @@ impl RawMatch {
         }
     }
 
-    /// Records a frame, and queues its messages.
+    /// Publishes, if this is a tick to send. The messages of any other wait for the next that is.
+    pub(super) fn after_tick(&mut self, world: &mut Leader<'_>) {
+        if self.publisher.is_capture_due() {
+            return self.publish(world);
+        }
+        (self.publisher).pass(world, |message| self.outbox.push(message));
+        self.end_messages(world);
+    }
+
+    /// Records a frame, and queues the messages since the last.
     pub(super) fn publish(&mut self, world: &mut Leader<'_>) {
         self.follow_content(world);
-        let TickMessages { bytes, messages } = &mut self.outgoing;
-        bytes.clear();
-        messages.clear();
         let subscriptions = self.sessions.iter().filter_map(|s| s.subscription.as_ref());
         let covered = subscriptions
             .map(|subscription| subscription.covered())
             .min();
         let covered = covered.unwrap_or(u64::MAX);
-        self.publisher.capture(world, covered, |message| {
-            let Outgoing {
-                id,
-                recipient,
-                predictor,
-                bytes: value,
-            } = message;
-            let start = bytes.len();
-            self.events.write(id, value, bytes);
-            let info = self.events.info();
-            let offset = info[id]
-                .target_offset
-                .filter(|_| !info.visibility.is_empty());
-            let target = offset.map(|offset| &value[offset as usize..][..size_of::<Entity>()]);
-            messages.push(EncodedMessage {
-                recipient,
-                predictor,
-                target: target.map(mecs_runtime::bytemuck::pod_read_unaligned),
-                is_reliable: info[id].reliable,
-                bytes: start..bytes.len(),
-            });
-        });
+        (self.publisher).capture(world, covered, |message| self.outbox.push(message));
+        self.end_messages(world);
         for session in &mut self.sessions {
             session.sync_content(&self.bundle, &self.publisher);
             if let Some(subscription) = &mut session.subscription {
-                subscription.advance(&self.publisher, world.reader());
+                subscription.advance(&mut self.publisher, world.reader());
             }
-            session.send_messages(&self.outgoing, &self.publisher, &mut self.scratch[0]);
+            session.send_messages(&self.outbox, &self.publisher, &mut self.scratch[0]);
         }
+        self.outbox.clear();
         self.publish_bases(world.reader());
+    }
+
+    fn end_messages(&mut self, world: &mut Leader<'_>) {
+        let viewers = self.sessions.iter().map(Session::viewer);
+        self.outbox.end_tick(&self.publisher, world, viewers);
+    }
+
+    pub(super) fn kick(&mut self, player: PlayerId, reason: &str) -> bool {
+        let sessions = self.sessions.iter_mut();
+        for session in sessions.filter(|s| s.player == Some(player)) {
+            session.send_messages(&self.outbox, &self.publisher, &mut self.scratch[0]);
+            session.connection.close(reason);
+        }
+        let seat = self.seats.by_player.get_mut(&player);
+        seat.map(Seat::revoke).is_some()
     }
 
     fn publish_bases(&mut self, world: Reader<'_>) {
@@ -290,10 +297,10 @@ impl RawMatch {
             if let Some(subscription) = &mut session.subscription {
                 subscription.update_covered(&self.publisher);
             }
-            let covered = session.subscription.as_ref().map(|s| s.covered());
+            let subscription = session.subscription.as_ref();
             if is_too_late {
                 session.connection.abort(reason);
-            } else if covered == Some(self.publisher.frame()) {
+            } else if subscription.is_some_and(|it| it.has_latest(&self.publisher)) {
                 session.connection.close(reason);
             }
         }

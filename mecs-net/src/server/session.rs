@@ -5,6 +5,7 @@
 //! the connection is closed.
 
 use super::bases::BaseSender;
+use super::outbox::{EncodedMessage, Outbox};
 use super::router::Inbox;
 use super::seats::{Holder, Seats};
 use crate::link::Link;
@@ -20,9 +21,8 @@ use crate::transport::{
 };
 use crate::varint::put_varint;
 use mecs_runtime::delta::Viewer;
-use mecs_runtime::primitives::{Entity, PlayerId};
+use mecs_runtime::primitives::PlayerId;
 use std::net::SocketAddr;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// A client is sent one part of a large bundle at a time, so this is all that it adds to the server.
@@ -87,23 +87,6 @@ pub(super) struct ClientContent {
     pub(super) is_loading: bool,
     /// A bundle that goes in parts, and where its next part starts.
     pub(super) unsent: Option<(Arc<[u8]>, usize)>,
-}
-
-/// One tick's messages to clients, encoded once for all.
-#[derive(Default)]
-pub(super) struct TickMessages {
-    pub(super) bytes: Vec<u8>,
-    pub(super) messages: Vec<EncodedMessage>,
-}
-
-pub(super) struct EncodedMessage {
-    pub(super) recipient: Option<PlayerId>,
-    /// The player whose client sends a copy to itself.
-    pub(super) predictor: Option<PlayerId>,
-    /// The entity that a client must have seen, if the schema can hide one.
-    pub(super) target: Option<Entity>,
-    pub(super) is_reliable: bool,
-    pub(super) bytes: Range<usize>,
 }
 
 impl Session {
@@ -231,7 +214,7 @@ impl Session {
         } else if self.content.hash == bundle.hash {
             let viewer = match self.sees_all {
                 true => Viewer::of_everything(),
-                false => Viewer::of(self.player.unwrap_or(PlayerId::NONE)),
+                false => Viewer::of(self.viewer()),
             };
             self.subscription
                 .get_or_insert_with(|| Subscription::new(publisher, viewer));
@@ -261,51 +244,58 @@ impl Session {
         self.content.unsent = (!is_last).then_some((message, end));
     }
 
+    /// Whose sight it has, unless it sees all.
+    pub(super) fn viewer(&self) -> PlayerId {
+        self.player.unwrap_or(PlayerId::NONE)
+    }
+
     pub(super) fn send_messages(
         &mut self,
-        outgoing: &TickMessages,
+        outbox: &Outbox,
         publisher: &Publisher,
         batch: &mut Vec<u8>,
     ) {
-        if outgoing.messages.is_empty() {
+        if outbox.messages.is_empty() {
             return;
         }
         let (player, sees_all, subscription) =
             (self.player, self.sees_all, self.subscription.take());
+        let viewer = self.viewer();
         let is_for_client = |message: &&EncodedMessage| match (message.recipient, message.target) {
             (Some(_), _) => message.recipient == player,
             (None, Some(target)) => {
                 sees_all
-                    || subscription
-                        .as_ref()
-                        .is_some_and(|it| it.saw(publisher, target))
+                    || subscription.as_ref().is_some_and(|it| {
+                        (outbox.is_witness(message, viewer))
+                            .unwrap_or_else(|| it.saw(publisher, target))
+                    })
             }
             (None, None) => true,
         };
         for (is_reliable, bytes_max) in [(true, BATCH_BYTES_MAX), (false, PAYLOAD_BYTES_MAX)] {
-            let mut messages = (outgoing.messages.iter())
+            let mut messages = (outbox.messages.iter())
                 .filter(|message| message.is_reliable == is_reliable)
                 .filter(is_for_client)
                 .peekable();
-            while messages.peek().is_some() {
+            while let Some(frame) = messages.peek().map(|it| it.frame) {
                 batch.clear();
                 if self.wants_frames {
                     batch.push(to_client::TIMED_MESSAGES);
-                    put_varint(batch, publisher.frame());
+                    put_varint(batch, frame);
                 } else {
                     batch.push(to_client::MESSAGES);
                 }
                 let mut has_secret = false;
-                while let Some(message) =
-                    messages.next_if(|next| batch.len() + next.bytes.len() < bytes_max)
-                {
+                while let Some(message) = messages.next_if(|next| {
+                    next.frame == frame && batch.len() + next.bytes.len() < bytes_max
+                }) {
                     let is_predicted = self.bases.is_some() && message.predictor == player;
                     let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
                     batch.push(
                         flag(message.recipient.is_some(), message_flags::PRIVATE)
                             | flag(is_predicted, message_flags::PREDICTED),
                     );
-                    batch.extend_from_slice(&outgoing.bytes[message.bytes.clone()]);
+                    batch.extend_from_slice(&outbox.bytes[message.bytes.clone()]);
                     has_secret |= message.recipient.is_some() || message.target.is_some();
                 }
                 if is_reliable && has_secret {

@@ -2,8 +2,9 @@
 
 use super::viewer::SightChanges;
 use super::{Held, Reader};
-use crate::primitives::{BitSet, PlayerId};
-use crate::reflect::{ComponentId, InvalidBytes, MessageId};
+use crate::feed::Feed;
+use crate::primitives::{BitSet, Entity, PlayerId};
+use crate::reflect::{ComponentId, InvalidBytes, MessageId, SchemaInfo};
 use crate::world::{RawWorld, World};
 use std::sync::Arc;
 
@@ -93,19 +94,22 @@ impl<'w> Leader<'w> {
             }
             touched.clear();
         }
-        for ((id, _), backlog) in info.messages().zip(&mut feed.messages) {
-            let queue = &backlog.queue;
-            for (index, &recipient) in queue.recipients().iter().enumerate() {
-                report(Change::Sent(Outgoing {
-                    id,
-                    recipient,
-                    predictor: queue.predictor(index),
-                    bytes: queue.message(index),
-                }));
-            }
-            backlog.clear();
-        }
+        report_messages(info, feed, |message| report(Change::Sent(message)));
         world.feeds = feeds;
+    }
+
+    /// As [`drain`](Self::drain), but what was touched is left for later.
+    pub fn drain_messages(&mut self, changes: &mut ChangeFeed, report: impl FnMut(Outgoing<'_>)) {
+        let world = &mut *self.0;
+        world.show();
+        let feed = world.feeds.feed_of(&mut changes.token, world.info);
+        report_messages(world.info, feed, report);
+    }
+
+    /// As [`World::sees`], after either kind of drain.
+    pub fn sees(&mut self, player: PlayerId, entity: Entity) -> bool {
+        self.0.refresh_sight();
+        self.0.sight.sees(&self.0.store, player, entity)
     }
 
     /// As [`World::input`].
@@ -186,5 +190,20 @@ impl<'w> Leader<'w> {
             self.0.report_jump();
         }
         true
+    }
+}
+
+fn report_messages(info: &SchemaInfo<'_>, feed: &mut Feed, mut report: impl FnMut(Outgoing<'_>)) {
+    for ((id, _), backlog) in info.messages().zip(&mut feed.messages) {
+        let queue = &backlog.queue;
+        for (index, &recipient) in queue.recipients().iter().enumerate() {
+            report(Outgoing {
+                id,
+                recipient,
+                predictor: queue.predictor(index),
+                bytes: queue.message(index),
+            });
+        }
+        backlog.clear();
     }
 }

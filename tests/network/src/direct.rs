@@ -68,7 +68,7 @@ impl<S: Simulation, C: Schema> Direct<S, C> {
         let covered = self.subscription.covered();
         (self.publisher).capture(&mut Leader::new(&mut self.world), covered, |_| {});
         self.subscription
-            .advance(&self.publisher, Reader::new(&self.world));
+            .advance(&mut self.publisher, Reader::new(&self.world));
         let payloads = std::iter::from_fn(|| {
             self.sent_count += 1;
             let (tag, mut bytes) = (self.sent_count, Vec::new());

@@ -197,6 +197,11 @@ impl Connection {
         self.send_stream.push(message, false)
     }
 
+    /// Lets an ack wait for a datagram that has more to carry, until this long after the last one.
+    pub(crate) fn set_ack_interval(&mut self, interval: Duration) {
+        self.window.ack_interval = interval;
+    }
+
     /// Queues a message to be sent once. If 512 are waiting, the oldest is dropped.
     pub fn send_unreliable(&mut self, message: &[u8]) -> Result<(), SendError> {
         self.check_open()?;

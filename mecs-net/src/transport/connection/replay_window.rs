@@ -14,7 +14,7 @@ const ACK_REPEATS: usize = 8;
 /// An ack reaches at least this far back.
 const ACK_SPAN_MIN: u64 = 32;
 const ACK_RUN_BYTES_MAX: usize = 1024;
-/// The least time between an ack and one that needs a datagram of its own.
+/// The least time between an ack and one that needs a datagram of its own, by default.
 const ACK_INTERVAL: Duration = Duration::from_millis(4);
 
 pub(super) struct ReplayWindow {
@@ -26,6 +26,7 @@ pub(super) struct ReplayWindow {
     oldest_unreported: [u64; ACK_REPEATS],
     ack_is_wanted: bool,
     acked_at: Time,
+    pub ack_interval: Duration,
     pub loss: f32,
 }
 
@@ -38,6 +39,7 @@ impl ReplayWindow {
             oldest_unreported: [u64::MAX; ACK_REPEATS],
             ack_is_wanted: false,
             acked_at: Time::default(),
+            ack_interval: ACK_INTERVAL,
             loss: 0.0,
         }
     }
@@ -69,7 +71,7 @@ impl ReplayWindow {
     /// When an ack should go even with nothing else to send.
     pub fn ack_deadline(&self) -> Time {
         if self.ack_is_wanted {
-            self.acked_at + ACK_INTERVAL
+            self.acked_at + self.ack_interval
         } else {
             Time::NEVER
         }

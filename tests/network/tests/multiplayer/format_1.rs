@@ -71,7 +71,7 @@ fn the_format_is_pinned() {
         world.insert(unit, Health::new(health, 100));
         world.tick();
         publisher.capture(&mut Leader::new(&mut world), subscription.covered(), |_| {});
-        subscription.advance(&publisher, Reader::new(&world));
+        subscription.advance(&mut publisher, Reader::new(&world));
         let mut bytes = Vec::new();
         subscription.write(&mut publisher, &mut bytes, PAYLOAD_BYTES_MAX, tag);
         subscription.answer(tag, true);

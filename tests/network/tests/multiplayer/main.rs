@@ -14,6 +14,7 @@ mod secrets;
 mod secrets_simulation;
 #[path = "../../../../mecs-net/tests/net/seeds.rs"]
 mod seeds;
+mod send_rate;
 mod simulation;
 mod stalls;
 mod state;

@@ -35,6 +35,11 @@ pub fn bad_path(random: &mut fastrand::Rng) -> (Conditions, Config) {
     (conditions, config)
 }
 
+/// Half of all seeds send after every tick.
+pub fn any_send_rate(seed: u64) -> u32 {
+    [60, 20, 60, 10, 60, 30, 60, 12][seed as usize % 8]
+}
+
 pub struct Network {
     pub server: Server<Field>,
     pub link: Arc<LocalLink>,

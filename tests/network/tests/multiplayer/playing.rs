@@ -12,18 +12,18 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-fn distant() -> Conditions {
+pub fn distant() -> Conditions {
     Conditions::default()
         .latency(milliseconds(50))
         .jitter(milliseconds(10))
 }
 
-fn say(number: u32) -> Say {
+pub fn say(number: u32) -> Say {
     Say::new(number, false, Str::default())
 }
 
 /// A world with one entity, whose `x` grows by 1 a tick.
-fn with_runner() -> (World, Entity) {
+pub fn with_runner() -> (World, Entity) {
     let mut world = World::new(0);
     let runner = world.spawn(field::Mover {
         velocity: field::Velocity::new(Vec3::X * 60.0),
@@ -32,7 +32,7 @@ fn with_runner() -> (World, Entity) {
     (world, runner)
 }
 
-fn drawn_x(network: &Network, runner: Entity) -> f32 {
+pub fn drawn_x(network: &Network, runner: Entity) -> f32 {
     let client = &network.guests[0].client;
     client
         .interpolate(runner, |position: &Position| position.value.x)

@@ -51,8 +51,8 @@ impl Table {
     }
 
     /// With Ann and Bob.
-    fn for_two(world: World) -> Self {
-        let mut table = Self::new(world);
+    pub fn for_two(game: impl Into<Match<Schema>>) -> Self {
+        let mut table = Self::new(game);
         (0..2).for_each(|_| table.join(Join::default()));
         table
     }
@@ -144,7 +144,7 @@ impl Table {
     }
 }
 
-fn ghost(by: Teams) -> Ghost {
+pub fn ghost(by: Teams) -> Ghost {
     Ghost {
         seen: Seen::new(by),
         health: Health::new(7, Entity::NONE),
@@ -152,7 +152,7 @@ fn ghost(by: Teams) -> Ghost {
 }
 
 /// Ann is red and Bob is blue.
-fn with_sides() -> (World, [Entity; 2]) {
+pub fn with_sides() -> (World, [Entity; 2]) {
     let mut world = World::new(0);
     let sides = [(ANN, Teams::RED), (BOB, Teams::BLUE)].map(|(player, teams)| {
         let side = world.spawn(());

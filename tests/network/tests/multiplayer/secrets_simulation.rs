@@ -1,6 +1,6 @@
 //! Two servers that differ only in what one client may not see, on the same bad networks.
 
-use crate::network::bad_path;
+use crate::network::{any_send_rate, bad_path};
 use crate::secrets::{ANN, Guest, Table, content};
 use crate::seeds::for_seeds;
 use fastrand::Rng;
@@ -108,6 +108,7 @@ fn play(seed: u64, scrambles: bool) -> String {
     let (hook, end) = (scrambler.clone(), Arc::new(Mutex::new(Tick::MAX)));
     let last_tick = end.clone();
     let game = Match::from(world)
+        .send_rate(any_send_rate(seed))
         .spectators_see_all(see_all)
         .after_tick(move |game| {
             if scrambles && game.world().now() < *last_tick.lock().unwrap() {

@@ -1,6 +1,6 @@
 //! A server and eight clients that come and go, on bad networks, while the world churns.
 
-use crate::network::{Network, Viewer, bad_path, milliseconds};
+use crate::network::{Network, Viewer, any_send_rate, bad_path, milliseconds};
 use crate::seeds::for_seeds;
 use fastrand::Rng;
 use mecs_net::link::Conditions;
@@ -45,11 +45,13 @@ impl Simulation {
         (0..60).for_each(|_| churn::edit(&mut world, &mut random));
         let sent = Arc::new(Mutex::new(Vec::new()));
         let log = sent.clone();
-        let game = Match::from(world).after_tick(move |game| {
-            let said = game.world().sent::<field::Said>().with_recipients();
-            let said = said.map(|(to, said)| (to, said.speaker, said.number, said.tick));
-            log.lock().unwrap().extend(said);
-        });
+        let game = Match::from(world)
+            .send_rate(any_send_rate(seed))
+            .after_tick(move |game| {
+                let said = game.world().sent::<field::Said>().with_recipients();
+                let said = said.map(|(to, said)| (to, said.speaker, said.number, said.tick));
+                log.lock().unwrap().extend(said);
+            });
         Self {
             network: Network::new(game),
             random,

@@ -247,3 +247,29 @@ fn a_client_of_types_alone_holds_input_and_does_not_predict() {
     assert!((12..24).contains(&frames), "{frames}");
     assert_eq!(client.predicted_tick(), None);
 }
+
+#[test]
+fn a_long_round_trip_costs_no_more_bytes_for_input() {
+    let [near, far] = [150, 500].map(|round_trip| {
+        let mut duel = Duel::at(round_trip);
+        let before = duel.me().client.statistics().connection.bytes_sent;
+        for frame in 0..120 {
+            duel.me().controls = walking(Vec2::from_angle(frame as f32));
+            duel.frame();
+        }
+        duel.me().assert_exact();
+        duel.me().client.statistics().connection.bytes_sent - before
+    });
+    assert!(far < near * 5 / 4, "{far} bytes, and {near} from nearby");
+}
+
+#[test]
+fn a_tap_that_an_outage_makes_late_still_fires_once() {
+    let mut duel = Duel::at(200);
+    duel.me().link.set_conditions(path(200).loss(1.0));
+    duel.tap(Buttons::FIRE);
+    duel.run_for(400);
+    duel.me().link.set_conditions(path(200));
+    duel.run_for(1000);
+    assert_eq!(duel.on_server::<Gun>().ammo, Gun::default().ammo - 1);
+}

@@ -190,3 +190,42 @@ fn a_rewind_has_the_hosts_edits_as_clients_saw_them_and_so_has_a_replay() {
         assert_eq!(replay.world().hash(), duel.world().hash());
     }
 }
+
+#[test]
+fn at_a_lower_send_rate_a_target_that_moves_straight_is_rewound_to_where_it_was_drawn() {
+    let mut duel = Duel::new(Match::from(World::new(7)).send_rate(20));
+    duel.join(path(100));
+    let target = runner(duel.world());
+    for shot in 0..6 {
+        duel.run_for(400 + 17 * shot);
+        let drawn = duel.me().drawn(target);
+        duel.me().controls.aim = drawn;
+        let shot = Controls::new(Vec2::ZERO, drawn, Buttons::ZAP);
+        duel.me().client.set_input(shot).unwrap();
+        duel.run_until(|duel| duel.world().sent::<Zapped>().len() > 0);
+        let zapped = *duel.world().sent::<Zapped>().next().unwrap();
+        assert!(
+            zapped.drawn.distance(drawn) < 1e-3,
+            "{zapped:?} for {drawn:?}"
+        );
+    }
+}
+
+#[test]
+fn the_send_rate_changes_no_hash_although_the_host_edits_after_each_tick() {
+    let hashes = [60, 10].map(|rate| {
+        let mut world = World::new(7);
+        let target = runner(&mut world);
+        let game = Match::from(world).send_rate(rate).after_tick(move |game| {
+            game.world_mut()
+                .get_mut::<Position>(target)
+                .unwrap()
+                .value
+                .y += 1.0;
+        });
+        let mut duel = Duel::new(game);
+        duel.run_for(1000);
+        duel.world().hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}

@@ -12,7 +12,7 @@ mod spawns;
 use crate::network::{TICK, milliseconds};
 use mecs_net::link::{Clock, Conditions, Link, LocalLink};
 use mecs_net::transport::{Entropy, ListenerConfig};
-use mecs_net::{Admission, Client, Correction, Join, Server};
+use mecs_net::{Admission, Client, Correction, Join, Match, Server};
 use mecs_network_tests::duel::*;
 use std::sync::Arc;
 use std::time::Duration;
@@ -65,11 +65,11 @@ struct Player {
 }
 
 impl Duel {
-    fn new(game: impl Into<mecs_net::Match<Schema>>) -> Self {
+    fn new(game: impl Into<Match<Schema>>) -> Self {
         Self::admitting(game, Admission::Open)
     }
 
-    fn admitting(game: impl Into<mecs_net::Match<Schema>>, admission: Admission) -> Self {
+    fn admitting(game: impl Into<Match<Schema>>, admission: Admission) -> Self {
         let link = Arc::new(LocalLink::server(Clock::manual()));
         let (mut entropy, config) = (
             Entropy::insecure_from_seed(1),

@@ -16,6 +16,10 @@ pub fn any_controls(random: &mut fastrand::Rng) -> Controls {
 
 #[test]
 fn undisturbed_players_are_never_corrected_whatever_they_do() {
+    [60, 20, 10].into_iter().for_each(play_undisturbed);
+}
+
+fn play_undisturbed(send_rate: u32) {
     let (mut world, mut random) = (World::new(7), fastrand::Rng::with_seed(1));
     for _ in 0..200 {
         let wall = world.spawn(());
@@ -25,7 +29,7 @@ fn undisturbed_players_are_never_corrected_whatever_they_do() {
             Position::new(Vec2::from_angle(random.f32() * 7.0) * (2.0 + random.f32() * 40.0)),
         );
     }
-    let mut duel = Duel::new(world);
+    let mut duel = Duel::new(Match::from(world).send_rate(send_rate));
     [0, 200, 300]
         .into_iter()
         .for_each(|round_trip| duel.join(path(round_trip)));

@@ -2,7 +2,7 @@
 
 use super::rollbacks::any_controls;
 use super::*;
-use crate::network::bad_path;
+use crate::network::{any_send_rate, bad_path};
 use crate::seeds::for_seeds;
 use mecs_network_tests::state;
 
@@ -92,7 +92,7 @@ fn interfere(world: &mut World, random: &mut fastrand::Rng) {
 fn after_the_faults_stop_each_scene_equals_the_servers_world_and_prediction_is_exact_again() {
     for_seeds(24, |seed| {
         let (mut duel, random) = (
-            Duel::new(World::new(seed)),
+            Duel::new(Match::from(World::new(seed)).send_rate(any_send_rate(seed))),
             &mut fastrand::Rng::with_seed(seed),
         );
         for _ in 0..300 {

@@ -9,6 +9,8 @@ use mecs_platform_client::instance::{Arrival, Desk, Game, GameError, Report};
 use mecs_platform_client::protocol::{Assignment, ScoreRule};
 
 const UNITS_PER_SIDE: u32 = 12;
+/// Enough for a game of orders, and a server then holds far more matches.
+const SEND_RATE: u32 = 20;
 /// How long the outcome is shown before the match ends.
 const OUTCOME_TICKS: u64 = 180;
 
@@ -61,7 +63,7 @@ impl Game for Managed {
         if stints(game.world()).next().is_none() {
             note_stints(&mut game, true);
         }
-        game
+        game.send_rate(SEND_RATE)
     }
 
     fn welcome(&mut self, game: &mut Match<Schema>, arrival: &Arrival<Schema>) {

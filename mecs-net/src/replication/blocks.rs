@@ -10,10 +10,36 @@ pub(super) const BLOCK_SLOTS: usize = 64;
 pub(super) const PAGE_BLOCKS: usize = PAGE_SLOTS / BLOCK_SLOTS;
 
 pub(super) struct BlockTable<B> {
-    /// For each page, the columns that have any blocks, in order of column.
-    pages: Vec<Vec<ColumnPage<B>>>,
+    pages: Vec<Page<B>>,
     /// The page that `next_page_mut` gave last.
     turn: usize,
+}
+
+struct Page<B> {
+    /// The columns that have any blocks, in order.
+    columns: Vec<ColumnPage<B>>,
+    /// By column, up to the last of those: how many of them come before it.
+    positions: Vec<u16>,
+}
+
+impl<B> Page<B> {
+    #[inline]
+    fn position(&self, column: usize) -> Option<usize> {
+        let position = usize::from(*self.positions.get(column)?);
+        (self.columns[position].column == column).then_some(position)
+    }
+
+    #[cold]
+    fn insert(&mut self, column: usize) -> usize {
+        let position = self.columns.partition_point(|it| it.column < column);
+        let blocks = Default::default();
+        self.columns.insert(position, ColumnPage { column, blocks });
+        self.positions.clear();
+        for (position, it) in self.columns.iter().enumerate() {
+            self.positions.resize(it.column + 1, position as u16);
+        }
+        position
+    }
 }
 
 /// The cells of one column in one page.
@@ -35,14 +61,13 @@ impl<B> BlockTable<B> {
     }
 
     pub(super) fn of_page(&self, page: usize) -> &[ColumnPage<B>] {
-        self.pages.get(page).map_or(&[], Vec::as_slice)
+        self.pages.get(page).map_or(&[], |page| &page.columns)
     }
 
     #[inline]
     pub(super) fn get(&self, page: usize, column: usize) -> Option<&ColumnPage<B>> {
-        let table = self.of_page(page);
-        let index = table.binary_search_by_key(&column, |column_page| column_page.column);
-        Some(&table[index.ok()?])
+        let page = self.pages.get(page)?;
+        Some(&page.columns[page.position(column)?])
     }
 
     #[inline]
@@ -53,21 +78,21 @@ impl<B> BlockTable<B> {
     #[inline]
     pub(super) fn block_or_insert(&mut self, cell: Cell, new: impl FnOnce() -> B) -> &mut B {
         if cell.page >= self.pages.len() {
-            self.pages.resize_with(cell.page + 1, Vec::new);
-        }
-        let table = &mut self.pages[cell.page];
-        let index = table
-            .binary_search_by_key(&cell.column, |column_page| column_page.column)
-            .unwrap_or_else(|index| {
-                let (column, blocks) = (cell.column, Default::default());
-                table.insert(index, ColumnPage { column, blocks });
-                index
+            self.pages.resize_with(cell.page + 1, || Page {
+                columns: Vec::new(),
+                positions: Vec::new(),
             });
-        table[index].blocks[cell.slot / BLOCK_SLOTS].get_or_insert_with(|| Box::new(new()))
+        }
+        let page = &mut self.pages[cell.page];
+        let position = page
+            .position(cell.column)
+            .unwrap_or_else(|| page.insert(cell.column));
+        page.columns[position].blocks[cell.slot / BLOCK_SLOTS]
+            .get_or_insert_with(|| Box::new(new()))
     }
 
     pub(super) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Box<B>> {
-        let table = self.pages.iter_mut().flatten();
+        let table = self.pages.iter_mut().flat_map(|page| &mut page.columns);
         table.flat_map(|column_page| column_page.blocks.iter_mut().flatten())
     }
 
@@ -75,7 +100,11 @@ impl<B> BlockTable<B> {
     /// spreads that work over many frames.
     pub(super) fn next_page_mut(&mut self) -> impl Iterator<Item = (usize, &mut Option<Box<B>>)> {
         self.turn = (self.turn + 1) % self.pages.len().max(1);
-        let table = self.pages.get_mut(self.turn).into_iter().flatten();
+        let table = self
+            .pages
+            .get_mut(self.turn)
+            .into_iter()
+            .flat_map(|page| &mut page.columns);
         table.flat_map(|ColumnPage { column, blocks }| {
             blocks.iter_mut().map(|block| (*column, block))
         })

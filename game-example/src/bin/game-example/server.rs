@@ -17,16 +17,27 @@ pub struct Options {
     /// Where to listen: `[::]:7777` serves every network, and port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777")]
     listen: String,
+    /// How many times a second to send the state, from 10 to 60
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = clap::value_parser!(u32).range(10..=60))]
+    send_rate: u32,
     #[command(flatten)]
     new: NewMatch,
 }
 
-pub fn run(Options { listen, new }: &Options, out: &mut impl Write) -> Result<(), Failure> {
+pub fn run(
+    Options {
+        listen,
+        send_rate,
+        new,
+    }: &Options,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
     let is_stopped = stop::on_signal()?;
     let (game, news) = host::open(
         new.world(MAX_TEAMS as u8, host::secret_seed())?,
         new.folder(),
     );
+    let game = game.send_rate(*send_rate);
     let (host, game) = Host::listen(listen.as_str(), Admission::Open, game)
         .map_err(|error| format!("cannot listen on {listen:?}: {error}"))?;
     writeln!(out, "Listening on {}", host.address())?;

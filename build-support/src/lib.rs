@@ -9,14 +9,14 @@
 //! of it that works under any name of the runtime's crate. Call [`compile`] once for each schema of
 //! the crate.
 
-mod csharp_file;
+mod client_file;
 mod outputs;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use mecs_codegen::rust::{self, Options};
-use mecs_codegen::{Diagnostic, Folder, Style, csharp};
+use mecs_codegen::{Diagnostic, Folder, Style, csharp, typescript};
 use outputs::Outputs;
 
 /// Compiles every `*.toml` under `folder`, for systems in `crate::systems`.
@@ -38,6 +38,7 @@ pub struct Builder {
     options: Result<Options, Diagnostic>,
     csharp_file: Option<PathBuf>,
     csharp_options: Result<csharp::Options, Diagnostic>,
+    typescript_file: Option<PathBuf>,
 }
 
 impl Builder {
@@ -48,6 +49,7 @@ impl Builder {
             options: Ok(Options::default()),
             csharp_file: None,
             csharp_options: Ok(csharp::Options::default()),
+            typescript_file: None,
         }
     }
 
@@ -86,6 +88,15 @@ impl Builder {
         }
     }
 
+    /// Also writes the schema's types as TypeScript to `file`, such as `"web/src/arena.g.ts"`, with the
+    /// same care as [`csharp`](Self::csharp).
+    pub fn typescript(self, file: impl AsRef<Path>) -> Self {
+        Self {
+            typescript_file: Some(file.as_ref().to_owned()),
+            ..self
+        }
+    }
+
     /// Generates the code, and has cargo run the script again when the folder changes.
     ///
     /// Warnings become cargo's. Errors are printed, and end the process with status 1.
@@ -115,10 +126,26 @@ impl Builder {
                 println!("cargo::warning={line}");
             }
         }
-        if let Some(file) = &self.csharp_file {
+        let mut write = |file: &Path, code: String, mark, option| {
             watch(file)?;
-            outputs.claim_csharp(file, &self.folder)?;
-            csharp_file::write(file, &csharp::generate(&schema, &csharp_options))?;
+            outputs.claim(file, &self.folder)?;
+            client_file::write(file, &code, mark, option)
+        };
+        if let Some(file) = &self.csharp_file {
+            write(
+                file,
+                csharp::generate(&schema, &csharp_options),
+                csharp::MARK,
+                "csharp",
+            )?;
+        }
+        if let Some(file) = &self.typescript_file {
+            write(
+                file,
+                typescript::generate(&schema),
+                typescript::MARK,
+                "typescript",
+            )?;
         }
         let code = rust::generate(&schema, &options);
         outputs.write(&schema.name, &self.folder, &code)

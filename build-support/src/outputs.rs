@@ -16,8 +16,8 @@ pub(crate) struct Outputs {
     previous: PathBuf,
     /// The folder of each schema so far, by name. In lower case, as some file systems ignore case.
     written: HashMap<String, PathBuf>,
-    /// The folder of each schema so far, by its C# file.
-    csharp_files: HashMap<PathBuf, PathBuf>,
+    /// The folder of each schema so far, by its C# or TypeScript file.
+    client_files: HashMap<PathBuf, PathBuf>,
 }
 
 impl Outputs {
@@ -37,7 +37,7 @@ impl Outputs {
             current,
             previous,
             written: HashMap::new(),
-            csharp_files: HashMap::new(),
+            client_files: HashMap::new(),
         })
     }
 
@@ -54,14 +54,14 @@ impl Outputs {
         self.put(&format!("{name}.included.rs"), &included)
     }
 
-    /// Refuses a C# file that an earlier schema of this script was written to.
-    pub fn claim_csharp(&mut self, file: &Path, folder: &Path) -> Result<(), Diagnostic> {
-        let Some(first) = self.csharp_files.insert(file.to_owned(), folder.to_owned()) else {
+    /// Refuses a file that an earlier schema of this script was written to.
+    pub fn claim(&mut self, file: &Path, folder: &Path) -> Result<(), Diagnostic> {
+        let Some(first) = self.client_files.insert(file.to_owned(), folder.to_owned()) else {
             return Ok(());
         };
         let (first, second, file) = (first.display(), folder.display(), file.display());
         let message = format!("the schemas in `{first}` and `{second}` both write `{file}`");
-        Err(Diagnostic::error(message).with_help("give each its own `csharp` file"))
+        Err(Diagnostic::error(message).with_help("give each its own file"))
     }
 
     fn put(&self, file: &str, code: &str) -> Result<(), Diagnostic> {

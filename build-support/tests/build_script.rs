@@ -17,6 +17,10 @@ fn build_script() {
             builder.csharp_namespace("Studio.Arena").compile();
             continue;
         }
+        if let Ok(file) = std::env::var("TYPESCRIPT") {
+            mecs_build::Builder::new(folder).typescript(file).compile();
+            continue;
+        }
         match std::env::var("SYSTEMS") {
             Ok(path) => mecs_build::Builder::new(folder).systems(&path).compile(),
             Err(_) => mecs_build::compile(folder),
@@ -246,6 +250,22 @@ fn csharp_is_written_only_when_it_changes_and_never_over_other_work() {
     let run = build();
     assert_eq!((run.status, &*text()), (Some(1), "class Mine {}"));
     assert!(run.stderr.contains("MECS did not write"), "{}", run.stderr);
+}
+
+#[test]
+fn typescript_follows_the_schema_and_never_replaces_other_work() {
+    let package = Package(TempDir::new().unwrap());
+    let file = package.0.path().join("web/arena.g.ts");
+    let build = || package.build_with("a", &[("TYPESCRIPT", "web/arena.g.ts")]);
+    for name in ["Dead", "Alive"] {
+        package.write("a", "arena", &format!("[component.{name}]"));
+        build();
+        let text = fs::read_to_string(&file).unwrap();
+        assert!(text.contains(&format!("export const {name}:")), "{text}");
+    }
+    fs::write(&file, "let mine;").unwrap();
+    assert!(build().stderr.contains("give `typescript` another path"));
+    assert_eq!(fs::read_to_string(&file).unwrap(), "let mine;");
 }
 
 #[test]

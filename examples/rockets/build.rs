@@ -1,3 +1,5 @@
 fn main() {
-    mecs_build::compile("schema");
+    mecs_build::Builder::new("schema")
+        .typescript("web/src/rockets.g.ts")
+        .compile();
 }

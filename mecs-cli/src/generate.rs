@@ -4,7 +4,7 @@ use std::fmt;
 
 use clap::{Args, ValueEnum};
 use mecs_codegen::model::Schema;
-use mecs_codegen::{Diagnostic, csharp, rust};
+use mecs_codegen::{Diagnostic, csharp, rust, typescript};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,7 @@ enum Language {
     #[default]
     Rust,
     Csharp,
+    Typescript,
 }
 
 #[derive(Serialize)]
@@ -56,7 +57,8 @@ impl Generate {
                 notes,
             })
         };
-        if self.systems.is_some() || self.types_only || self.namespace.is_some() {
+        let has_options = self.systems.is_some() || self.types_only || self.namespace.is_some();
+        if has_options || self.lang == Language::Typescript {
             return with_own_options(Vec::new());
         }
         let is_rust = self.lang == Language::Rust;
@@ -68,9 +70,9 @@ impl Generate {
             calls.retain(|(other, call)| !is_rust || *other == script || !call.has("types_only"));
         }
         let unknown = |cause: String| {
-            let flags = match self.lang {
-                Language::Rust => "`--systems MODULE` or `--types-only`",
-                Language::Csharp => "`--namespace NAME`",
+            let flags = match is_rust {
+                true => "`--systems MODULE` or `--types-only`",
+                false => "`--namespace NAME`",
             };
             Failure::misuse(format!(
                 "cannot tell what the build generates, since {cause}; pass {flags}"
@@ -118,7 +120,7 @@ impl Generate {
                     (request.systems, request.types_only) = (None, true)
                 }
                 ("csharp_namespace", Language::Csharp) => request.namespace = Some(argument?),
-                ("systems" | "types_only" | "csharp" | "csharp_namespace", _) => {}
+                ("systems" | "types_only" | "csharp" | "csharp_namespace" | "typescript", _) => {}
                 _ => return None,
             }
         }
@@ -149,6 +151,7 @@ impl Generate {
                     schema,
                     &csharp::Options::with_namespace(name).map_err(invalid)?,
                 ),
+                (Language::Typescript, None, false, None) => typescript::generate(schema),
                 _ => return Err(Failure::misuse("an option is for another language")),
             },
         )

@@ -1,4 +1,4 @@
-//! Checks a MECS schema and generates its Rust and C# code.
+//! Checks a MECS schema and generates its Rust, C# and TypeScript code.
 //!
 //! [`check`] runs the stages parse, resolve, layout and schedule. Each reports what it finds and
 //! carries on with what is sound, so one run shows all independent errors. A back end cannot fail
@@ -27,8 +27,10 @@ pub mod model;
 mod names;
 mod parse;
 mod resolve;
+mod roles;
 pub mod rust;
 mod schedule;
+pub mod typescript;
 
 use mecs_model::{diagnostic, report, source};
 

@@ -22,22 +22,31 @@
 //! ```
 //!
 //! [`transport`] has tickets and the settings of a connection, and [`link`] carries datagrams over
-//! UDP or within one process. [`export_client!`] offers a client to other languages.
+//! UDP, over WebSockets or within one process. [`export_client!`] offers a client to other languages,
+//! and as wasm32 to a browser, where there is no `Host` and no `UdpLink`.
 
 pub mod abi;
 mod client;
+#[cfg(not(target_family = "wasm"))]
 mod host;
 pub mod link;
+#[cfg(target_family = "wasm")]
+mod page;
 mod protocol;
 mod ranges;
 mod replication;
 mod ring;
+#[cfg_attr(
+    target_family = "wasm",
+    allow(unused, reason = "only a host needs some of it")
+)]
 mod server;
 mod sync;
 pub mod transport;
 mod varint;
 
 pub use client::{Client, ClientError, ClientStatistics, Correction, InputError, Join, Scene};
+#[cfg(not(target_family = "wasm"))]
 pub use host::{Host, MatchHandle};
 pub use mecs_runtime::primitives::Lerp;
 pub use protocol::SeatToken;

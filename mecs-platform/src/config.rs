@@ -12,6 +12,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use crate::StartError;
+use crate::browsers::{Browsers, WebAddress};
 use crate::text::check_name;
 
 const FILE_BYTES_MAX: u64 = 1 << 20;
@@ -23,6 +24,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 pub struct Config {
     #[serde(rename = "game")]
     pub(crate) games: BTreeMap<String, Game>,
+    pub(crate) browsers: Browsers,
     pub(crate) logins: Logins,
     pub(crate) limits: Limits,
     pub(crate) retention: Retention,
@@ -58,6 +60,11 @@ impl Config {
         for (name, game) in &config.games {
             let fail = |cause| StartError::new(format!("[game.{}]: {cause}", name.escape_debug()));
             game.check(name).map_err(fail)?;
+            if game.web_address.is_some() && config.browsers.origins.is_empty() {
+                return Err(fail(
+                    "a `web_address` needs `origins` under `[browsers]`".into(),
+                ));
+            }
         }
         Ok(config)
     }
@@ -69,6 +76,7 @@ pub(crate) struct Game {
     pub command: Vec<String>,
     pub environment: BTreeMap<String, String>,
     pub fleet: Option<String>,
+    pub web_address: Option<WebAddress>,
     pub assets: Option<PathBuf>,
     pub modes: Vec<String>,
     pub players_max: u32,
@@ -102,6 +110,7 @@ impl Default for Game {
             command: Vec::new(),
             environment: BTreeMap::new(),
             fleet: None,
+            web_address: None,
             assets: None,
             modes: vec!["default".to_owned()],
             players_max: 8,

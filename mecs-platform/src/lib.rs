@@ -20,6 +20,7 @@
 //! ```
 
 mod app;
+mod browsers;
 mod clock;
 mod config;
 mod failure;

@@ -6,3 +6,6 @@ pub mod schema {
 mod arena;
 pub mod bots;
 pub mod systems;
+
+#[cfg(all(feature = "net", target_family = "wasm"))]
+mecs_net::export_client!(schema::Schema);

@@ -5,12 +5,14 @@ mod headless;
 mod window;
 
 use std::error::Error;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, value_parser};
-use mecs_net::link::Conditions;
+use mecs_net::link::{Conditions, UdpLink, WebSocketConfig, WebSocketLink};
+use mecs_net::transport::ListenerConfig;
 use mecs_net::{Admission, Client, Host, Join, Match, MatchHandle};
 use mecs_runtime::replay::RecordOptions;
 use rockets::bots;
@@ -39,6 +41,15 @@ struct Flags {
     /// Let others join over UDP [default address: 127.0.0.1:7777]
     #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = LOOPBACK)]
     host: Option<String>,
+    /// Let browsers join the host too, over WebSockets [default address: 127.0.0.1:7777]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = LOOPBACK, requires = "host")]
+    web: Option<SocketAddr>,
+    /// A page that may join, such as https://play.example.com [default: those at localhost]
+    #[arg(long, value_name = "ORIGIN", requires = "web")]
+    origin: Vec<String>,
+    /// Only host, until interrupted
+    #[arg(long, requires = "host", conflicts_with = "headless")]
+    dedicated: bool,
     /// Join a host over UDP [default address: 127.0.0.1:7777]
     #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = LOOPBACK)]
     #[arg(conflicts_with_all = ["host", "bots", "record"])]
@@ -76,6 +87,11 @@ fn run(flags: &Flags) -> Result {
         );
     }
     let (host, game) = serve(flags)?;
+    if flags.dedicated {
+        loop {
+            std::thread::park();
+        }
+    }
     play(ready(host.connect(join)?)?, flags)?;
     Ok(game.with(|game| game.world_mut().stop_recording())?)
 }
@@ -91,10 +107,23 @@ fn serve(flags: &Flags) -> Result<(Host<Schema>, MatchHandle<Schema>)> {
     let Some(address) = &flags.host else {
         return Ok(Host::local(game)?);
     };
-    let (host, game) = Host::listen(address, Admission::Open, game)
-        .map_err(|error| format!("cannot host on `{address}`: {error}"))?;
+    let host =
+        listen(address, flags).map_err(|error| format!("cannot host on `{address}`: {error}"))?;
+    let game = host.add(game)?;
     println!("hosting on {}", host.address());
     Ok((host, game))
+}
+
+fn listen(address: &str, flags: &Flags) -> Result<Host<Schema>> {
+    let found = address.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
+    let udp = UdpLink::bind(found.ok_or("the name has no address")?)?;
+    let config = ListenerConfig::new(Admission::Open);
+    let Some(web) = flags.web else {
+        return Ok(Host::start(udp, config, 1)?);
+    };
+    let link = WebSocketLink::new(udp, web, WebSocketConfig::for_origins(&flags.origin))?;
+    println!("serving browsers on ws://{}", link.web_address());
+    Ok(Host::start(link, config, 1)?)
 }
 
 fn ready(mut client: Client<Schema>) -> std::result::Result<Client<Schema>, mecs_net::ClientError> {

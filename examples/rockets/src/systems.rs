@@ -3,8 +3,6 @@
 use crate::schema::*;
 
 // Lengths are in metres, and speeds in metres a second.
-pub const HERO_RADIUS: f32 = 0.5;
-pub const BLAST_RADIUS: f32 = 2.5;
 const WALK_SPEED: f32 = 7.0;
 const DASH_SPEED: f32 = 22.0;
 const ROCKET_SPEED: f32 = 18.0;
@@ -12,8 +10,6 @@ const ROCKET_SPEED: f32 = 18.0;
 const SPEED_MAX: f32 = 30.0;
 const ACCELERATION: f32 = 70.0;
 
-pub const DASH_TICKS: u64 = 75;
-pub const RAIL_TICKS: u64 = 70;
 const LAUNCH_TICKS: u64 = 20;
 const REFILL_TICKS: u64 = 75;
 const DEAD_TICKS: u64 = 90;

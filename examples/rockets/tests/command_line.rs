@@ -44,6 +44,11 @@ fn bad_flags_are_explained() {
         ("--loss 100", "100 is not in 0..=50"),
         ("--bots 99", "99 is not in 0..=15"),
         ("--headless 0", "invalid value '0' for '--headless"),
+        ("--web", "--host"),
+        (
+            "--headless --host 127.0.0.1:0 --web 127.0.0.1:0 --origin example.com",
+            "is not an origin",
+        ),
         ("--host --join", "cannot be used with"),
         ("--headless --host 127.0.0.1", "cannot host on `127.0.0.1`"),
         ("--headless --join 127.0.0.1", "cannot join `127.0.0.1`"),

@@ -243,7 +243,7 @@ fn bots_score_and_stay_out_of_the_walls() {
         world.audit_tick().unwrap();
         let arena = world.singleton::<Arena>();
         for hero in world.query::<Living>() {
-            assert!(!arena.blocks(hero.position.value, rockets::systems::HERO_RADIUS));
+            assert!(!arena.blocks(hero.position.value, HERO_RADIUS));
         }
     }
     assert!(world.query::<Scorers>().all(|hero| hero.score.kills > 0));

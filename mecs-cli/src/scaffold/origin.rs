@@ -51,6 +51,22 @@ impl Origin {
         })
     }
 
+    /// What a `package.json` says of `mecs-web`.
+    pub fn npm_package(&self) -> String {
+        match self {
+            Self::Checkout(path) => {
+                let path = shown(&path.join("web"));
+                format!("file:{}", path.trim_start_matches(r"\\?\"))
+            }
+            Self::Git { url, revision } => {
+                let prefix = if url.starts_with("git") { "" } else { "git+" };
+                let revision = revision.as_deref().unwrap_or("HEAD");
+                format!("{prefix}{url}#{revision}::path:web")
+            }
+            Self::Registry => env!("CARGO_PKG_VERSION").into(),
+        }
+    }
+
     fn checkout(path: &Path) -> Option<Self> {
         let path = path
             .canonicalize()

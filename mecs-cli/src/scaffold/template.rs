@@ -22,6 +22,8 @@ pub enum Template {
     /// A server and two clients that print what they see
     #[default]
     Console,
+    /// A page with a canvas, and its server
+    Web,
 }
 
 /// A project that is not yet written.
@@ -42,6 +44,7 @@ impl Template {
         let draft = Draft::new(crate_name, origin);
         match self {
             Self::Console => draft,
+            Self::Web => draft.web(),
         }
     }
 }
@@ -79,6 +82,49 @@ impl<'a> Draft<'a> {
             let text = text.replace(PLACEHOLDER, self.crate_name);
             self.files.insert(path, text);
         }
+    }
+
+    fn web(mut self) -> Self {
+        self.add(files!("template-web":
+            "build.rs",
+            "src/lib.rs",
+            "src/main.rs",
+            "web/index.html",
+            "web/src/main.ts",
+            "web/tsconfig.json",
+            "web/vite.config.js",
+            "README.md",
+        ));
+        let package = serde_json::json!({
+            "name": self.crate_name,
+            "private": true,
+            "type": "module",
+            "scripts": {
+                "start": "npm install --no-audit --no-fund && vite",
+                "build": "npm install --no-audit --no-fund && vite build && tsc",
+            },
+            "dependencies": { "mecs-web": self.origin.npm_package() },
+            "devDependencies": { "typescript": "^7.1", "vite": "^8.4" },
+        });
+        (self.files).insert("web/package.json", format!("{package:#}\n"));
+        *self.files.entry(".gitignore").or_default() += "/web/dist\n/web/node_modules\n*.g.ts\n";
+        let [random, net] = ["getrandom", "mecs-net"].map(|name| self.dependencies[name].clone());
+        self.dependencies.remove("getrandom");
+        // A version alone is not yet a table.
+        let net = net
+            .strip_suffix(" }")
+            .map_or(format!("{{ version = {net}"), str::to_owned);
+        (self.dependencies).insert("mecs-net", format!("{net}, features = [\"websocket\"] }}"));
+        self.tables += &format!(
+            "[target.'cfg(not(target_family = \"wasm\"))'.dependencies]\ngetrandom = {random}\n\n\
+             # The wasm that a page downloads.\n[profile.web]\ninherits = \"release\"\n\
+             codegen-units = 1\nlto = true\nopt-level = \"s\"\nstrip = true\n\n"
+        );
+        self.commands = vec![(
+            "npm start --prefix web",
+            "runs the server and the page, and prints its address",
+        )];
+        self
     }
 
     pub fn manifest(&self, package: &str) -> String {

@@ -9,6 +9,8 @@ fn it_prints_what_the_back_ends_give() {
     assert!(run_in(repository(), "generate").out == rust);
     let csharp = mecs_codegen::csharp::generate(&schema, &Default::default());
     assert!(run_in(repository(), "generate --lang csharp").out == csharp);
+    let typescript = mecs_codegen::typescript::generate(&schema);
+    assert!(run_in(repository(), "generate --lang typescript").out == typescript);
     Game::tour().refuses("generate --namespace Game", 2, "for another language");
 }
 
@@ -38,7 +40,7 @@ fn it_takes_the_options_of_the_build_script() {
             "--systems crate::rules",
         ),
         (
-            r#"mecs_build::Builder::new("schema").systems(MODULE).csharp(FILE).csharp_namespace("A.B").compile()"#,
+            r#"mecs_build::Builder::new("schema").systems(MODULE).csharp(FILE).typescript(FILE).csharp_namespace("A.B").compile()"#,
             "csharp",
             "--namespace A.B",
         ),

@@ -40,6 +40,12 @@ fn a_new_project_names_its_json_schema_and_its_crates() {
     assert_eq!(game.read("a/mecs.schema.json"), game.ok("json-schema"));
     assert_has(&game.ok("check a"), "content`: 0 errors, 0 warnings");
 
+    game.ok("new page --template web --mecs https://example.com/mecs");
+    let net = r#"{ git = "https://example.com/mecs", features = ["websocket"] }"#;
+    assert_has(&game.read("page/Cargo.toml"), net);
+    let package = "git+https://example.com/mecs#HEAD::path:web";
+    assert_has(&game.read("page/web/package.json"), package);
+
     game.refuses("new a", 1, "is not empty");
     game.refuses("new b --mecs absent", 2, "neither a checkout");
     game.refuses("new b --template absent", 2, "console");

@@ -64,7 +64,7 @@ impl Code {
         ));
         let interfaces = interfaces
             .iter()
-            .map(|name| format!("Mecs::{name}<Schema>, "));
+            .map(|name| format!("Mecs::I{name}<Schema>, "));
         let interfaces = String::from_iter(interfaces);
         let head = format!("public struct {name} : {interfaces}System::IEquatable<{name}>");
         self.block(&head, |code| {

@@ -3,8 +3,8 @@
 use super::code::Code;
 use super::docs::summary;
 use super::names::{Scope, Types};
-use super::records::roles;
 use crate::model::{Index, IndexKind, Primitive, Schema, TypeKind};
+use crate::roles::roles;
 
 pub(super) fn emit(types: &Types<'_>, scope: &mut Scope, code: &mut Code) {
     let (schema, roles) = (types.schema, roles(types.schema));

@@ -1,28 +1,18 @@
 //! Structs, components, singletons, assets and messages.
 
-use std::collections::HashMap;
-
 use super::code::Code;
 use super::docs::summary;
 use super::names::{Scope, Types, parameter};
-use crate::model::{
-    BuiltIn, Field, Primitive, Recipient, Record, RecordId, RecordKind, Schema, TypeKind,
-};
+use crate::model::{Field, Primitive, Record, TypeKind};
+use crate::roles::{is_for_clients, roles};
 
 pub(super) fn emit(types: &Types<'_>, code: &mut Code) {
     let roles = roles(types.schema);
-    let is_for_clients = |record: &Record| match record.kind {
-        _ if record.name.is_internal() => false,
-        RecordKind::Resource(_) => false,
-        RecordKind::Asset(id) => types.schema[id].replicate,
-        RecordKind::Message(id) => !types.schema[id].built_in.is_some_and(BuiltIn::is_reaction),
-        _ => true,
-    };
     for (id, record) in types
         .schema
         .records
         .iter()
-        .filter(|it| is_for_clients(it.1))
+        .filter(|it| is_for_clients(types.schema, it.1))
     {
         let (name, role) = (types.name(record.ty), roles.get(&id));
         let written = record.fields.iter().map(|field| field.name.text.as_str());
@@ -44,32 +34,6 @@ pub(super) fn emit(types: &Types<'_>, code: &mut Code) {
             }
         });
     }
-}
-
-/// The interfaces of each record that crosses the wire, and its number in the C ABI. Numbers count
-/// only such records, so schemas with one fingerprint agree on them.
-pub(super) fn roles(schema: &Schema) -> HashMap<RecordId, (Vec<&'static str>, usize)> {
-    let components = schema.components.values().filter(|item| item.replicate);
-    let singletons = schema.singletons.values().filter(|item| item.replicate);
-    let assets = schema.assets.values().filter(|item| item.replicate);
-    let messages = |to| schema.messages.values().filter(move |item| item.to == to);
-    let inputs = schema
-        .components
-        .values()
-        .filter(|item| item.input.is_some());
-    let records = (components.map(|item| (item.record, "IComponent")))
-        .chain(singletons.map(|item| (item.record, "ISingleton")))
-        .chain(assets.map(|item| (item.record, "IAsset")))
-        .chain(messages(Recipient::Server).map(|item| (item.record, "IToServer")))
-        .chain(messages(Recipient::Clients).map(|item| (item.record, "IToClients")))
-        .chain(inputs.map(|item| (item.record, "IInput")));
-    let mut roles = HashMap::new();
-    for (record, interface) in records {
-        // An input that is replicated has its number already.
-        let unnumbered = (Vec::new(), roles.len());
-        roles.entry(record).or_insert(unnumbered).0.push(interface);
-    }
-    roles
 }
 
 fn declare(types: &Types<'_>, field: &Field, member: &str, code: &mut Code) {

@@ -9,6 +9,7 @@ mod limits;
 mod mutation;
 mod prediction;
 mod schedules;
+mod typescript;
 mod visibility;
 
 use std::path::{Path, PathBuf};

@@ -18,6 +18,8 @@
 ///
 /// A client predicts if the schema was built with its systems, and not if it is `types_only`.
 ///
+/// As wasm32 the library is for the npm package, and has no server, lobby or indexes.
+///
 /// Panics become error values only under the default `panic = "unwind"`.
 #[macro_export]
 macro_rules! export_client {
@@ -49,8 +51,11 @@ macro_rules! export_client {
             mecs_connect(request: *const $crate::abi::Request, handle: *mut u64) = $crate::abi::connect::<$schema>;
             mecs_host(request: *const $crate::abi::Request, handle: *mut u64) = $host;
             mecs_update(handle: u64, state: *mut $crate::abi::State) = $crate::abi::update;
+            mecs_keep_alive(handle: u64, state: *mut $crate::abi::State) = $crate::abi::keep_alive;
+            mecs_ending(handle: u64, ending: *mut $crate::abi::Ending) = $crate::abi::ending;
             mecs_scene(handle: u64, scene: *mut u64) = $crate::abi::scene;
             mecs_list(handle: u64, list: u32, number: u32, items: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::list;
+            #[cfg(not(target_family = "wasm"))]
             mecs_search(handle: u64, search: *const $crate::abi::Search, items: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::search;
             mecs_is_alive(handle: u64, entity: u64) = $crate::abi::is_alive;
             mecs_get(handle: u64, number: u32, key: u64, value: *mut u8, size: usize) = $crate::abi::get;
@@ -64,14 +69,18 @@ macro_rules! export_client {
             mecs_set_conditions(handle: u64, conditions: *const $crate::abi::Conditions) = $crate::abi::set_conditions;
             mecs_leave(handle: u64) = $crate::abi::leave;
             mecs_close(handle: u64) = $crate::abi::close;
+            #[cfg(not(target_family = "wasm"))]
             mecs_lobby_open(request: *const $crate::abi::Request, handle: *mut u64) = $lobby;
+            #[cfg(not(target_family = "wasm"))]
             mecs_lobby_ask(lobby: u64, words: *const u8, length: usize, question: *mut u64) = $crate::abi::lobby_ask;
+            #[cfg(not(target_family = "wasm"))]
             mecs_lobby_answer(question: u64, words: *mut u8, capacity: usize, length: *mut usize, client: *mut u64) = $crate::abi::lobby_answer;
+            #[cfg(not(target_family = "wasm"))]
             mecs_lobby_close(handle: u64) = $crate::abi::lobby_close;
             mecs_last_error(text: *mut u8, capacity: usize, length: *mut usize) = $crate::abi::last_error;
         }
     };
-    (@functions $($name:ident($($argument:ident: $type:ty),*) = $function:expr;)*) => {$(
+    (@functions $($(#[cfg $only:tt])? $name:ident($($argument:ident: $type:ty),*) = $function:expr;)*) => {$(
         // Anyone can call this rule, and a symbol such as `malloc` would replace the system's.
         const _: () = ::core::assert!(
             ::core::matches!(::core::stringify!($name).as_bytes(), [b'm', b'e', b'c', b's', b'_', ..]),
@@ -81,6 +90,7 @@ macro_rules! export_client {
         ///
         /// # Safety
         /// See `mecs_net::abi`.
+        $(#[cfg $only])?
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::abi::Status {
             let function: unsafe fn($($type),*) -> $crate::abi::Status = $function;

@@ -24,6 +24,7 @@ mod memory;
 mod numbers;
 mod request;
 mod search;
+#[cfg(not(target_family = "wasm"))]
 mod server;
 mod session;
 mod status;
@@ -33,14 +34,13 @@ pub use lobby::{Answer, Attend, Lobby};
 pub use request::{Bytes, Request, VERSION};
 pub use search::Search;
 pub use session::{Hashes, List, Prediction, State};
-pub use status::Status;
+pub use status::{Ending, Status};
 
 use crate::{Client, Match};
 use handles::Handles;
 use mecs_runtime::primitives::Entity;
 use mecs_runtime::{Schema, Simulation};
 use memory::Out;
-use server::LocalServer;
 use session::{Session, Source};
 use status::{Failure, guard};
 use std::fmt::Display;
@@ -52,11 +52,22 @@ static LOBBIES: Handles<lobby::Item> = Handles::new();
 const SCENE_BIT: u64 = 1 << 63;
 
 /// Starts to connect over UDP to the address in `request.target`, and stores the new handle.
+///
+/// As wasm32 it ignores the target, and connects over the page's socket. A module's instance then
+/// has one client, and imports what `docs/web.md` lists.
 pub unsafe fn connect<S: Schema>(request: *const Request, handle: *mut u64) -> Status {
     // SAFETY: by the module's contract.
     unsafe {
         open::<S>(request, handle, |address, join| {
-            let client = Client::connect(address, join).map_err(|error| {
+            #[cfg(not(target_family = "wasm"))]
+            let client = Client::connect(address, join);
+            #[cfg(target_family = "wasm")]
+            let client = {
+                use crate::link::{Link, PageLink};
+                crate::page::report_panics();
+                Client::new(PageLink, PageLink.local_address(), join)
+            };
+            let client = client.map_err(|error| {
                 Failure::of_start(&error, format!("cannot connect to {address:?}: {error}"))
             })?;
             Ok(Session::new(client, None))
@@ -67,6 +78,7 @@ pub unsafe fn connect<S: Schema>(request: *const Request, handle: *mut u64) -> S
 /// Runs the match that `start` makes of `request.target` in this process, starts to join it, and
 /// stores the new handle. Closing that stops the match. After ten seconds without an [`update`],
 /// the match pauses until the next.
+#[cfg(not(target_family = "wasm"))]
 pub unsafe fn host<S: Simulation, M: Into<Match<S>>, E: Display>(
     request: *const Request,
     handle: *mut u64,
@@ -77,12 +89,23 @@ pub unsafe fn host<S: Simulation, M: Into<Match<S>>, E: Display>(
     unsafe {
         open::<S>(request, handle, |settings, join| {
             let game = start(settings).map_err(|error| cannot_start(&error))?;
-            let server = LocalServer::start(game.into()).map_err(|error| cannot_start(&error))?;
+            let server =
+                server::LocalServer::start(game.into()).map_err(|error| cannot_start(&error))?;
             let client =
                 (server.host.connect(join)).map_err(|error| Failure::of_start(&error, &error))?;
             Ok(Session::new(client, Some(Box::new(server))))
         })
     }
+}
+
+/// A browser has no thread for a server.
+#[cfg(target_family = "wasm")]
+pub unsafe fn host<S: Simulation, M: Into<Match<S>>, E: Display>(
+    _: *const Request,
+    _: *mut u64,
+    _: impl FnOnce(&str) -> Result<M, E>,
+) -> Status {
+    guard(|| Err(Failure::new(Status::CannotStart, "wasm32 cannot host")))
 }
 
 /// What [`host`] is in a library that has no server.
@@ -132,6 +155,28 @@ pub unsafe fn update(handle: u64, state: *mut State) -> Status {
         let (state, outcome) = session.update();
         out.set(state);
         outcome
+    })
+}
+
+/// Does [`Client::keep_alive`], for a caller without threads whose frames have stopped or not begun,
+/// and stores the state. Until the whole world has arrived it loads that, as
+/// [`Client::wait_until_ready`] does. It is [`Ended`](Status::Ended) as soon as the connection is.
+pub unsafe fn keep_alive(handle: u64, state: *mut State) -> Status {
+    with(handle, |session| {
+        // SAFETY: by the module's contract.
+        let mut out = unsafe { Out::new(state, "state") }?;
+        let (state, outcome) = session.keep_alive();
+        out.set(state);
+        outcome
+    })
+}
+
+/// Stores how the connection has ended, if it has.
+pub unsafe fn ending(handle: u64, ending: *mut Ending) -> Status {
+    with(handle, |session| {
+        // SAFETY: by the module's contract.
+        unsafe { Out::new(ending, "ending") }?.set(session.ending());
+        Ok(Status::Ok)
     })
 }
 

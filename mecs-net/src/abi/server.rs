@@ -1,5 +1,6 @@
 //! The server that a caller hosts in its own process, and whose only client it is.
 
+use super::session::AnyServer;
 use crate::{Host, Match, MatchHandle, MatchStatus};
 use mecs_runtime::Simulation;
 use std::io;
@@ -34,13 +35,6 @@ impl<S: Simulation> LocalServer<S> {
             unseen_ticks,
         })
     }
-}
-
-/// A [`LocalServer`] of any schema.
-pub(super) trait AnyServer: Send {
-    fn note_update(&self);
-    /// The message of the panic that ended its match.
-    fn crash(&self) -> Option<String>;
 }
 
 impl<S: Simulation> AnyServer for LocalServer<S> {

@@ -2,8 +2,7 @@
 
 use super::lobby::Attend;
 use super::numbers::{Numbers, Role};
-use super::server::AnyServer;
-use super::status::{Failure, Status};
+use super::status::{Ending, Failure, Status};
 use crate::client::Erased;
 use crate::link::Conditions;
 use crate::{Client, ClientError, Correction, HashCheck};
@@ -85,10 +84,12 @@ pub enum List {
     Messages = 8,
     /// Those of the despawned that only left sight.
     Hidden = 9,
+    /// As `Values`, but each as [`interpolate`](super::interpolate) gives it.
+    Blends = 10,
 }
 
 impl List {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 11] = [
         Self::Entities,
         Self::Spawned,
         Self::Despawned,
@@ -99,11 +100,20 @@ impl List {
         Self::Values,
         Self::Messages,
         Self::Hidden,
+        Self::Blends,
     ];
+}
+
+/// The caller's own server, of any schema.
+pub(super) trait AnyServer: Send {
+    fn note_update(&self);
+    /// The message of the panic that ended its match.
+    fn crash(&self) -> Option<String>;
 }
 
 trait AnyClient: Any + Send {
     fn update(&mut self) -> Result<(), ClientError>;
+    fn keep_alive(&mut self);
     fn state(&mut self) -> State;
     fn set_conditions(&mut self, conditions: Conditions);
     fn check_hash(&self) -> Option<HashCheck>;
@@ -118,6 +128,14 @@ trait AnyClient: Any + Send {
 impl<S: Schema> AnyClient for Client<S> {
     fn update(&mut self) -> Result<(), ClientError> {
         self.update()
+    }
+
+    fn keep_alive(&mut self) {
+        let is_loaded = self.erased().is_loaded();
+        match is_loaded {
+            true => self.keep_alive(),
+            false => self.load(),
+        }
     }
 
     fn state(&mut self) -> State {
@@ -250,6 +268,16 @@ impl Session {
         Ok(&self.scratch)
     }
 
+    pub(super) fn keep_alive(&mut self) -> (State, Result<Status, Failure>) {
+        self.client.keep_alive();
+        let ending = (self.client.erased().ending()).map(|it| Failure::new(Status::Ended, it));
+        (self.client.state(), ending.map_or(Ok(Status::Ok), Err))
+    }
+
+    pub(super) fn ending(&mut self) -> Ending {
+        (self.client.erased().ending()).map_or(Ending::None, Ending::of)
+    }
+
     pub(super) fn check_hash(&self) -> Option<Hashes> {
         self.client.check_hash().map(|check| Hashes {
             tick: check.tick.get(),
@@ -293,6 +321,9 @@ impl Session {
     ) -> Result<&[u8], Failure> {
         let found = List::ALL.into_iter().find(|&known| known as u32 == list);
         let list = found.ok_or_else(|| Failure::invalid(format!("there is no list {list}")))?;
+        if list == List::Blends {
+            return self.blends(source, number);
+        }
         let ((world, view), out) = (self.client.readers(source), &mut self.scratch);
         out.clear();
         let id = match list {
@@ -326,6 +357,22 @@ impl Session {
             _ => world.entities(id).for_each(push),
         }
         Ok(out)
+    }
+
+    fn blends(&mut self, source: Source, number: u32) -> Result<&[u8], Failure> {
+        let Role::Component(id) = self.numbers.role(number)? else {
+            return Err(self.numbers.is_not(number, "a replicated component"));
+        };
+        let holders = Vec::from_iter(self.client.readers(source).0.entities(Some(id)));
+        self.list(source, List::Values as u32, number)?;
+        let (client, mut blend) = (self.client.erased(), Vec::new());
+        let size = self.numbers.info[self.numbers.info[id].ty].size.max(1);
+        for (entity, value) in holders.into_iter().zip(self.scratch.chunks_exact_mut(size)) {
+            if client.interpolate(id, entity, &mut blend) {
+                value.copy_from_slice(padded(&blend));
+            }
+        }
+        Ok(&self.scratch)
     }
 
     pub(super) fn get(

@@ -1,5 +1,6 @@
 //! Outcomes as numbers, and the text behind a failure.
 
+use crate::transport::{CloseReason, ConnectError};
 use crate::{ClientError, InputError};
 use std::cell::RefCell;
 use std::fmt::Display;
@@ -36,6 +37,37 @@ pub enum Status {
     CannotSend = -7,
     /// Rust code panicked. From then on that handle can only be closed.
     Panicked = -8,
+}
+
+/// How a connection has ended, as a `uint32_t`, which tells whether to try again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+#[non_exhaustive]
+pub enum Ending {
+    /// It has not.
+    None = 0,
+    /// The server was not reached, or went silent. The seat may still be held.
+    Lost = 1,
+    /// The server did not admit the client.
+    Refused = 2,
+    /// The two ends differ in their protocol, schema or content.
+    Mismatch = 3,
+    /// Either end closed it, or found a fault in the other.
+    Closed = 4,
+}
+
+impl Ending {
+    pub(super) fn of(error: &ClientError) -> Self {
+        match error {
+            ClientError::Connect(ConnectError::TimedOut(_) | ConnectError::Link(_))
+            | ClientError::Closed(CloseReason::TimedOut | CloseReason::Stalled) => Self::Lost,
+            ClientError::Connect(ConnectError::VersionMismatch { .. })
+            | ClientError::SchemaMismatch(_)
+            | ClientError::ContentMismatch(_) => Self::Mismatch,
+            ClientError::Connect(_) => Self::Refused,
+            _ => Self::Closed,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -85,7 +117,7 @@ pub(super) fn guard(call: impl FnOnce() -> Result<Status, Failure>) -> Status {
         Ok(Ok(status)) => return status,
         Ok(Err(failure)) => failure,
         Err(panic) => {
-            let text = format!("Rust code panicked: {}", crate::host::message_of(&*panic));
+            let text = format!("Rust code panicked: {}", crate::sync::message_of(&*panic));
             // Dropping it could panic again, and so could dropping that panic.
             if let Err(again) = catch_unwind(AssertUnwindSafe(|| drop(panic))) {
                 std::mem::forget(again);

@@ -1,7 +1,7 @@
 //! A client without its schema's types, for the C ABI.
 
 use super::raw::RawClient;
-use super::{Client, InputError};
+use super::{Client, ClientError, InputError};
 use mecs_runtime::Schema;
 use mecs_runtime::delta::Reader;
 use mecs_runtime::primitives::{Entity, Tick};
@@ -41,6 +41,16 @@ impl Erased<'_> {
     /// See [`RawClient::interpolate`].
     pub(crate) fn interpolate(&self, id: ComponentId, entity: Entity, out: &mut Vec<u8>) -> bool {
         (self.raw).interpolate((entity, id), [Some(self.world), self.scene], out)
+    }
+
+    /// Why the connection has ended, even if no update has reported that yet.
+    pub(crate) fn ending(&self) -> Option<&ClientError> {
+        self.raw.ending.as_ref()
+    }
+
+    /// Whether the whole world has ever arrived.
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.raw.complete_through.is_some()
     }
 
     pub(crate) fn corrections(&self) -> u64 {

@@ -52,6 +52,7 @@ impl<S> Join<S> {
     }
 
     /// For a link that applies them itself.
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn take_conditions(&mut self) -> Conditions {
         self.options.conditions.take().unwrap_or_default()
     }

@@ -20,7 +20,7 @@ pub use join::Join;
 pub use prediction::Correction;
 pub use scene::Scene;
 
-use crate::link::{Conditions, Link, UdpLink};
+use crate::link::{Conditions, Link};
 use crate::protocol::SeatToken;
 use crate::replication::{ComponentTraffic, HashCheck};
 use crate::transport::Statistics;
@@ -30,10 +30,11 @@ use mecs_runtime::primitives::{Entity, Lerp, PlayerId, Tick};
 use mecs_runtime::{Component, Input, Schema, ToServer, View, World};
 use raw::RawClient;
 use std::cell::RefCell;
-use std::io;
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::sync::OnceLock;
 use std::time::Duration;
+#[cfg(not(target_family = "wasm"))]
+use {crate::link::UdpLink, std::io, std::net::ToSocketAddrs};
 
 /// A connection to a match, and a read-only replica of its world.
 ///
@@ -95,6 +96,7 @@ impl<S: Schema> Client<S> {
     ///
     /// # Errors
     /// If the address is unknown, no socket can be opened, or `join` has a name that is not allowed.
+    #[cfg(not(target_family = "wasm"))]
     pub fn connect(server: impl ToSocketAddrs, join: Join<S>) -> Result<Self, ClientError> {
         let server = resolve(server)?;
         Self::new(UdpLink::client(server)?, server, join)
@@ -175,12 +177,17 @@ impl<S: Schema> Client<S> {
                 return Err(ClientError::NotReady(timeout));
             }
             std::thread::sleep(Duration::from_millis(1));
-            let mut raw = self.raw.write();
-            raw.update(&mut Follower::new(&mut self.world));
-            self.ending.clone_from(&raw.ending);
-            self.has_unreported = true;
+            self.load();
         }
         Ok(())
+    }
+
+    /// Takes what has arrived into the world, and leaves it for the next update to report.
+    pub(crate) fn load(&mut self) {
+        let mut raw = self.raw.write();
+        raw.update(&mut Follower::new(&mut self.world));
+        self.ending.clone_from(&raw.ending);
+        self.has_unreported = true;
     }
 
     /// Whether the content and the whole world have arrived, and the client is still connected.
@@ -355,6 +362,7 @@ impl<S: Schema> Client<S> {
 }
 
 /// The first address of a name; IPv4 if it has one, so that both ends agree on `localhost`.
+#[cfg(not(target_family = "wasm"))]
 pub(crate) fn resolve(address: impl ToSocketAddrs) -> io::Result<SocketAddr> {
     let found = address.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
     found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the name has no address"))

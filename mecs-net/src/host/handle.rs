@@ -2,10 +2,9 @@
 
 use crate::link::Link;
 use crate::server::{JoinRequest, Match, MatchStatus};
-use crate::sync::lock;
+use crate::sync::{lock, message_of};
 use crate::transport::Time;
 use mecs_runtime::Simulation;
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, TryLockError};
 use std::time::Duration;
@@ -85,10 +84,4 @@ impl<S> Clone for MatchHandle<S> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
-}
-
-pub(crate) fn message_of(panic: &(dyn Any + Send)) -> String {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    let text = text.or_else(|| panic.downcast_ref().copied());
-    text.unwrap_or("a panic without a message").into()
 }

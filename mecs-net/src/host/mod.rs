@@ -7,7 +7,6 @@ mod handle;
 mod worker;
 
 pub use handle::MatchHandle;
-pub(crate) use handle::message_of;
 
 use crate::client::{Client, ClientError, Join};
 use crate::link::{Clock, Link, LocalLink, UdpLink};

@@ -38,6 +38,7 @@ impl Clock {
 
     /// Real time, less the time for which a phone or a debugger has suspended this process. A server
     /// and a client that were suspended together then do not take each other for dead.
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
     pub(crate) fn of_process() -> Self {
         Self(Source::Process(Arc::new(
             (Self::real().now(), Instant::now()).into(),

@@ -2,13 +2,19 @@
 //!
 //! [`UdpLink`] is a socket and [`LocalLink`] a pair of queues in one process. Either can be made
 //! to behave like a bad network: a `LocalLink` takes [`Conditions`], and [`Conditioned`] applies
-//! them to any link.
+//! them to any link. With the feature `websocket`, `WebSocketLink` adds browsers to a `UdpLink`.
 
 mod clock;
 mod conditions;
 mod drive;
+mod forwarded;
 mod local;
+#[cfg(target_family = "wasm")]
+mod page;
+#[cfg(not(target_family = "wasm"))]
 mod udp;
+#[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+mod websocket;
 
 use std::io;
 use std::net::SocketAddr;
@@ -18,8 +24,15 @@ use std::time::Duration;
 
 pub use clock::Clock;
 pub use conditions::{Conditioned, Conditions};
+#[doc(hidden)]
+pub use forwarded::client_address;
 pub use local::LocalLink;
+#[cfg(target_family = "wasm")]
+pub(crate) use page::PageLink;
+#[cfg(not(target_family = "wasm"))]
 pub use udp::UdpLink;
+#[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+pub use websocket::{IpNet, WebSocketConfig, WebSocketLink};
 
 use crate::transport::{Datagram, Time};
 

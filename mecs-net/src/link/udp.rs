@@ -87,6 +87,21 @@ impl UdpLink {
             waiter: Mutex::new((poll, Events::with_capacity(1))),
         })
     }
+
+    /// Sleeps until a datagram may have come, after a receive that found none.
+    pub(super) fn wait(&self, timeout: Duration) -> io::Result<()> {
+        let (poll, events) = &mut *lock(&self.waiter);
+        match poll.poll(events, Some(timeout)) {
+            Err(error) if error.kind() != ErrorKind::Interrupted => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// What ends a [`wait`](Self::wait) from another thread. A link may have only one.
+    #[cfg(feature = "websocket")]
+    pub(super) fn waker(&self) -> io::Result<mio::Waker> {
+        mio::Waker::new(lock(&self.waiter).0.registry(), Token(1))
+    }
 }
 
 impl Link for UdpLink {
@@ -115,12 +130,7 @@ impl Link for UdpLink {
             if wait.is_zero() {
                 return Ok(false);
             }
-            let (poll, events) = &mut *lock(&self.waiter);
-            if let Err(error) = poll.poll(events, Some(wait))
-                && error.kind() != ErrorKind::Interrupted
-            {
-                return Err(error);
-            }
+            self.wait(wait)?;
         }
         Ok(true)
     }

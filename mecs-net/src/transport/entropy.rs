@@ -31,6 +31,9 @@ impl Entropy {
 
     pub(crate) fn fill(&mut self, bytes: &mut [u8]) {
         let Some(state) = &mut self.seeded else {
+            #[cfg(target_family = "wasm")]
+            return crate::page::fill_random(bytes);
+            #[cfg(not(target_family = "wasm"))]
             return getrandom::fill(bytes).expect("the operating system gives no random bytes");
         };
         for chunk in bytes.chunks_mut(32) {

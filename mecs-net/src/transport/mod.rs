@@ -24,6 +24,8 @@ pub(crate) use handshake::TicketStore;
 pub use ticket::{Claims, Role, Ticket, TicketError, TicketKey};
 pub use time::Time;
 pub(crate) use wire::printable;
+#[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+pub(crate) use {bucket::Bucket, handshake::host};
 
 // The state machines, which only MECS's own tests drive directly.
 #[doc(hidden)]

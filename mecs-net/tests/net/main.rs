@@ -2,3 +2,5 @@
 
 mod seeds;
 mod transport;
+#[cfg(feature = "websocket")]
+mod websocket;

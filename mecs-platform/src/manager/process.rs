@@ -1,7 +1,7 @@
 //! The driver that runs game servers as child processes.
 
 use std::collections::HashSet;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -20,6 +20,9 @@ use crate::store::{Topic, sql};
 /// How long a process that has signed off, or been replaced, has to exit by itself.
 const EXIT_GRACE: Duration = Duration::from_secs(2);
 
+/// How often the system is asked for a UDP port whose TCP twin is free too.
+const PORT_TRIES: usize = 64;
+
 /// How the variables start that hold the operator's token, and the stores' passwords and authorities.
 const OWN_VARIABLES: [&str; 3] = ["MECS_PLATFORM_", "PG", "SSL_CERT_"];
 
@@ -31,17 +34,32 @@ pub(super) struct Ports(Mutex<HashSet<u16>>);
 /// token, or has had its time to stop.
 pub(super) async fn run(launch: &Launch, ports: &Ports) -> Result<()> {
     let settings = &launch.app.settings;
-    let port = match settings.game_ports.clone() {
-        None => 0,
-        Some(mut range) => {
-            let is_free = |port| UdpSocket::bind((settings.game_bind, port)).is_ok();
-            let mut taken = ports.0.lock();
-            let port = range.find(|&port| !taken.contains(&port) && is_free(port));
-            let port =
-                port.ok_or_else(|| Failure::invalid("every port of `--game-ports` is in use"))?;
-            taken.insert(port);
-            port
-        }
+    let has_web = launch.app.game(&launch.game)?.web_address.is_some();
+    // A server for browsers needs one number for both protocols, which the system cannot choose.
+    let free = |port| {
+        let address = UdpSocket::bind((settings.game_bind, port))
+            .ok()?
+            .local_addr()
+            .ok()?;
+        (!has_web || TcpListener::bind(address).is_ok()).then_some(address.port())
+    };
+    let candidates = match settings.game_ports.clone() {
+        Some(range) => Vec::from_iter(range),
+        None if has_web => vec![0; PORT_TRIES],
+        None => return supervise(launch, SocketAddr::new(settings.game_bind, 0)).await,
+    };
+    let port = {
+        let mut taken = ports.0.lock();
+        // Trying a port that a child is about to bind could make that fail.
+        let mut found = candidates
+            .into_iter()
+            .filter(|port| !taken.contains(port))
+            .filter_map(free);
+        let port = found.find(|port| !taken.contains(port));
+        let port =
+            port.ok_or_else(|| Failure::invalid("every port of `--game-ports` is in use"))?;
+        taken.insert(port);
+        port
     };
     let ended = supervise(launch, SocketAddr::new(settings.game_bind, port)).await;
     ports.0.lock().remove(&port);

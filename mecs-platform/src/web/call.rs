@@ -161,29 +161,12 @@ impl Call {
 
     pub fn address(&self) -> IpAddr {
         let peer = self.parts.extensions.get::<SocketAddr>();
-        let mut address = peer
-            .expect("the listener notes each peer")
-            .ip()
-            .to_canonical();
-        // Each proxy appends the address that it saw, so only a trusted proxy's entry is believed.
         let headers = self.parts.headers.get_all("x-forwarded-for").iter();
-        let mut entries = headers.flat_map(|header| header.as_bytes().split(|&byte| byte == b','));
-        while self
-            .settings
-            .trusted_proxies
-            .iter()
-            .any(|proxy| proxy.contains(&address))
-            && let Some(earlier) = entries.next_back().and_then(forwarded_address)
-        {
-            address = earlier.to_canonical();
-        }
-        address
+        let proxies = &self.settings.trusted_proxies;
+        mecs_net::link::client_address(
+            peer.expect("the listener notes each peer").ip(),
+            headers.map(|header| header.as_bytes()),
+            |address| proxies.iter().any(|proxy| proxy.contains(address)),
+        )
     }
-}
-
-/// Some proxies add the port.
-fn forwarded_address(entry: &[u8]) -> Option<IpAddr> {
-    let entry = str::from_utf8(entry).ok()?.trim();
-    let with_port = || entry.parse::<SocketAddr>().ok().map(|it| it.ip());
-    entry.parse().ok().or_else(with_port)
 }

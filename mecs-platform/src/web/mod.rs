@@ -8,6 +8,7 @@ pub(crate) mod identity;
 mod input;
 mod listen;
 mod openapi;
+mod origins;
 mod output;
 mod paging;
 
@@ -124,15 +125,16 @@ impl Api {
     }
 
     pub fn router(self, app: Arc<App>) -> Router {
-        self.router
+        let router = self
+            .router
             .fallback(async |request: Request| {
                 linger(request.into_body());
                 Failure::missing("such route, or this process does not run its service")
             })
             .method_not_allowed_fallback(async || {
                 Failure::new(Code::WrongMethod, "the route has no such method")
-            })
-            .with_state(app)
+            });
+        origins::guard(router, &app.config().browsers).with_state(app)
     }
 }
 

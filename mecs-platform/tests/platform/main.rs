@@ -27,6 +27,7 @@ mod accounts;
 mod agones;
 mod analytics;
 mod assets;
+mod browsers;
 mod command;
 mod credentials;
 mod directory;

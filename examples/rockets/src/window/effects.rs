@@ -3,7 +3,6 @@
 use macroquad::prelude::{Color, ORANGE, WHITE};
 use mecs_net::Client;
 use rockets::schema::*;
-use rockets::systems::BLAST_RADIUS;
 
 use super::{color_of, disc, line, place, ring, text};
 

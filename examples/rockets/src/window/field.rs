@@ -3,7 +3,6 @@
 use macroquad::prelude::{self as mq, Color, WHITE};
 use mecs_net::Client;
 use rockets::schema::*;
-use rockets::systems::HERO_RADIUS;
 
 use super::{bar, color_of, disc, line, own_hero, place, ring};
 

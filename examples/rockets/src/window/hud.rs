@@ -3,7 +3,6 @@
 use macroquad::prelude::{GRAY, LIGHTGRAY, WHITE};
 use mecs_net::Client;
 use rockets::schema::*;
-use rockets::systems::{DASH_TICKS, RAIL_TICKS};
 
 use super::{MARGIN, bar, color_of, own_hero, ring, text};
 

@@ -315,7 +315,7 @@ impl Route {
 }
 
 /// What one subscriber controls: an IPv4 address or an IPv6 /64.
-fn host(peer: SocketAddr) -> IpAddr {
+pub(crate) fn host(peer: SocketAddr) -> IpAddr {
     match peer.ip().to_canonical() {
         IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
         ip => ip,

@@ -19,5 +19,7 @@ mod request;
 
 pub use connector::{Connector, Credentials};
 pub(crate) use listener::TicketStore;
+#[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+pub(crate) use listener::host;
 pub use listener::{Arrival, Listener};
 pub use request::Request;

@@ -16,6 +16,7 @@
 
 mod agones;
 mod backlog;
+mod browsers;
 mod contents;
 mod edit;
 mod game;
@@ -158,6 +159,10 @@ impl Instance {
         let key = registration.ticket_key.parse();
         let key = key.map_err(|_| Error::BadAnswer("it has no ticket key".into()))?;
         let config = ListenerConfig::new(Admission::Tickets(key));
+        let link = match &registration.web {
+            Some(terms) => browsers::admit(link, terms)?,
+            None => Box::new(link),
+        };
         let spool_folder = self.cache.folder().join("unsent");
         spool::remove_expired(&spool_folder);
         let shared = Arc::new(Shared {

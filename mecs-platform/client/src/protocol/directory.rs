@@ -40,6 +40,8 @@ answers! {
         pub account: AccountId,
         /// The game server, as `host:port`.
         pub address: String,
+        /// The same server for a browser, as a `wss://` or `ws://` URL, if the game has a `web_address`.
+        pub web_address: Option<String>,
         /// The text of a `mecs-net` ticket, which admits once.
         pub ticket: Secret,
         /// When the ticket expires. The seat is held that long, and then while its player plays.

@@ -111,6 +111,16 @@ internal! {
         pub liveness_ms: u64,
         /// How often it should checkpoint each match.
         pub checkpoint_ms: u64,
+        /// If set, it must also listen for WebSockets, on the TCP port with its UDP port's number.
+        pub web: Option<WebTerms>,
+    }
+
+    /// Which browsers a game server admits.
+    pub struct WebTerms {
+        /// The origins of their pages.
+        pub origins: Vec<String>,
+        /// The networks of the proxies whose `X-Forwarded-For` is believed.
+        pub trusted_proxies: Vec<String>,
     }
 
     /// Shows that a server lives, and renews its matches' entries in the directory.

@@ -207,13 +207,14 @@ impl<'a> Joiner<'a> {
         let claims = Claims::new(&row.id, self.account, role).map_err(Failure::internal)?;
         let expires_at = (clock::now() + clock::millis(self.game.ticket)).unsigned_abs();
         let expires = Time::from_unix(Duration::from_millis(expires_at));
+        let address =
+            (server.address).ok_or_else(|| Failure::internal("a ready server has no address"))?;
         Ok(SeatFields {
             match_id: row.id.as_str().into(),
             epoch: row.epoch,
             account: self.account.into(),
-            address: server
-                .address
-                .ok_or_else(|| Failure::internal("a ready server has no address"))?,
+            web_address: (self.game.web_address.as_ref()).map(|pattern| pattern.of(&address)),
+            address,
             ticket: key
                 .issue(&claims, expires, &mut Entropy::default())
                 .to_text()

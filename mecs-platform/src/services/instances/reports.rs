@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use mecs_platform_client::protocol::limits::{PLAYERS_MAX, SEED_BITS};
 use mecs_platform_client::protocol::{
     Assignment, AssignmentFields, Code, Heartbeat, InstanceState, MatchReport, MatchState, Orders,
-    Register, Registration, Tenure,
+    Register, Registration, Tenure, WebTerms,
 };
 
 use crate::app::Phase;
@@ -55,6 +55,21 @@ pub(super) async fn register(
         heartbeat_ms: milliseconds(game.heartbeat),
         liveness_ms: milliseconds(game.liveness),
         checkpoint_ms: milliseconds(game.checkpoint),
+        web: game.web_address.is_some().then(|| WebTerms {
+            origins: call
+                .config()
+                .browsers
+                .origins
+                .iter()
+                .map(|it| it.0.clone())
+                .collect(),
+            trusted_proxies: call
+                .settings
+                .trusted_proxies
+                .iter()
+                .map(|it| it.to_string())
+                .collect(),
+        }),
     }))
 }
 

@@ -1,14 +1,15 @@
-//! The C# output, which lies among the user's own files.
+//! The C# or TypeScript output, which lies among the user's own files.
 
 use std::path::Path;
 use std::{fs, io};
 
-use mecs_codegen::{Diagnostic, Source, csharp};
+use mecs_codegen::{Diagnostic, Source};
 
 use crate::outputs::unwritable;
 
-/// Leaves an equal file alone, since Unity reloads its scripts after every write.
-pub(crate) fn write(path: &Path, code: &str) -> Result<(), Diagnostic> {
+/// Leaves an equal file alone, since Unity and a page reload their scripts after every write.
+/// All that MECS generates starts with `mark`, and `option` is the builder's method for the file.
+pub(crate) fn write(path: &Path, code: &str, mark: &str, option: &str) -> Result<(), Diagnostic> {
     let earlier = match fs::read(path) {
         Ok(bytes) => Source::from_bytes(path.display().to_string(), &bytes)?,
         Err(error) if error.kind() == io::ErrorKind::NotFound => Source::new("", ""),
@@ -18,9 +19,10 @@ pub(crate) fn write(path: &Path, code: &str) -> Result<(), Diagnostic> {
     if earlier == code {
         return Ok(());
     }
-    if !earlier.is_empty() && !earlier.starts_with(csharp::MARK) {
+    if !earlier.is_empty() && !earlier.starts_with(mark) {
         let message = format!("`{}` is a file that MECS did not write", path.display());
-        return Err(Diagnostic::error(message).with_help("move it, or give `csharp` another path"));
+        let help = format!("move it, or give `{option}` another path");
+        return Err(Diagnostic::error(message).with_help(help));
     }
     (path.parent().map_or(Ok(()), fs::create_dir_all))
         .and_then(|()| fs::write(path, code))

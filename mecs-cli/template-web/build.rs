@@ -1,0 +1,5 @@
+fn main() {
+    mecs_build::Builder::new("schema")
+        .typescript("web/src/game.g.ts")
+        .compile();
+}

@@ -1,0 +1,10 @@
+export { Client, type ClientOptions, type Status } from "./client.js";
+export type { Seat, Seating } from "./connection.js";
+export { array, enumeration, flags, list, oneOf, opt, str } from "./containers.js";
+export { MecsError } from "./error.js";
+export type { Conditions, WasmSource } from "./library.js";
+export * from "./platform.js";
+export type { ContentId, Entity, PlayerId, Quat, Tick, Type, Vec2, Vec3, Vec4 } from "./primitives.js";
+export { named, types } from "./primitives.js";
+export * from "./records.js";
+export type { World } from "./world.js";

@@ -54,7 +54,7 @@ impl New {
             .mecs
             .as_deref()
             .map_or_else(Origin::of_this_tool, Origin::named)?;
-        let draft = self.template.draft(&crate_name, &origin);
+        let draft = self.template.draft(&crate_name, &origin)?;
         let manifest = draft.manifest(name);
         let (mut files, mut commands) = (draft.files, draft.commands);
         let checked = mecs_codegen::check(&[Source::new(SCHEMA, &files[SCHEMA])]);
@@ -94,8 +94,8 @@ impl New {
 }
 
 fn crate_name(name: &str) -> Result<String> {
-    const TAKEN: &str = "alloc build core deps examples gen getrandom incremental insta \
-        mecs_build mecs_codegen mecs_model mecs_net mecs_runtime proc_macro std test";
+    const TAKEN: &str = "alloc bevy build core deps examples gen getrandom incremental insta \
+        mecs_bevy mecs_build mecs_codegen mecs_game mecs_model mecs_net mecs_runtime proc_macro std test";
     let crate_name = name.replace('-', "_");
     let problem = if !name.starts_with(|it: char| it.is_ascii_alphabetic())
         || !crate_name

@@ -36,6 +36,28 @@ impl Origin {
         }
     }
 
+    /// What a Unity project's manifest says of the C# package.
+    pub fn unity_package(&self) -> Result<String> {
+        match self {
+            Self::Checkout(path) => {
+                // A canonical path on Windows starts so, and Unity takes only a plain one.
+                let path = shown(&path.join("unity"));
+                Ok(format!("file:{}", path.trim_start_matches(r"\\?\")))
+            }
+            Self::Git { url, revision } => {
+                // Unity takes a URL for git's only if it starts with `git`, or ends in `.git`.
+                let prefix = if url.starts_with("git") { "" } else { "git+" };
+                let revision = revision
+                    .as_ref()
+                    .map_or(String::new(), |it| format!("#{it}"));
+                Ok(format!("{prefix}{url}?path=/unity{revision}"))
+            }
+            Self::Registry => Err(Failure::misuse(
+                "Unity gets its package from a checkout of MECS or its git URL; name one with `--mecs`",
+            )),
+        }
+    }
+
     pub fn named(place: &str) -> Result<Self> {
         if place.contains("://") {
             let url = place.to_owned();
@@ -127,6 +149,9 @@ mod tests {
             Origin::recorded(&record("git+https://example.com/mecs?branch=main#0a1b")).unwrap();
         let line = "{ git = \"https://example.com/mecs\", rev = \"0a1b\" }";
         assert_eq!(origin.dependency("mecs-net"), line);
+        let package = "git+https://example.com/mecs?path=/unity#0a1b";
+        assert_eq!(origin.unity_package().ok().as_deref(), Some(package));
+        assert!(Origin::Registry.unity_package().is_err());
         assert_eq!(
             Origin::recorded(&record("path+file:///mecs/mecs-cli")),
             None

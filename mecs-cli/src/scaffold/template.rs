@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use clap::ValueEnum;
 
 use super::origin::Origin;
+use crate::answer::Result;
 
 /// The files at these paths in a folder of this crate, each with its text.
 macro_rules! files {
@@ -24,6 +25,10 @@ pub enum Template {
     Console,
     /// A page with a canvas, and its server
     Web,
+    /// A window in Bevy
+    Bevy,
+    /// A Unity project, and the library that it loads
+    Unity,
 }
 
 /// A project that is not yet written.
@@ -40,12 +45,14 @@ pub struct Draft<'a> {
 }
 
 impl Template {
-    pub fn draft<'a>(self, crate_name: &'a str, origin: &'a Origin) -> Draft<'a> {
+    pub fn draft<'a>(self, crate_name: &'a str, origin: &'a Origin) -> Result<Draft<'a>> {
         let draft = Draft::new(crate_name, origin);
-        match self {
+        Ok(match self {
             Self::Console => draft,
             Self::Web => draft.web(),
-        }
+            Self::Bevy => draft.bevy(),
+            Self::Unity => draft.unity()?,
+        })
     }
 }
 
@@ -74,6 +81,48 @@ impl<'a> Draft<'a> {
             "README.md",
         ));
         draft
+    }
+
+    fn bevy(mut self) -> Self {
+        // These need no system library to build, and far fewer crates than the default.
+        let bevy = r#"{ version = "0.19", default-features = false, features = ["std", "multi_threaded", "bevy_log", "bevy_winit", "x11", "keyboard", "bevy_sprite_render"] }"#;
+        self.dependencies.extend([
+            ("bevy", bevy.to_owned()),
+            ("mecs-bevy", self.origin.dependency("mecs-bevy")),
+        ]);
+        self.add(files!("template-bevy": "src/main.rs", "README.md"));
+        self.commands = vec![(
+            "cargo run",
+            "opens a window; W, A, S and D move your square",
+        )];
+        self
+    }
+
+    fn unity(mut self) -> Result<Self> {
+        self.add(files!("template-unity":
+            "build.rs",
+            "src/lib.rs",
+            "src/main.rs",
+            "unity/Assets/GameView.cs",
+            "unity/ProjectSettings/ProjectVersion.txt",
+            "README.md",
+        ));
+        // Unity's primitives come with a collider.
+        let packages = serde_json::json!({ "dependencies": {
+            "com.unity.modules.physics": "1.0.0",
+            "rs.mecs.client": self.origin.unity_package()?,
+        } });
+        (self.files).insert("unity/Packages/manifest.json", format!("{packages:#}\n"));
+        *self.files.entry(".gitignore").or_default() += "/unity/Assets/Plugins/*mecs_game.*\n\
+            /unity/Library\n/unity/Logs\n/unity/obj\n/unity/Temp\n/unity/UserSettings\n\
+            /unity/*.csproj\n/unity/*.sln\n";
+        self.tables += "[lib]\n# The name that the C# package loads.\nname = \"mecs_game\"\n\
+            crate-type = [\"cdylib\", \"rlib\"]\n\n";
+        self.commands = vec![(
+            "cargo run",
+            "builds the game into `unity`; open that in Unity, and press Play",
+        )];
+        Ok(self)
     }
 
     /// A file replaces the one that has its path.

@@ -55,3 +55,21 @@ fn a_new_project_names_its_json_schema_and_its_crates() {
         game.refuses(&format!("new {name}"), 2, "cannot name a crate");
     }
 }
+
+/// `.ci/bevy` and `.ci/dotnet` play them.
+#[test]
+fn the_engines_templates_check_and_name_their_packages() {
+    let game = Game::empty();
+    for template in ["bevy", "unity"] {
+        game.ok(&format!("new {template}-game --template {template}"));
+        let checked = game.ok(&format!("check {template}-game"));
+        assert_has(&checked, "content`: 0 errors, 0 warnings");
+    }
+    assert_has(&game.read("bevy-game/src/main.rs"), "use bevy_game::schema");
+    let packages = game.read("unity-game/unity/Packages/manifest.json");
+    let packages: serde_json::Value = serde_json::from_str(&packages).unwrap();
+    let place = packages["dependencies"]["rs.mecs.client"].as_str().unwrap();
+    let place = std::path::Path::new(place.strip_prefix("file:").unwrap());
+    let package = std::fs::read_to_string(place.join("package.json")).unwrap();
+    assert_has(&package, "\"name\": \"rs.mecs.client\"");
+}

@@ -23,6 +23,13 @@ pub struct Attendance<S> {
     state: State<S>,
 }
 
+// An engine such as Bevy keeps it among data that threads share.
+const _: () = {
+    fn _is_shareable<S: Schema>(attendance: Attendance<S>) -> impl Send + Sync {
+        attendance
+    }
+};
+
 enum State<S> {
     Connected,
     /// The thread gives up once `_wanted` is dropped.

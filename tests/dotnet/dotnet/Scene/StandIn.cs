@@ -1,4 +1,4 @@
-// The little of Unity's API that the package and its sample use. It draws nothing.
+// The little of Unity's API that the package, its sample and the template use. It draws nothing.
 #nullable disable
 using System;
 using System.Collections.Generic;
@@ -35,6 +35,9 @@ namespace UnityEngine
     public struct Color { public static Color HSVToRGB(float h, float s, float v) => default; }
     public enum PrimitiveType { Sphere }
     public class TooltipAttribute : Attribute { public TooltipAttribute(string tooltip) { } }
+    public class RuntimeInitializeOnLoadMethodAttribute : Attribute { }
+    public enum KeyCode { None, A, D, S, W }
+    public static class Application { public static string dataPath; }
     public class Material { public Color color; }
     public class Renderer { public Material material = new(); }
     public static class Debug { public static void LogWarning(object message) => throw new Exception($"{message}"); }
@@ -55,7 +58,10 @@ namespace UnityEngine
     public class GameObject
     {
         public static readonly List<GameObject> All = new();
+        public static readonly List<MonoBehaviour> Behaviours = new();
         public Transform transform;
+        public GameObject(string name = "") { }
+        public void AddComponent<T>() where T : MonoBehaviour, new() => Behaviours.Add(new T());
         public T GetComponent<T>() where T : new() => new();
 
         public static GameObject CreatePrimitive(PrimitiveType type)
@@ -79,6 +85,8 @@ namespace UnityEngine
     {
         public static Vector3 mousePosition;
         public static bool IsClicking;
+        public static KeyCode HeldKey;
+        public static bool GetKey(KeyCode key) => key == HeldKey;
         public static bool GetMouseButtonDown(int button) => IsClicking && button == 1;
     }
 }

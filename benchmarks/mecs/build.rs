@@ -9,7 +9,10 @@ fn main() {
         "fragmented",
         "heavy",
         "hierarchy",
+        "lookers",
+        "particles",
         "reactions",
+        "scatter",
         "sparse",
     ] {
         mecs_build::Builder::new(format!("schemas/{name}"))

@@ -11,5 +11,8 @@ pub mod creatures;
 pub mod fragmented;
 pub mod heavy;
 pub mod hierarchy;
+pub mod lookers;
+pub mod particles;
 pub mod reactions;
+pub mod scatter;
 pub mod sparse;

@@ -1,7 +1,7 @@
 //! bevy_ecs, through cached query states, which spare it the cost of a schedule.
 
 use bench_workloads::motion::{self, Body, Scene};
-use bench_workloads::{Digest, Workload, changes, creatures, round_trip, workload};
+use bench_workloads::{Digest, Workload, changes, creatures, filling, round_trip, workload};
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::ArchetypeFilter;
 
@@ -121,8 +121,8 @@ pub fn insert_remove_sparse(count: usize) -> Box<dyn Workload> {
 }
 
 /// Spawns bodies as one batch, then despawns each.
-pub fn spawn_batch_despawn(count: usize) -> Box<dyn Workload> {
-    round_trip(
+pub fn spawn_batch<const DESPAWNS: bool>(count: usize) -> Box<dyn Workload> {
+    filling::<DESPAWNS, _>(
         (World::new(), Vec::new()),
         move |(world, entities)| {
             entities

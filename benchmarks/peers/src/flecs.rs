@@ -1,7 +1,7 @@
 //! flecs, through cached queries and whole-table slices, so its borrow checks run once a table.
 
 use bench_workloads::motion::{self, Body, Scene};
-use bench_workloads::{Digest, Workload, creatures, round_trip, workload};
+use bench_workloads::{Digest, Workload, creatures, filling, round_trip, workload};
 use flecs_ecs::prelude::*;
 
 use crate::components::*;
@@ -57,8 +57,8 @@ pub fn insert_remove_unfragmented(count: usize) -> Box<dyn Workload> {
 }
 
 /// Spawns bodies as one batch, then despawns each.
-pub fn spawn_batch_despawn(count: usize) -> Box<dyn Workload> {
-    round_trip(
+pub fn spawn_batch<const DESPAWNS: bool>(count: usize) -> Box<dyn Workload> {
+    filling::<DESPAWNS, _>(
         (World::new(), Vec::new(), Vec::new(), Vec::new()),
         move |(world, entities, positions, velocities)| {
             let bodies = (0..count as u32).map(Body::numbered);

@@ -1,7 +1,7 @@
 //! hecs, through `query_mut` (no borrow checks at run time), prepared queries and views.
 
 use bench_workloads::motion::{self, Body, Scene};
-use bench_workloads::{Digest, Workload, creatures, round_trip, workload};
+use bench_workloads::{Digest, Workload, creatures, filling, particles, round_trip, workload};
 use hecs::{Entity, PreparedQuery, World};
 
 use crate::components::*;
@@ -97,15 +97,31 @@ pub fn insert_remove(count: usize) -> Box<dyn Workload> {
 
 /// Spawns bodies one by one, then despawns each.
 pub fn spawn_despawn(count: usize) -> Box<dyn Workload> {
-    spawn_despawn_with(move |(world, entities)| {
+    spawn_with::<true>(move |(world, entities)| {
         entities.extend((0..count as u32).map(|n| world.spawn(body_bundle(Body::numbered(n)))));
     })
 }
 
 /// Spawns bodies as one batch, then despawns each.
-pub fn spawn_batch_despawn(count: usize) -> Box<dyn Workload> {
-    spawn_despawn_with(move |(world, entities)| {
+pub fn spawn_batch<const DESPAWNS: bool>(count: usize) -> Box<dyn Workload> {
+    spawn_with::<DESPAWNS>(move |(world, entities)| {
         entities.extend(world.spawn_batch((0..count as u32).map(Body::numbered).map(body_bundle)));
+    })
+}
+
+/// Lets the particles fall.
+pub fn falling(count: usize) -> Box<dyn Workload> {
+    let mut world = World::new();
+    world.extend(particles::population(count).map(|body| (body,)));
+    let step = |(world, gravity): &mut (World, [f32; 3])| {
+        let (bodies, gravity) = (world.query_mut::<&mut Body>().into_iter(), *gravity);
+        bodies.for_each(|body| particles::fall(&mut body.position, &mut body.velocity, &gravity));
+    };
+    workload((world, particles::GRAVITY), step, |(world, _)| {
+        let bodies = world.query_mut::<&Body>().into_iter();
+        bodies
+            .map(|it| motion::digest(&it.position, &it.velocity))
+            .sum()
     })
 }
 
@@ -132,10 +148,10 @@ pub fn branchy(count: usize) -> Box<dyn Workload> {
     )
 }
 
-fn spawn_despawn_with(
+fn spawn_with<const DESPAWNS: bool>(
     spawn: impl Fn(&mut (World, Vec<Entity>)) + Copy + 'static,
 ) -> Box<dyn Workload> {
-    round_trip(
+    filling::<DESPAWNS, _>(
         (World::new(), Vec::new()),
         spawn,
         |(world, entities)| {

@@ -1,7 +1,7 @@
 //! shipyard, through views borrowed once a step, with tracking off unless the workload needs it.
 
 use bench_workloads::motion::{self, Body, Scene};
-use bench_workloads::{Digest, Workload, changes, creatures, round_trip, workload};
+use bench_workloads::{Digest, Workload, changes, creatures, filling, round_trip, workload};
 use shipyard::{
     AddComponent, AllStoragesViewMut, Component, EntitiesViewMut, EntityId, Get, IntoIter, Remove,
     View, ViewMut, World,
@@ -122,14 +122,29 @@ pub fn spawn_despawn(count: usize) -> Box<dyn Workload> {
                 },
             );
         },
-        |(world, entities)| {
-            let mut storages = world.borrow::<AllStoragesViewMut>().unwrap();
-            for entity in entities.drain(..) {
-                storages.delete_entity(entity);
-            }
-        },
+        delete_all,
         |(world, _)| digest(world),
     )
+}
+
+/// Spawns bodies as one batch. Deleting them is not timed.
+pub fn spawn_batch(count: usize) -> Box<dyn Workload> {
+    filling::<false, _>(
+        (World::new(), Vec::new()),
+        move |(world, entities)| {
+            let bodies = (0..count as u32).map(Body::numbered).map(body_bundle);
+            entities.extend(world.bulk_add_entity(bodies));
+        },
+        delete_all,
+        |(world, _)| digest(world),
+    )
+}
+
+fn delete_all((world, entities): &mut (World, Vec<EntityId>)) {
+    let mut storages = world.borrow::<AllStoragesViewMut>().unwrap();
+    for entity in entities.drain(..) {
+        storages.delete_entity(entity);
+    }
 }
 
 /// Runs the creatures' state machine.

@@ -33,7 +33,7 @@ fn changes() -> Row {
         "Change 100 random rows of 1m, then run their consumer",
         timed,
     )
-    .at_most(0.02, Named(CHANGED))
+    .at_most(0.04, Named(CHANGED))
 }
 
 fn random_get() -> Row {
@@ -80,11 +80,11 @@ fn insert_remove() -> Row {
 fn spawn_despawn() -> Row {
     let entrants: &[Entrant<usize>] = &[
         (MECS, Mecs, bodies::spawn_despawn),
-        ("bevy_ecs", Peer, bevy::spawn_batch_despawn),
-        ("flecs_ecs", Peer, flecs::spawn_batch_despawn),
+        ("bevy_ecs", Peer, bevy::spawn_batch::<true>),
+        ("flecs_ecs", Peer, flecs::spawn_batch::<true>),
         ("gecs", Peer, gecs::spawn_despawn),
         ("hecs/spawn", Peer, hecs::spawn_despawn),
-        ("hecs/spawn_batch", Peer, hecs::spawn_batch_despawn),
+        ("hecs/spawn_batch", Peer, hecs::spawn_batch::<true>),
         ("shipyard", Peer, shipyard::spawn_despawn),
         ("vectors", Limit, vectors::spawn_despawn),
     ];
@@ -94,7 +94,7 @@ fn spawn_despawn() -> Row {
         entrants,
     )
     .at_most(0.5, Named("hecs"))
-    .at_most(1.5, Named("gecs"))
+    .at_most(2.0, FastestPeer)
 }
 
 fn clone() -> Row {

@@ -1,6 +1,6 @@
 //! How time grows with the number of entities, and with the width of the schema.
 
-use bench_mecs::bodies;
+use bench_mecs::{bodies, scatter};
 use bench_peers::{battle, vectors};
 use bench_workloads::Workload;
 use bench_workloads::battle::{Field, SETTLING_TICKS};
@@ -9,7 +9,7 @@ use bench_workloads::motion::Scene;
 use super::{NO_SLOWER, if_wide, short};
 use crate::row::Baseline::Named;
 use crate::row::Role::{self, Limit, Mecs, Peer};
-use crate::row::{Bound, Contender, Method, Row, Target, Timed};
+use crate::row::{Bound, Contender, MECS, Method, Row, Target, Timed};
 
 type Build = fn(usize) -> Box<dyn Workload>;
 
@@ -43,6 +43,30 @@ pub fn rows() -> Vec<Row> {
     }
     rows.extend([500, 5_000].map(tenfold_battle));
     rows.extend([
+        larger(
+            "messages",
+            "A message from each of 100k entities to a random one",
+            scatter::messages,
+            100_000,
+            10,
+            20.0,
+        ),
+        larger(
+            "keys",
+            "A scattered 1% of 100k entities change their keys",
+            scatter::keys,
+            100_000,
+            10,
+            20.0,
+        ),
+        larger(
+            "nearest",
+            "Four searches for the nearest of 10k, from 300 cells away",
+            scatter::nearest,
+            10_000,
+            100,
+            10.0,
+        ),
         unused(
             "query",
             "Move",
@@ -61,6 +85,15 @@ pub fn rows() -> Vec<Row> {
         ),
     ]);
     rows
+}
+
+/// MECS alone, with `count` entities and with so many `times` that.
+fn larger(name: &str, title: &str, build: Build, count: usize, times: usize, limit: f64) -> Row {
+    let sizes = [("small", count), (MECS, count * times)];
+    let contenders = sizes.map(|(name, count)| Contender::new(name, Mecs, build, count));
+    let title = format!("{title}, and the same with {times} times the entities");
+    let timed = Timed::per_step(contenders.into());
+    Row::new(format!("scale-{name}"), title, timed).at_most(limit, Named("small"))
 }
 
 fn tenfold_battle(count: usize) -> Row {
@@ -136,9 +169,6 @@ fn unused(name: &str, title: &str, method: Method) -> Row {
 fn wide_and_narrow(wide: Build, narrow: Build) -> Timed {
     Timed::per_entity(
         super::COUNT,
-        crate::row::contenders(
-            super::COUNT,
-            &[(crate::row::MECS, Mecs, wide), (FEW, Mecs, narrow)],
-        ),
+        crate::row::contenders(super::COUNT, &[(MECS, Mecs, wide), (FEW, Mecs, narrow)]),
     )
 }

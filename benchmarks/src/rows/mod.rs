@@ -6,9 +6,11 @@ mod growth;
 mod hierarchy;
 mod movement;
 mod network;
+mod peak;
 mod prediction;
 mod saves;
 mod simulation;
+mod waking;
 
 use crate::cpu_level::CpuLevel;
 use crate::row::Row;
@@ -27,7 +29,9 @@ pub fn all() -> Vec<Row> {
         hierarchy::rows(),
         saves::rows(),
         simulation::rows(),
+        waking::rows(),
         cost::memory(),
+        peak::rows(),
         growth::rows(),
         network::rows(),
         prediction::rows(),

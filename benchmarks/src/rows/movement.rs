@@ -98,7 +98,7 @@ fn scattered() -> Row {
         "1m rows, a scattered 1% moving; a marker is a hand-kept `Moving`",
         timed,
     )
-    .at_most(0.1, FastestPeer)
+    .at_most(0.07, FastestPeer)
 }
 
 fn at_rest() -> Row {

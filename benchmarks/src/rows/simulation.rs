@@ -34,13 +34,24 @@ pub fn rows() -> Vec<Row> {
         }),
     ];
     vec![
+        falling(),
         branchy(),
         threads("heavy", 20_000, heavy, 0.6),
         threads("heavy", 100, heavy, NO_SLOWER),
         threads("light", 100, light, NO_SLOWER),
-        whole_battle(500),
-        whole_battle(50_000),
+        whole_battle(500, 0.7),
+        whole_battle(50_000, 0.6),
     ]
+}
+
+fn falling() -> Row {
+    let entrants: &[Entrant<usize>] = &[
+        (MECS, Mecs, bench_mecs::particles::falling),
+        ("hecs", Peer, hecs::falling),
+    ];
+    let title = "100k rows write two vectors, read a singleton and rarely branch";
+    let timed = Timed::per_entity(COUNT, contenders(COUNT, entrants));
+    Row::new("particles", title, timed).at_most(0.8, FastestPeer)
 }
 
 fn branchy() -> Row {
@@ -81,7 +92,7 @@ fn threads(weight: &str, count: usize, entrants: &[Entrant<usize>], limit: f64) 
     })
 }
 
-fn whole_battle(population: u32) -> Row {
+fn whole_battle(population: u32, limit: f64) -> Row {
     let entrants: &[Entrant<Field>] = &[
         (MECS, Mecs, bench_mecs::battle::battle),
         ("bevy_ecs", Peer, battle::bevy),
@@ -97,6 +108,5 @@ fn whole_battle(population: u32) -> Row {
         format!("A tick of a battle of {size} units, on one thread"),
         timed,
     )
-    .at_most(0.5, Named("bevy_ecs"))
-    .below(1.0, Named("hecs"))
+    .at_most(limit, FastestPeer)
 }

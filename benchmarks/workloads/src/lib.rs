@@ -10,6 +10,7 @@ mod digest;
 pub mod heavy;
 pub mod hierarchy;
 pub mod motion;
+pub mod particles;
 pub mod rollback;
 pub mod schemas;
 
@@ -76,12 +77,25 @@ pub fn round_trip<S: 'static>(
     )
 }
 
+/// As [`round_trip`], but unless `DRAINS` only `fill` is timed.
+pub fn filling<const DRAINS: bool, S: 'static>(
+    state: S,
+    fill: impl Fn(&mut S) + Copy + 'static,
+    drain: impl Fn(&mut S) + Copy + 'static,
+    digest: impl Fn(&mut S) -> Digest + 'static,
+) -> Box<dyn Workload> {
+    match DRAINS {
+        true => round_trip(state, fill, drain, digest),
+        false => prepared(state, drain, fill, digest),
+    }
+}
+
 /// Makes a workload whose step is `prepare`, which is not timed, and then `work`.
 pub fn prepared<S: 'static>(
     state: S,
-    prepare: fn(&mut S),
-    work: fn(&mut S),
-    digest: fn(&mut S) -> Digest,
+    prepare: impl Fn(&mut S) + 'static,
+    work: impl Fn(&mut S) + 'static,
+    digest: impl Fn(&mut S) -> Digest + 'static,
 ) -> Box<dyn Workload> {
     Box::new(Prepared {
         state,
@@ -91,14 +105,14 @@ pub fn prepared<S: 'static>(
     })
 }
 
-struct Prepared<S> {
+struct Prepared<S, P, W, D> {
     state: S,
-    prepare: fn(&mut S),
-    work: fn(&mut S),
-    digest: fn(&mut S) -> Digest,
+    prepare: P,
+    work: W,
+    digest: D,
 }
 
-impl<S> Workload for Prepared<S> {
+impl<S, P: Fn(&mut S), W: Fn(&mut S), D: Fn(&mut S) -> Digest> Workload for Prepared<S, P, W, D> {
     fn step(&mut self) {
         self.time(1);
     }

@@ -2,6 +2,7 @@
 
 fn main() {
     for name in [
+        "batches",
         "battle",
         "bodies",
         "changes",

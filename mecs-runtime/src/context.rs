@@ -48,6 +48,8 @@ pub struct Context<'w, S> {
     /// Whether the call must be repeated even if it changes no value.
     stays_awake: Cell<bool>,
     wake_at: Cell<u64>,
+    /// Whether the call has looked at another entity or in an index.
+    has_looked: Cell<bool>,
     asked_alive: Cell<bool>,
     looked_past_row: Cell<bool>,
     system: PhantomData<fn(S) -> S>,
@@ -90,12 +92,10 @@ impl<'w, S: System> Context<'w, S> {
     }
 
     /// Whether an entity exists. One spawned during this run does not yet.
-    ///
-    /// From its first call on, every spawn and despawn wakes the whole system. Where it can,
-    /// `get` on a component of the entity is the cheaper question.
     #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.asked_alive.set(true);
+        self.note_look(entity);
         self.run.store.entities.is_alive(entity)
     }
 
@@ -163,7 +163,21 @@ impl<'w, S: System> Context<'w, S> {
     where
         S: Reads<I>,
     {
-        I::Kind::view(self.run.indexes.refreshed(I::ID))
+        self.has_looked.set(S::EACH || self.has_looked.get());
+        if let Some(log) = self.run.log {
+            log.begin_search(self.entity.slot());
+        }
+        let position = const {
+            let (ids, mut position) = (S::Schema::INFO.systems[S::ID.index()].indexes, 0);
+            while position < ids.len() && ids[position].0 != I::ID.0 {
+                position += 1;
+            }
+            position
+        };
+        if S::EACH {
+            I::Kind::look_ahead(&self.run.searched[position], self.entity.slot());
+        }
+        I::Kind::view(&self.run.searched[position])
     }
 
     /// The rows of a query, in entity order.
@@ -218,8 +232,19 @@ impl<'w, S: System> Context<'w, S> {
     where
         S: Sees<T>,
     {
-        if S::OWN_ROW && entity.slot() != self.entity.slot() {
-            self.looked_past_row.set(true);
+        if S::EACH && !(S::OWN_ROW && entity.slot() == self.entity.slot()) {
+            self.looked_past_row
+                .set(S::OWN_ROW || self.looked_past_row.get());
+            self.note_look(entity);
+        }
+    }
+
+    #[inline(always)]
+    fn note_look(&self, entity: Entity) {
+        self.has_looked
+            .set(self.has_looked.get() | entity.is_some());
+        if let Some(log) = self.run.log {
+            log.note_entity(self.entity.slot(), entity);
         }
     }
 }
@@ -392,6 +417,26 @@ impl<S: System> Context<'_, S> {
         entity
     }
 
+    /// Like [`spawn`](Self::spawn) for each bundle, and quicker for many. Returns their entities.
+    #[inline]
+    pub fn spawn_batch<A: Archetype>(&mut self, bundles: impl IntoIterator<Item = A>) -> Vec<Entity>
+    where
+        S: Spawns<A>,
+    {
+        if Self::IS_PREDICTED {
+            return bundles
+                .into_iter()
+                .map(|bundle| self.spawn(bundle))
+                .collect();
+        }
+        let allocator = self.allocator.as_mut();
+        let allocator = allocator.expect("a system that spawns is given the allocator");
+        let entities = (self.output.commands).spawn_batch(self.run.store, allocator, bundles);
+        self.stays_awake
+            .set(self.stays_awake.get() || !entities.is_empty());
+        entities
+    }
+
     /// Makes an entity from a prefab, as [`spawn`](Self::spawn) does from a bundle. Returns `None`
     /// if the content has no such prefab of this archetype; the system is woken when it gets one.
     #[inline]
@@ -507,6 +552,7 @@ impl<'w, S> Context<'w, S> {
             spawn_count: 0,
             stays_awake: Cell::new(false),
             wake_at: Cell::new(NEVER),
+            has_looked: Cell::new(false),
             asked_alive: Cell::new(false),
             looked_past_row: Cell::new(false),
             system: PhantomData,
@@ -519,6 +565,7 @@ impl<'w, S> Context<'w, S> {
         self.random = None;
         self.spawn_count = 0;
         self.stays_awake.set(false);
+        self.has_looked.set(false);
         self.wake_at.set(NEVER);
     }
 
@@ -537,6 +584,18 @@ impl<'w, S> Context<'w, S> {
     pub(crate) fn keep_awake(&mut self, words: WordMask) {
         if words.summary != 0 {
             self.output.stays_awake.push(words);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_looked(&self) -> bool {
+        self.has_looked.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn keep_lookers(&mut self, word: usize, rows: u64) {
+        if rows != 0 {
+            self.output.lookers.push((word, rows));
         }
     }
 

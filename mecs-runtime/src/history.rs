@@ -154,6 +154,21 @@ impl History {
         *queue = Queue::new(column.stride);
     }
 
+    /// Frees the tracks that tick `now` cannot ask about.
+    pub(crate) fn shrink(&mut self, now: u64) {
+        for column in &mut self.columns {
+            let (floor, stride) = (column.floor(now), column.stride);
+            let is_needed = |track: &[u8]| {
+                track
+                    .rchunks_exact(stride)
+                    .next()
+                    .is_some_and(|it| Period::of(it).until > floor)
+            };
+            (column.tracks.iter_mut().filter(|track| !is_needed(track)))
+                .for_each(|track| *track = Vec::new());
+        }
+    }
+
     pub(crate) fn clone_from(&mut self, source: &Self) {
         for (column, source) in self.columns.iter_mut().zip(&source.columns) {
             column.tracks.clone_from(&source.tracks);

@@ -3,12 +3,14 @@
 use crate::content::Records;
 use crate::held::HeldInputs;
 use crate::history::History;
-use crate::index::Indexes;
+use crate::index::kind::Structure;
+use crate::index::{Indexes, LookLog};
 use crate::mail::{Mail, Queue};
-use crate::primitives::{Tick, WORD_BITS};
+use crate::primitives::{Tick, WORD_BITS, filled};
 use crate::reflect::{ComponentId, ScheduleId};
 use crate::sight::Sight;
 use crate::storage::{Commands, Journal, Store};
+use std::sync::Arc;
 
 /// The world as a running system reads it.
 #[derive(Clone, Copy)]
@@ -29,6 +31,12 @@ pub(crate) struct Run<'w> {
     /// The tick, or how often a named schedule has run before.
     pub(crate) count: u64,
     pub(crate) name_hash: u64,
+    /// Whether the scheduler wants to know what each row looks at.
+    pub(crate) is_tracked: bool,
+    /// If so, where that goes. The driver fills in this and the next for each batch.
+    pub(crate) log: Option<&'w LookLog>,
+    /// The indexes that the system reads, in the order of its manifest.
+    pub(crate) searched: &'w [Structure],
     /// Whether the driver is to call the system without copying blocks of rows.
     pub(crate) in_place: bool,
     /// Whether the driver is to do without AVX2, even if the processor has it.
@@ -54,19 +62,16 @@ impl<'a> Batch<'a> {
     #[inline(always)]
     pub(crate) fn groups(&self) -> impl Iterator<Item = (usize, u64)> + use<'a> {
         let (start, end) = (self.first_word, self.first_word + self.words.len());
-        let groups = self.summaries[..end.div_ceil(WORD_BITS)]
-            .iter()
-            .enumerate()
-            .skip(start / WORD_BITS);
-        groups
-            .filter(|(_, summary)| **summary != 0)
-            .map(move |(group, &summary)| {
-                let below = |word: usize| {
-                    !u64::MAX
-                        .unbounded_shl(word.saturating_sub(group * WORD_BITS).min(WORD_BITS) as u32)
-                };
-                (group, summary & below(end) & !below(start))
-            })
+        let first = start / WORD_BITS;
+        let summaries = &self.summaries[first..end.div_ceil(WORD_BITS)];
+        filled(summaries).map(move |position| {
+            let (group, summary) = (first + position, summaries[position]);
+            let below = |word: usize| {
+                !u64::MAX
+                    .unbounded_shl(word.saturating_sub(group * WORD_BITS).min(WORD_BITS) as u32)
+            };
+            (group, summary & below(end) & !below(start))
+        })
     }
 }
 
@@ -88,6 +93,11 @@ pub struct Output {
     pub(crate) changed: Vec<(ComponentId, WordMask)>,
     /// Where it left rows awake.
     pub(crate) stays_awake: Vec<WordMask>,
+    /// By word: the rows that looked beyond themselves, and may sleep.
+    pub(crate) lookers: Vec<(usize, u64)>,
+    pub(crate) log: Arc<LookLog>,
+    /// Kept only for its memory.
+    pub(crate) searched: Vec<Structure>,
     /// Slots, and the tick that each waits for.
     pub(crate) timers: Vec<(u32, u64)>,
     /// By position in the system's `sends`.

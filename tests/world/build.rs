@@ -14,6 +14,7 @@ fn main() {
     compile("ledger");
     compile("ledger_lossy");
     compile("ledger_next");
+    compile("looks");
     compile("mail");
     compile("realm");
     compile("realm_next");

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod batches;
 pub mod battle;
 pub mod bodies;
 pub mod changes;

@@ -61,10 +61,12 @@ mod systems {
 pub fn looking(look: Look, moving_share: f32, skipping: bool) -> Box<dyn Workload> {
     let (mut world, mut random) = (World::new(1), Random::new(1));
     world.set_skipping(skipping);
+    // Only a step to another tile changes a key.
+    let top_speed = if let Look::Key = look { 90.0 * TILE } else { 4.0 };
     let entities = Vec::from_iter((0..COUNT).map(|_| {
         let position = Position::new(Vec2::new(random.f32(), random.f32()) * SIDE);
         let speed = if random.chance(moving_share) {
-            4.0
+            top_speed
         } else {
             0.0
         };

@@ -1,13 +1,13 @@
 //! Reaching, changing and copying entities by handle.
 
-use bench_mecs::bodies;
+use bench_mecs::{batches, bodies};
 use bench_peers::{bevy, flecs, gecs, hecs, shipyard, vectors};
 use bench_workloads::motion::Scene;
 
 use super::COUNT;
 use crate::row::Baseline::{FastestPeer, Named};
 use crate::row::Role::{Aside, Limit, Mecs, Peer};
-use crate::row::{Entrant, MECS, Row, Timed, contenders};
+use crate::row::{Bound, Entrant, MECS, Row, Target, Timed, contenders};
 
 pub fn rows() -> Vec<Row> {
     vec![
@@ -15,6 +15,7 @@ pub fn rows() -> Vec<Row> {
         random_get(),
         insert_remove(),
         spawn_despawn(),
+        spawn_batch(),
         clone(),
     ]
 }
@@ -95,6 +96,21 @@ fn spawn_despawn() -> Row {
     )
     .at_most(0.5, Named("hecs"))
     .at_most(2.0, FastestPeer)
+}
+
+fn spawn_batch() -> Row {
+    const BY_SYSTEM: &str = "mecs/system";
+    let entrants: &[Entrant<usize>] = &[
+        (MECS, Mecs, batches::by_host),
+        (BY_SYSTEM, Mecs, batches::by_system),
+        ("bevy_ecs", Peer, bevy::spawn_batch::<false>),
+        ("flecs_ecs", Peer, flecs::spawn_batch::<false>),
+        ("hecs", Peer, hecs::spawn_batch::<false>),
+        ("shipyard", Peer, shipyard::spawn_batch),
+    ];
+    each_entity("spawn-batch", "Spawn 100k entities in one call", entrants)
+        .at_most(1.0, FastestPeer)
+        .target(Target { subject: BY_SYSTEM, bound: Bound::AtMost(1.0), baseline: FastestPeer })
 }
 
 fn clone() -> Row {

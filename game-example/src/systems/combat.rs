@@ -1,11 +1,15 @@
 //! Picking targets, shooting, slowing and dying.
 
+use super::orders::is_thinking;
 use crate::schema::*;
 
 /// The least time between two searches, which cost more than all else that a unit does.
 const SEARCH_TICKS: u64 = 24;
 
 pub fn targeting(lookout: TargetingRow, cx: &mut TargetingContext) {
+    if !is_thinking(cx, lookout.attention) {
+        return;
+    }
     let order = lookout.order.copied().unwrap_or_default();
     let weapon = cx.asset(lookout.armament.weapon);
     let Some(weapon) = weapon.filter(|_| order.stance != Stance::Move) else {
@@ -41,7 +45,7 @@ pub fn targeting(lookout: TargetingRow, cx: &mut TargetingContext) {
 
 pub fn firing(shooter: FiringRow, cx: &mut FiringContext) {
     let (armament, target) = (shooter.armament, shooter.target);
-    if !target.in_range || !cx.reached(armament.loaded_at) {
+    if !target.in_range || !is_thinking(cx, shooter.attention) || !cx.reached(armament.loaded_at) {
         return;
     }
     let Some(weapon) = cx.asset(armament.weapon) else {

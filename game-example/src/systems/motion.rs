@@ -1,5 +1,6 @@
 //! Steering and moving.
 
+use super::orders::is_thinking;
 use crate::schema::*;
 
 /// Units that are closer than this push each other away.
@@ -13,7 +14,10 @@ const ARRIVAL_DISTANCE: f32 = 0.8;
 const SHORTCUT_DISTANCE: f32 = 10.0;
 
 pub fn steering(unit: SteeringRow, cx: &mut SteeringContext) {
-    let Some(kind) = cx.asset(unit.kind.id) else {
+    let Some(kind) = cx
+        .asset(unit.kind.id)
+        .filter(|_| is_thinking(cx, unit.attention))
+    else {
         return;
     };
     let here = unit.position.value;

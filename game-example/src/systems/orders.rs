@@ -81,8 +81,10 @@ pub fn attend(mind: AttendRow, cx: &mut AttendContext) {
 
     if cx.reached(last_turn + wait) {
         mind.attention.last_turn = cx.now();
-        cx.enable::<Thinking>(mind.entity);
-    } else if cx.is_enabled::<Thinking>(mind.entity) {
-        cx.disable::<Thinking>(mind.entity);
     }
+}
+
+/// Whether this is the tick after the unit's turn. Asking so keeps no row awake, as `now` would.
+pub fn is_thinking<S: System>(cx: &Context<S>, attention: &Attention) -> bool {
+    cx.reached(attention.last_turn + 1) && !cx.reached(attention.last_turn + 2)
 }

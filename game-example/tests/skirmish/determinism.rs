@@ -76,7 +76,6 @@ fn as_seen_by(world: &World, player: PlayerId) -> World {
         seen.remove::<Target>(entity);
         seen.remove::<Search>(entity);
         seen.remove::<Attention>(entity);
-        seen.remove::<Thinking>(entity);
         seen.remove::<Income>(entity);
         seen.remove::<Seen>(entity);
         seen.remove::<Vision>(entity);

@@ -196,15 +196,15 @@ mod avx2 {
     /// The processor has BMI2.
     #[inline(always)]
     unsafe fn fold(differing: u64, lanes: usize, rows: usize) -> u64 {
-        let (mut any, mut firsts) = (0, 0);
-        for lane in 0..lanes {
-            any |= differing >> lane;
+        let mut lasts = 0_u64;
+        for row in 1..=rows {
+            lasts |= 1 << (row * lanes - 1);
         }
-        for row in 0..rows {
-            firsts |= 1 << (row * lanes);
-        }
+        // Adding ones to a row's other bits carries into its last if any of them is set.
+        let others = lasts - (lasts >> (lanes - 1));
+        let any = (differing & others).wrapping_add(others) | differing;
         // SAFETY: the caller's promise.
-        unsafe { _pext_u64(any, firsts) }
+        unsafe { _pext_u64(any, lasts) }
     }
 }
 

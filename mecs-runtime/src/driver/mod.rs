@@ -110,8 +110,25 @@ impl Driver {
         output: &mut Output,
         allocator: Option<&mut Allocator>,
     ) {
+        let log = run.is_tracked.then(|| output.log.clone());
+        let (ids, mut searched) = (
+            (self.schema)()[self.system].indexes,
+            std::mem::take(&mut output.searched),
+        );
+        searched.extend(
+            ids.iter()
+                .map(|&id| run.indexes.refreshed(id).share(log.clone())),
+        );
+        let run = Run {
+            log: log.as_deref(),
+            searched: &searched,
+            ..*run
+        };
         // SAFETY: both kinds of driver ask for exactly this.
-        unsafe { (self.call)(run, batch, output, allocator) }
+        unsafe { (self.call)(&run, batch, output, allocator) };
+        // An index that is still shared would have to be copied for its next change.
+        searched.clear();
+        output.searched = searched;
     }
 }
 
@@ -128,6 +145,7 @@ unsafe fn call_once<S: CallOnce>(
     S::call(&mut cx);
     // A system without `each` counts as having one row, in slot 0.
     batch.words[0] = u64::from(cx.end_call());
+    cx.keep_lookers(0, u64::from(cx.has_looked()) & !batch.words[0]);
     cx.keep_awake(WordMask {
         group: 0,
         summary: batch.words[0],
@@ -202,6 +220,7 @@ unsafe fn call_rows<S: CallEach, C: Compare>(
         word: 0,
         changed: S::Fetch::UNCHANGED,
         stays_awake: 0,
+        lookers: 0,
     };
     let mut calls = 0;
     let mut prefetcher = Prefetcher::new(batch.groups());
@@ -225,6 +244,7 @@ unsafe fn call_rows<S: CallEach, C: Compare>(
                 S::Fetch::mark(current.cursor, current.changed, &mut changed_words);
                 *rows = current.stays_awake;
             }
+            cx.keep_lookers(word, current.lookers & !current.stays_awake);
             awake_words |= u64::from(current.stays_awake != 0) << position;
         }
         S::Fetch::report(changed_words, group, cx.output);
@@ -255,6 +275,8 @@ struct Word<S: CallEach> {
     changed: <S::Fetch as Track>::Changed,
     /// Rows that must run again although they changed no value.
     stays_awake: u64,
+    /// Rows that looked beyond themselves.
+    lookers: u64,
 }
 
 impl<S: CallEach> Word<S> {
@@ -270,6 +292,7 @@ impl<S: CallEach> Word<S> {
         rows: u64,
     ) -> u64 {
         (self.word, self.changed, self.stays_awake) = (word, S::Fetch::UNCHANGED, 0);
+        self.lookers = 0;
         let mut calls = 0;
         // SAFETY: each path calls exactly `rows`, and copies neighbours only if the fetch may.
         unsafe {
@@ -288,6 +311,13 @@ impl<S: CallEach> Word<S> {
                 } else {
                     split_blocks(rows)
                 };
+                if singles == u64::MAX {
+                    // A counted loop has less to do for each row.
+                    for bit in 0..WORD_BITS {
+                        self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
+                    }
+                    singles = 0;
+                }
                 loop {
                     let before_block = !blocks & blocks.wrapping_sub(1);
                     for bit in Bits(singles & before_block) {
@@ -328,6 +358,7 @@ impl<S: CallEach> Word<S> {
         cx.begin_call(entity);
         S::call(entity, item, cx);
         self.stays_awake |= u64::from(cx.end_call()) << bit;
+        self.lookers |= u64::from(cx.has_looked()) << bit;
     }
 
     /// Copies the `N` rows from `first`, calls the system on each, and stores the copy.

@@ -6,13 +6,13 @@
 use core::fmt;
 use core::iter::FusedIterator;
 
-use super::key::{KeyIndex, Matches};
-use crate::primitives::{Entity, bytes_of};
+use super::{Keys, Matches};
+use crate::primitives::Entity;
 
 /// The entities below a root, depth first: see [`Keys::descendants`](super::Keys::descendants).
 #[derive(Clone)]
 pub struct Descendants<'a> {
-    index: &'a KeyIndex,
+    index: Keys<'a, Entity>,
     root: Entity,
     parent: Entity,
     /// The children of `parent` that are still to come.
@@ -21,12 +21,12 @@ pub struct Descendants<'a> {
 
 impl<'a> Descendants<'a> {
     #[inline]
-    pub(super) fn new(index: &'a KeyIndex, root: Entity) -> Self {
+    pub(super) fn new(index: Keys<'a, Entity>, root: Entity) -> Self {
         Self {
             index,
             root,
             parent: root,
-            children: index.get(bytes_of(&root)),
+            children: index.get(root),
         }
     }
 }
@@ -40,7 +40,7 @@ impl Iterator for Descendants<'_> {
             match self.children.next() {
                 Some(child) if child == self.root => {}
                 Some(child) => {
-                    let children = self.index.get(bytes_of(&child));
+                    let children = self.index.get(child);
                     if !children.is_finished() {
                         (self.parent, self.children) = (child, children);
                     }
@@ -48,8 +48,8 @@ impl Iterator for Descendants<'_> {
                 }
                 None if self.parent == self.root => return None,
                 None => {
-                    let (parent, children) = self.index.key_and_rest(self.parent.slot());
-                    (self.parent, self.children) = (bytemuck::pod_read_unaligned(parent), children);
+                    let (parent, children) = self.index.index.tag_and_rest(self.parent.slot());
+                    (self.parent, self.children) = (Entity::from_bits(parent), children);
                 }
             }
         }
@@ -69,6 +69,8 @@ mod tests {
     use std::collections::BTreeMap;
 
     use super::*;
+    use crate::index::key::KeyIndex;
+    use crate::primitives::bytes_of;
 
     /// By slot: an entity and its parent.
     type Model = BTreeMap<u32, (Entity, Entity)>;
@@ -113,7 +115,9 @@ mod tests {
                 for root in [entity, parent] {
                     let mut expected = Vec::new();
                     visit(&model, root, &mut expected);
-                    let found: Vec<_> = Descendants::new(&index, root).take(100).collect();
+                    let found: Vec<_> = Descendants::new(Keys::new(&index, None), root)
+                        .take(100)
+                        .collect();
                     assert_eq!(found, expected[1..], "seed {seed}, step {step}");
                     assert!(index.get(bytes_of(&root)).eq(children(&model, root)));
                 }
@@ -127,7 +131,7 @@ mod tests {
             Entity::new(slot % 100_000, 1)
         });
         (0..100_000).for_each(|slot| index.set(at(slot + 1), bytes_of(&at(slot))));
-        let mut walk = Descendants::new(&index, at(7));
+        let mut walk = Descendants::new(Keys::new(&index, None), at(7));
         assert!(walk.by_ref().eq((8..100_007).map(at)));
         assert_eq!(walk.next(), None);
     }

@@ -12,6 +12,8 @@ use core::iter::FusedIterator;
 
 use twox_hash::XxHash3_64;
 
+use super::topic::{Cell, Changes, hash};
+use crate::cpu::prefetch;
 use crate::primitives::{Entity, Random};
 
 /// No node. It is past the end of any pool.
@@ -19,8 +21,16 @@ const NIL: u32 = u32::MAX;
 const LEFT: usize = 0;
 const RIGHT: usize = 1;
 
+/// How many updates wait for memory together.
+pub(super) const BATCH: usize = 32;
+/// An index with fewer nodes is likely to be in cache.
+const PREFETCHED_NODES_MIN: usize = 1 << 15;
+/// The top of a deeper tree is in cache anyway, since many entities share it.
+const PREFETCHED_DEPTH_MAX: usize = 8;
+
 #[derive(Clone)]
 pub(crate) struct KeyIndex {
+    /// 0 if a tag holds a whole key.
     key_size: usize,
     has_entity_keys: bool,
     nodes: Vec<Node>,
@@ -30,6 +40,7 @@ pub(crate) struct KeyIndex {
     buckets: Vec<Bucket>,
     node_of_slot: Vec<u32>,
     first_free: u32,
+    pub(super) changes: Changes,
 }
 
 #[derive(Clone, Copy)]
@@ -47,8 +58,10 @@ impl Bucket {
 }
 
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 struct Node {
     entity: Entity,
+    tag: u64,
     /// No child's is higher.
     priority: u32,
     children: [u32; 2],
@@ -56,16 +69,45 @@ struct Node {
     next: u32,
 }
 
+/// The key itself if it fits, and otherwise its hash.
+#[inline(always)]
+pub(super) fn tag_of(key: &[u8]) -> u64 {
+    match key.len() {
+        0..=8 => crate::reflect::unsigned(key),
+        _ => XxHash3_64::oneshot(key),
+    }
+}
+
+#[inline(always)]
+pub(super) fn cell_of(tag: u64) -> Cell {
+    [tag as i32, (tag >> 32) as i32, 0]
+}
+
+/// What a tag does not hold of its key.
+#[inline(always)]
+fn rest_of(key: &[u8]) -> &[u8] {
+    if key.len() > size_of::<u64>() {
+        key
+    } else {
+        &[]
+    }
+}
+
 impl KeyIndex {
     pub(crate) fn new(key_size: usize) -> Self {
         Self {
-            key_size,
+            key_size: if key_size > size_of::<u64>() {
+                key_size
+            } else {
+                0
+            },
             has_entity_keys: false,
             nodes: Vec::new(),
             keys: Vec::new(),
             buckets: vec![Bucket::EMPTY],
             node_of_slot: Vec::new(),
             first_free: NIL,
+            changes: Changes::new(0),
         }
     }
 
@@ -80,21 +122,22 @@ impl KeyIndex {
     /// The entities whose key has exactly these bytes.
     #[inline(always)]
     pub(crate) fn get(&self, key: &[u8]) -> Matches<'_> {
-        debug_assert_eq!(key.len(), self.key_size);
-        let Bucket { root, first } = self.buckets[self.bucket(key)];
-        // The caller knows `key.len()` as a constant, which turns this into a comparison of words.
-        if first == NIL || self.keys[first as usize * key.len()..][..key.len()] == *key {
+        let key = (tag_of(key), rest_of(key));
+        let Bucket { root, first } = self.buckets[self.bucket(key.0)];
+        if first == NIL
+            || self.node(first).tag == key.0 && (key.1.is_empty() || self.key(first) == key)
+        {
             self.matches_from(first)
         } else {
             self.matches_from(self.search(root, key))
         }
     }
 
-    /// The key of a slot that is held, and the entities after it that have the same.
+    /// The tag of a slot that is held, and the entities after it that have the same key.
     #[inline]
-    pub(super) fn key_and_rest(&self, slot: u32) -> (&[u8], Matches<'_>) {
-        let id = self.node_of_slot[slot as usize];
-        (self.key(id), self.matches_from(self.node(id).next))
+    pub(super) fn tag_and_rest(&self, slot: u32) -> (u64, Matches<'_>) {
+        let node = self.node(self.node_of_slot[slot as usize]);
+        (node.tag, self.matches_from(node.next))
     }
 
     #[inline]
@@ -106,10 +149,10 @@ impl KeyIndex {
     }
 
     /// The first node of a tree that has this key.
-    fn search(&self, root: u32, key: &[u8]) -> u32 {
+    fn search(&self, root: u32, key: (u64, &[u8])) -> u32 {
         let (mut at, mut first) = (root, NIL);
         while at != NIL {
-            let order = key.cmp(self.key(at));
+            let order = self.compare(key, at);
             if order == Ordering::Equal {
                 first = at;
             }
@@ -120,22 +163,57 @@ impl KeyIndex {
 
     /// Replaces whatever the entity's slot held.
     pub(crate) fn set(&mut self, entity: Entity, key: &[u8]) {
-        assert_eq!(key.len(), self.key_size, "wrong size for this index's key");
-        let slot = entity.slot() as usize;
+        let (key, slot) = ((tag_of(key), rest_of(key)), entity.slot() as usize);
         if self.node_of_slot.len() <= slot {
             self.node_of_slot.resize(slot + 1, NIL);
         }
         let held = self.node_of_slot[slot];
-        if held != NIL && self.key(held) == key {
+        let has_key = held != NIL && self.compare(key, held).is_eq();
+        if has_key && self.node(held).entity == entity {
+            return;
+        }
+        self.changes.push(cell_of(key.0), self.nodes.len());
+        if has_key {
             self.node_mut(held).entity = entity;
             return;
         }
         self.remove(entity.slot());
         let id = self.allocate();
-        self.node_mut(id).entity = entity;
-        self.keys[id as usize * self.key_size..][..self.key_size].copy_from_slice(key);
+        let node = self.node_mut(id);
+        (node.entity, node.tag) = (entity, key.0);
+        self.keys[id as usize * self.key_size..][..self.key_size].copy_from_slice(key.1);
         self.node_of_slot[slot] = id;
         self.link(id);
+    }
+
+    /// Asks for the nodes that setting a batch of entries will visit. Each update alone would wait for
+    /// one after another, so this takes a step of all their paths at a time.
+    pub(super) fn prefetch(&self, entries: &[(Entity, &[u8])]) {
+        if self.nodes.len() < PREFETCHED_NODES_MIN {
+            return;
+        }
+        let mut paths = [(0, 0, NIL); 2 * BATCH];
+        for (&(entity, key), [old, new]) in entries.iter().zip(paths.as_chunks_mut().0) {
+            let held = self.node_of_slot.get(entity.slot() as usize);
+            let held = held.and_then(|&id| self.nodes.get(id as usize));
+            (old.0, new.0) = (held.map_or(0, |node| node.tag), tag_of(key));
+            (old.1, new.1) = (entity.slot(), entity.slot());
+        }
+        let paths = &mut paths[..2 * entries.len()];
+        paths
+            .iter_mut()
+            .for_each(|path| path.2 = self.buckets[self.bucket(path.0)].root);
+        for _ in 0..PREFETCHED_DEPTH_MAX {
+            for (tag, slot, at) in paths.iter_mut() {
+                // A path that has ended stays on the last node, which spares a branch.
+                let node = self.node((*at).min(self.nodes.len() as u32 - 1));
+                let side = (*tag > node.tag) | (*tag == node.tag) & (*slot >= node.entity.slot());
+                *at = node.children[usize::from(side)] | u32::from(*at == NIL).wrapping_neg();
+                node.children
+                    .iter()
+                    .for_each(|&it| prefetch(self.nodes.as_ptr().wrapping_add(it as usize)));
+            }
+        }
     }
 
     /// Does nothing if the slot is not held.
@@ -147,12 +225,14 @@ impl KeyIndex {
         else {
             return;
         };
-        let bucket = self.bucket(self.key(id));
+        self.changes
+            .push(cell_of(self.node(id).tag), self.nodes.len());
+        let bucket = self.bucket(self.node(id).tag);
         self.buckets[bucket].root = self.without(self.buckets[bucket].root, id);
         let [previous, next] = self.neighbours(self.buckets[bucket].root, id);
         if previous == NIL {
             self.buckets[bucket].first = next;
-        } else if self.key(previous) == self.key(id) {
+        } else if self.share_key(previous, id) {
             self.node_mut(previous).next = self.node(id).next;
         }
         self.node_of_slot[slot as usize] = NIL;
@@ -167,6 +247,7 @@ impl KeyIndex {
         self.buckets.fill(Bucket::EMPTY);
         self.node_of_slot.clear();
         self.first_free = NIL;
+        self.changes.forget();
     }
 
     fn allocate(&mut self) -> u32 {
@@ -184,6 +265,7 @@ impl KeyIndex {
         let priority = Random::new(id.into()).u32();
         self.nodes.push(Node {
             entity: Entity::NONE,
+            tag: 0,
             priority,
             children: [NIL; 2],
             next: NIL,
@@ -194,14 +276,14 @@ impl KeyIndex {
 
     /// Puts a node that has its entity and key into its bucket.
     fn link(&mut self, id: u32) {
-        let bucket = self.bucket(self.key(id));
+        let bucket = self.bucket(self.node(id).tag);
         let [previous, next] = self.neighbours(self.buckets[bucket].root, id);
         if previous == NIL {
             self.buckets[bucket].first = id;
-        } else if self.key(previous) == self.key(id) {
+        } else if self.share_key(previous, id) {
             self.node_mut(previous).next = id;
         }
-        let shares_key = next != NIL && self.key(next) == self.key(id);
+        let shares_key = next != NIL && self.share_key(next, id);
         let node = self.node_mut(id);
         (node.children, node.next) = ([NIL; 2], if shares_key { next } else { NIL });
         self.buckets[bucket].root = self.with(self.buckets[bucket].root, id);
@@ -261,31 +343,45 @@ impl KeyIndex {
 
     /// The side of `parent` on which `id` belongs.
     fn side(&self, parent: u32, id: u32) -> usize {
-        let order = |id| (self.key(id), self.node(id).entity.slot());
-        if order(id) < order(parent) {
-            LEFT
-        } else {
-            RIGHT
+        let by_slot = self
+            .node(id)
+            .entity
+            .slot()
+            .cmp(&self.node(parent).entity.slot());
+        usize::from(self.compare(self.key(id), parent).then(by_slot).is_ge())
+    }
+
+    #[inline(always)]
+    fn compare(&self, key: (u64, &[u8]), id: u32) -> Ordering {
+        match self.key_size {
+            0 => key.0.cmp(&self.node(id).tag),
+            _ => key.cmp(&self.key(id)),
         }
     }
 
     #[inline]
-    fn bucket(&self, key: &[u8]) -> usize {
-        let hash = match bytemuck::try_pod_read_unaligned::<Entity>(key) {
-            // Neighbouring slots get neighbouring buckets, so a walk down a hierarchy stays in the
-            // cache. Each lap of the table starts elsewhere, which spreads evenly spaced slots.
-            Ok(entity) if self.has_entity_keys => {
-                let slot = u64::from(entity.slot());
-                slot + (slot >> self.buckets.len().trailing_zeros()) * 0x9e37_79b1
-            }
-            _ => XxHash3_64::oneshot(key),
-        };
-        hash as usize & (self.buckets.len() - 1)
+    fn share_key(&self, first: u32, second: u32) -> bool {
+        self.compare(self.key(first), second).is_eq()
     }
 
     #[inline]
-    fn key(&self, id: u32) -> &[u8] {
-        &self.keys[id as usize * self.key_size..][..self.key_size]
+    fn bucket(&self, tag: u64) -> usize {
+        let slot = u64::from(Entity::from_bits(tag).slot());
+        let hash = match self.has_entity_keys {
+            // Neighbouring slots get neighbouring buckets, so a walk down a hierarchy stays in the
+            // cache. Each lap of the table starts elsewhere, which spreads evenly spaced slots.
+            true => (slot + (slot >> self.buckets.len().trailing_zeros()) * 0x9e37_79b1) as usize,
+            false => hash(cell_of(tag)),
+        };
+        hash & (self.buckets.len() - 1)
+    }
+
+    #[inline]
+    fn key(&self, id: u32) -> (u64, &[u8]) {
+        (
+            self.node(id).tag,
+            &self.keys[id as usize * self.key_size..][..self.key_size],
+        )
     }
 
     #[inline]
@@ -388,7 +484,7 @@ mod tests {
         for key in [[0], [1]] {
             (0..20_000).for_each(|slot| index.set(Entity::new(slot, 1), &key));
             assert!(index.get(&key).map(Entity::slot).eq(0..20_000));
-            assert!(depth(&index, index.buckets[index.bucket(&key)].root) < 50);
+            assert!(depth(&index, index.buckets[index.bucket(tag_of(&key))].root) < 50);
         }
         assert_eq!(index.get(&[0]).next(), None);
         assert_eq!(index.nodes.len(), 20_000);

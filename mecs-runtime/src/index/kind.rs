@@ -1,12 +1,14 @@
 //! From an index's stored structure to what a reader is given.
 
 use super::grid::Metric;
-use super::key::KeyIndex;
+use super::key::{KeyIndex, cell_of, tag_of};
+use super::topic::{Changes, LookLog};
 use super::{Descendants, Grid, Matches};
 use crate::declared::Schema;
 use crate::primitives::{Entity, FixedVec2, FixedVec3, IVec2, IVec3, Value, Vec2, Vec3, bytes_of};
 use crate::reflect::{IndexId, IndexInfo, Kind, SchemaInfo, TypeInfo};
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// An `[index]`.
 #[diagnostic::on_unimplemented(
@@ -28,19 +30,37 @@ pub trait IndexKind {
     type View<'w>;
     #[doc(hidden)]
     fn view(structure: &Structure) -> Self::View<'_>;
+    /// Says that the row in a slot is about to search.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn look_ahead(_structure: &Structure, _slot: u32) {}
 }
 
 /// Entities by the value of a field.
 #[derive(Clone, Copy)]
 pub struct Keys<'w, K> {
-    index: &'w KeyIndex,
+    pub(super) index: &'w KeyIndex,
+    log: Option<&'w LookLog>,
     key: PhantomData<K>,
 }
 
 impl<'w, K: Value> Keys<'w, K> {
+    #[inline]
+    pub(super) fn new(index: &'w KeyIndex, log: Option<&'w LookLog>) -> Self {
+        Self {
+            index,
+            log,
+            key: PhantomData,
+        }
+    }
+
     /// The entities whose field equals `key`, in order.
     #[inline]
     pub fn get(self, key: K) -> Matches<'w> {
+        if let Some(log) = self.log {
+            let cell = cell_of(tag_of(bytes_of(&key)));
+            log.note_cells(cell, cell);
+        }
         self.index.get(bytes_of(&key))
     }
 }
@@ -53,7 +73,7 @@ impl<'w> Keys<'w, Entity> {
     /// however deep the tree.
     #[inline]
     pub fn descendants(self, root: Entity) -> Descendants<'w> {
-        Descendants::new(self.index, root)
+        Descendants::new(self, root)
     }
 }
 
@@ -63,10 +83,7 @@ impl<K: Value> IndexKind for Keys<'static, K> {
     #[inline]
     fn view(structure: &Structure) -> Keys<'_, K> {
         match &structure.0 {
-            Stored::Keys(index) => Keys {
-                index,
-                key: PhantomData,
-            },
+            Stored::Keys(index, log) => Keys::new(index, log.as_deref()),
             _ => unreachable!("an index's type and its table come from one declaration"),
         }
     }
@@ -91,11 +108,16 @@ macro_rules! structures {
     ($($point:ident),*) => {
         enum Stored {
             $($point(Grid<$point>),)*
-            Keys(KeyIndex),
+            Keys(Arc<KeyIndex>, Option<Arc<LookLog>>),
         }
 
         $(impl IndexKind for Grid<$point> {
             type View<'w> = &'w Self;
+
+            #[inline(always)]
+            fn look_ahead(structure: &Structure, slot: u32) {
+                Self::view(structure).table.look_ahead(slot);
+            }
 
             #[inline]
             fn view(structure: &Structure) -> &Self {
@@ -110,36 +132,66 @@ macro_rules! structures {
             pub(super) fn new(schema: &SchemaInfo<'_>, index: &IndexInfo<'_>) -> Self {
                 Self(match (index.cell, schema[index.ty].kind) {
                     $((Some(cell), Kind::$point) => Stored::$point(Grid::new(cell)),)*
-                    (_, Kind::Entity) => Stored::Keys(KeyIndex::of_entities()),
-                    _ => Stored::Keys(KeyIndex::new(schema[index.ty].size)),
+                    (_, Kind::Entity) => Stored::Keys(KeyIndex::of_entities().into(), None),
+                    _ => Stored::Keys(KeyIndex::new(schema[index.ty].size).into(), None),
                 })
+            }
+
+            /// The same entries, for a reader whose searches go in a log.
+            pub(crate) fn share(&self, log: Option<Arc<LookLog>>) -> Self {
+                Self(match &self.0 {
+                    $(Stored::$point(grid) => Stored::$point(Grid { table: grid.table.clone(), log }),)*
+                    Stored::Keys(index, _) => Stored::Keys(index.clone(), log),
+                })
+            }
+
+            pub(crate) fn changes(&self) -> &Changes {
+                match &self.0 {
+                    $(Stored::$point(grid) => &grid.table.changes,)*
+                    Stored::Keys(index, _) => &index.changes,
+                }
             }
 
             /// Whether filling it anew beats updating this many entries.
             pub(super) fn prefers_refill(&self, updates: usize) -> bool {
                 match &self.0 {
-                    $(Stored::$point(grid) => updates * 4 > grid.len(),)*
-                    Stored::Keys(_) => false,
+                    $(Stored::$point(grid) => updates * 4 > grid.table.len(),)*
+                    Stored::Keys(..) => false,
                 }
             }
 
             pub(super) fn clear(&mut self) {
                 match &mut self.0 {
-                    $(Stored::$point(grid) => grid.clear(),)*
-                    Stored::Keys(index) => index.clear(),
+                    $(Stored::$point(grid) => Arc::make_mut(&mut grid.table).clear(),)*
+                    Stored::Keys(index, _) => Arc::make_mut(index).clear(),
                 }
             }
 
-            /// Sets entries from the bytes of their fields. `refilling` says that none has been set
-            /// since `clear`.
+            /// Adds entries from the bytes of their fields, after `clear` and in order of slot.
             #[inline]
-            pub(super) fn set<'a>(&mut self, entries: impl Iterator<Item = (Entity, &'a [u8])>, refilling: bool) {
+            pub(super) fn push<'a>(&mut self, entries: impl Iterator<Item = (Entity, &'a [u8])>) {
                 match &mut self.0 {
-                    $(Stored::$point(grid) => entries.for_each(|(entity, field)| {
-                        let point = bytemuck::pod_read_unaligned(&field[..size_of::<$point>()]);
-                        if refilling { grid.push(entity, point) } else { grid.set(entity, point) }
-                    }),)*
-                    Stored::Keys(index) => entries.for_each(|(entity, field)| index.set(entity, field)),
+                    $(Stored::$point(grid) => {
+                        Arc::make_mut(&mut grid.table).push(entries.map(|(entity, field)| (entity, point_in(field))))
+                    })*
+                    Stored::Keys(index, _) => {
+                        let index = Arc::make_mut(index);
+                        entries.for_each(|(entity, field)| index.set(entity, field));
+                    }
+                }
+            }
+
+            /// Replaces what the slots of a batch of entries held.
+            pub(super) fn set(&mut self, entries: &[(Entity, &[u8])]) {
+                match &mut self.0 {
+                    $(Stored::$point(grid) => {
+                        let table = Arc::make_mut(&mut grid.table);
+                        entries.iter().for_each(|&(entity, field)| table.set(entity, point_in(field)));
+                    })*
+                    Stored::Keys(index, _) => {
+                        index.prefetch(entries);
+                        self.push(entries.iter().copied());
+                    }
                 }
             }
 
@@ -148,8 +200,8 @@ macro_rules! structures {
             #[inline]
             pub(crate) fn for_each_near(&self, center: &[u8], radius: f64, visit: impl FnMut(Entity, bool)) {
                 match &self.0 {
-                    $(Stored::$point(grid) => grid.for_each_near(bytemuck::pod_read_unaligned(center), radius, visit),)*
-                    Stored::Keys(_) => {}
+                    $(Stored::$point(grid) => grid.table.for_each_near(bytemuck::pod_read_unaligned(center), radius, visit),)*
+                    Stored::Keys(..) => {}
                 }
             }
 
@@ -160,7 +212,7 @@ macro_rules! structures {
                         let [first, second] = points.map(bytemuck::pod_read_unaligned::<$point>);
                         first.squared_distance(second) <= $point::squared(radius)
                     })*
-                    Stored::Keys(_) => false,
+                    Stored::Keys(..) => false,
                 }
             }
 
@@ -180,29 +232,30 @@ macro_rules! structures {
                         }
                         IndexSearch::Get(_) | IndexSearch::Descendants(_) => return None,
                     },)*
-                    (Stored::Keys(index), IndexSearch::Get(key)) if key.len() == field.size => index.get(key).for_each(plain),
-                    (Stored::Keys(index), IndexSearch::Descendants(root)) if matches!(field.kind, Kind::Entity) => {
-                        Descendants::new(index, read(root).ok()?).for_each(plain);
+                    (Stored::Keys(index, _), IndexSearch::Get(key)) if key.len() == field.size => index.get(key).for_each(plain),
+                    (Stored::Keys(index, _), IndexSearch::Descendants(root)) if matches!(field.kind, Kind::Entity) => {
+                        Descendants::new(Keys::new(index, None), read(root).ok()?).for_each(plain);
                     }
-                    (Stored::Keys(_), _) => return None,
+                    (Stored::Keys(..), _) => return None,
                 }
                 Some(())
             }
 
             pub(super) fn remove(&mut self, slot: u32) {
                 match &mut self.0 {
-                    $(Stored::$point(grid) => grid.remove(slot),)*
-                    Stored::Keys(index) => index.remove(slot),
+                    $(Stored::$point(grid) => Arc::make_mut(&mut grid.table).remove(slot),)*
+                    Stored::Keys(index, _) => Arc::make_mut(index).remove(slot),
                 }
             }
 
             pub(super) fn commit(&mut self, queries: usize) {
                 match &mut self.0 {
                     $(Stored::$point(grid) => {
-                        grid.commit();
-                        grid.expect_queries(queries);
+                        let table = Arc::make_mut(&mut grid.table);
+                        table.commit();
+                        table.expect_queries(queries);
                     })*
-                    Stored::Keys(_) => {}
+                    Stored::Keys(..) => {}
                 }
             }
         }
@@ -210,3 +263,8 @@ macro_rules! structures {
 }
 
 structures!(Vec2, Vec3, IVec2, IVec3, FixedVec2, FixedVec3);
+
+#[inline(always)]
+fn point_in<P: bytemuck::Pod>(field: &[u8]) -> P {
+    bytemuck::pod_read_unaligned(&field[..size_of::<P>()])
+}

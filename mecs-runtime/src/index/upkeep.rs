@@ -5,8 +5,9 @@
 //! first reader applies those and moves it to `fresh`. Moving it back takes `&mut`, so no reader
 //! ever sees it change.
 
+use super::key::BATCH;
 use super::kind::Structure;
-use crate::primitives::{BitSet, Bits, WORD_BITS, slot_at};
+use crate::primitives::{BitSet, Bits, Entity, WORD_BITS, slot_at};
 use crate::query::Filter;
 use crate::reflect::{ComponentId, IndexId, IndexInfo, SchemaInfo, Term};
 use crate::storage::{Journal, Store};
@@ -196,21 +197,24 @@ impl Index {
             terms: &self.terms,
         };
         let column = store.column(self.component);
-        let set = |structure: &mut Structure, word: usize, bits: u64| {
-            let mut slots = Bits(bits).map(|bit| slot_at(word, bit));
-            column.for_each_run(word, bits, |values| {
-                let values = values.chunks_exact(column.shape.size).zip(&mut slots);
-                structure.set(
-                    values
-                        .map(|(value, slot)| (store.entities.at(slot), &value[self.field.clone()])),
-                    refilling,
-                );
-            });
-        };
         if refilling {
             self.structure.clear();
-            filter.for_each_word(|word, bits| set(&mut self.structure, word, bits));
+            filter.for_each_word(|word, bits| {
+                let mut rest = bits;
+                column.for_each_run(word, bits, |values| {
+                    let values = values.chunks_exact(column.shape.size);
+                    let first = slot_at(word, rest.trailing_zeros() as usize);
+                    rest &= u64::MAX.unbounded_shl(rest.trailing_zeros() + values.len() as u32);
+                    let stamps = store.entities.stamps[first as usize..].iter();
+                    let entities = stamps
+                        .enumerate()
+                        .map(|(n, &stamp)| Entity::new(first + n as u32, stamp));
+                    self.structure
+                        .push(entities.zip(values.map(|value| &value[self.field.clone()])));
+                });
+            });
         } else {
+            let (mut batch, mut count) = ([(Entity::NONE, &[][..]); BATCH], 0);
             let mut matches = [0; WORD_BITS];
             for group in 0..self.pending.group_count() {
                 let filled = filter.group(group, Some(&self.pending), &mut matches);
@@ -223,9 +227,17 @@ impl Index {
                     };
                     Bits(self.pending.word(word) & !matching)
                         .for_each(|bit| self.structure.remove(slot_at(word, bit)));
-                    set(&mut self.structure, word, matching);
+                    for slot in Bits(matching).map(|bit| slot_at(word, bit)) {
+                        let value = column.bytes(slot).expect("a match has the component");
+                        batch[count] = (store.entities.at(slot), &value[self.field.clone()]);
+                        count = (count + 1) % BATCH;
+                        if count == 0 {
+                            self.structure.set(&batch);
+                        }
+                    }
                 }
             }
+            self.structure.set(&batch[..count]);
         }
         self.structure.commit(queries);
         self.pending.clear();

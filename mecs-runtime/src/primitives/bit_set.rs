@@ -135,13 +135,9 @@ impl BitSet {
     pub(crate) fn union(&mut self, other: &Self) {
         self.reserve_groups(other.group_count());
         let groups = self.words.as_chunks_mut::<WORD_BITS>().0;
-        for (index, (summary, &added)) in
-            self.summaries.iter_mut().zip(&other.summaries).enumerate()
-        {
-            if added == 0 {
-                continue;
-            }
-            *summary |= added;
+        for index in filled(&other.summaries) {
+            let added = other.summaries[index];
+            self.summaries[index] |= added;
             let (to, from) = (&mut groups[index], other.group(index));
             if added.count_ones() >= DENSE_GROUP_WORDS {
                 to.iter_mut().zip(from).for_each(|(to, from)| *to |= from);
@@ -154,17 +150,15 @@ impl BitSet {
     /// Empties the set and keeps its memory.
     pub(crate) fn clear(&mut self) {
         let groups = self.words.as_chunks_mut::<WORD_BITS>().0;
-        for (summary, group) in self.summaries.iter_mut().zip(groups) {
-            if *summary == 0 {
-                continue;
-            }
+        for index in filled(&self.summaries) {
+            let (summary, group) = (self.summaries[index], &mut groups[index]);
             if summary.count_ones() >= DENSE_GROUP_WORDS {
                 group.fill(0);
             } else {
-                Bits(*summary).for_each(|word| group[word] = 0);
+                Bits(summary).for_each(|word| group[word] = 0);
             }
-            *summary = 0;
         }
+        self.summaries.fill(0);
     }
 
     /// The non-zero words with their indexes, in order.
@@ -194,6 +188,14 @@ impl BitSet {
         (&mut self.summaries, self.words.as_chunks_mut().0)
     }
 
+    /// How many words are not zero.
+    pub(crate) fn word_count(&self) -> usize {
+        self.summaries
+            .iter()
+            .map(|it| it.count_ones() as usize)
+            .sum()
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.words()
             .map(|(_, bits)| bits.count_ones() as usize)
@@ -216,16 +218,32 @@ impl BitSet {
 
 impl Clone for BitSet {
     fn clone(&self) -> Self {
-        Self {
-            words: self.words.clone(),
-            summaries: self.summaries.clone(),
-        }
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.words.clone_from(&source.words);
-        self.summaries.clone_from(&source.summaries);
+        let last = source.summaries.iter().rposition(|&summary| summary != 0);
+        let groups = last.map_or(0, |last| last + 1);
+        source.words[..groups * WORD_BITS].clone_into(&mut self.words);
+        source.summaries[..groups].clone_into(&mut self.summaries);
     }
+}
+
+/// The positions of the summaries that are not zero. Where some are, a test of each would often be
+/// mispredicted.
+#[inline(always)]
+pub(crate) fn filled(summaries: &[u64]) -> impl Iterator<Item = usize> {
+    (summaries.chunks(WORD_BITS).enumerate()).flat_map(|(chunk, summaries)| {
+        Bits(filled_mask(summaries)).map(move |it| chunk * WORD_BITS + it)
+    })
+}
+
+/// The same as bits, for up to 64.
+#[inline(always)]
+pub(crate) fn filled_mask(summaries: &[u64]) -> u64 {
+    (summaries.iter().rev()).fold(0, |mask, &summary| mask + mask + u64::from(summary != 0))
 }
 
 /// Resizes upwards in steps of an eighth: tables by slot would waste too much by doubling.

@@ -1,6 +1,6 @@
 //! Which slots a query matches: its terms' bit sets, ANDed 64 slots a word and a group at a time.
 
-use crate::primitives::{BitSet, Bits, DENSE_GROUP_WORDS, Group, WORD_BITS};
+use crate::primitives::{BitSet, Bits, DENSE_GROUP_WORDS, Group, WORD_BITS, filled_mask};
 use crate::reflect::Term;
 use crate::storage::Store;
 
@@ -138,19 +138,19 @@ impl<'a> Filter<'a> {
         }
         let (summaries, groups) = set.raw_parts(0);
         let mut any = 0;
-        for (group, (summary, words)) in summaries.iter_mut().zip(groups).enumerate() {
-            if *summary == 0 {
-                continue;
+        for (chunk, summaries) in summaries.chunks_mut(WORD_BITS).enumerate() {
+            for position in Bits(filled_mask(summaries)) {
+                let (group, summary) = (chunk * WORD_BITS + position, &mut summaries[position]);
+                let (words, mut found) = (&mut groups[group], 0);
+                self.narrow(group, *summary, words);
+                for_words(*summary, |word| found |= words[word]);
+                *summary = if found == 0 {
+                    0
+                } else {
+                    self.candidates(group, *summary)
+                };
+                any |= found;
             }
-            self.narrow(group, *summary, words);
-            let mut found = 0;
-            for_words(*summary, |word| found |= words[word]);
-            *summary = if found == 0 {
-                0
-            } else {
-                self.candidates(group, *summary)
-            };
-            any |= found;
         }
         any != 0
     }

@@ -4,7 +4,7 @@
 
 use crate::save::LoadError;
 use crate::save::cursor::Cursor;
-use crate::save::frames::{END, FileKind, FrameReader, FrameWriter};
+use crate::save::frames::{END, FileKind, FrameReader, FrameWriter, Put};
 use std::borrow::Cow;
 use std::collections::HashMap;
 
@@ -40,7 +40,7 @@ impl<'a> OpenSave<'a> {
     pub(super) fn apply(&mut self, mut input: Cursor<'a>) -> Result<(), LoadError> {
         let mut old = std::mem::take(&mut self.0).into_iter();
         while input.len() > 0 {
-            let (operation, number) = (input.u8()?, read_number(&mut input)?);
+            let (operation, number) = (input.u8()?, input.varint()?);
             match operation {
                 KEEP if number <= old.len() => self.0.extend(old.by_ref().take(number)),
                 DROP if number <= old.len() => old.by_ref().take(number).for_each(drop),
@@ -69,8 +69,8 @@ impl<'a> OpenSave<'a> {
 fn edit(mut payload: Vec<u8>, length: usize, input: &mut Cursor<'_>) -> Result<Vec<u8>, LoadError> {
     let mut at = 0_usize;
     while at < length {
-        at = at.saturating_add(read_number(input)?);
-        let count = read_number(input)?;
+        at = at.saturating_add(input.varint()?);
+        let count = input.varint()?;
         let given = input.bytes(count)?;
         let fits = at <= payload.len() && at + count <= length && length <= i32::MAX as usize;
         input.require(fits, "a change reaches outside its frame")?;
@@ -104,7 +104,7 @@ pub(super) fn write_changes(out: &mut Vec<u8>, old: &[u8], new: &[u8]) {
             }
             None => {
                 out.push(ADD);
-                write_number(out, frame.1.len());
+                out.put_varint(frame.1.len());
                 out.push(frame.0);
                 out.extend_from_slice(&frame.1);
             }
@@ -121,15 +121,15 @@ fn key<'a>((tag, payload): &'a Frame<'_>) -> (u8, &'a [u8]) {
 
 fn write_edit(out: &mut Vec<u8>, old: &[u8], new: &[u8]) {
     out.push(EDIT);
-    write_number(out, new.len());
+    out.put_varint(new.len());
     let stays = |at: usize| old.get(at).is_some_and(|byte| new.get(at) == Some(byte));
     let mut at = 0;
     while at < new.len() {
         let start = (at..new.len()).find(|&at| !stays(at)).unwrap_or(new.len());
         let end = (start..new.len()).find(|&at| (at..at + GAP_BYTES_MIN).all(stays));
         let end = end.unwrap_or(new.len());
-        write_number(out, start - at);
-        write_number(out, end - start);
+        out.put_varint(start - at);
+        out.put_varint(end - start);
         out.extend_from_slice(&new[start..end]);
         at = end;
     }
@@ -138,27 +138,6 @@ fn write_edit(out: &mut Vec<u8>, old: &[u8], new: &[u8]) {
 fn write_count(out: &mut Vec<u8>, operation: u8, count: usize) {
     if count > 0 {
         out.push(operation);
-        write_number(out, count);
+        out.put_varint(count);
     }
-}
-
-/// Unsigned LEB128.
-fn write_number(out: &mut Vec<u8>, mut number: usize) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
-}
-
-fn read_number(input: &mut Cursor<'_>) -> Result<usize, LoadError> {
-    let mut number = 0_u64;
-    for shift in (0..35).step_by(7) {
-        let byte = input.u8()?;
-        number |= u64::from(byte & 0x7f) << shift;
-        if let (0..0x80, Ok(number)) = (byte, u32::try_from(number)) {
-            return Ok(number as usize);
-        }
-    }
-    Err(input.corrupt("a number is too large"))
 }

@@ -42,6 +42,7 @@ mod tag {
     pub(super) const TICK: u8 = b'X';
     pub(super) const RUN: u8 = b'R';
     pub(super) const HASH: u8 = b'H';
+    pub(super) const LIVING_HASH: u8 = b'Q';
     pub(super) const CHANGES: u8 = b'D';
 }
 

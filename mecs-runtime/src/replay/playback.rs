@@ -185,8 +185,8 @@ impl Playback {
         for index in jump.map_or(start, |it| it.event)..end {
             self.position = reel.forgotten + index + 1;
             let cause = match (&events[index].1, &mut tracer) {
-                (&Event::Hash(hash), _) if verifies => {
-                    if world.hash() != hash {
+                (&Event::Hash(check), _) if verifies => {
+                    if !check.holds_for(world) {
                         let playhead = Playhead {
                             next: index + 1,
                             agreed_tick: self.agreed_tick,

@@ -2,7 +2,7 @@
 
 use super::changes::OpenSave;
 use super::divergence::{DIFFERENCES_MAX, Divergence};
-use super::timeline::{Event, Keyframe, Timeline};
+use super::timeline::{Check, Event, Keyframe, Timeline};
 use crate::driver::{Driver, Simulation};
 use crate::primitives::{PlayerId, Tick};
 use crate::reflect::{MessageId, Recipient, SchemaInfo};
@@ -212,19 +212,19 @@ impl Recording<'_> {
             playhead.next += 1;
             has_ticked |= matches!(event, Event::Tick);
             let expected = match *event {
-                Event::Hash(hash) => hash,
+                Event::Hash(check) => check,
                 Event::Keyframe(index) if self.timeline.keyframes[index].is_jump => {
                     self.jump(playhead, world, &self.timeline.keyframes[index])?;
                     continue;
                 }
-                Event::Keyframe(index) => self.timeline.keyframes[index].hash,
+                Event::Keyframe(index) => Check::Whole(self.timeline.keyframes[index].hash),
                 _ => {
                     self.apply(position, world)?;
                     continue;
                 }
             };
             if playhead.verifying {
-                if world.hash() != expected {
+                if !expected.holds_for(world) {
                     return Err(ReplayError::Diverged(
                         self.explain(position, playhead, world)?,
                     ));

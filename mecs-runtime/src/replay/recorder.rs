@@ -237,8 +237,12 @@ impl Recorder {
         let is_due = |interval| self.ticks_recorded.is_multiple_of(interval);
         let wants_keyframe = is_due(self.options.keyframe_interval);
         if is_due(self.options.hash_interval) || wants_keyframe || self.options.values {
-            self.frames
-                .frame(tag::HASH, |out| out.put_u64(world.hash()));
+            match world.is_thin() {
+                true => {
+                    (self.frames).frame(tag::LIVING_HASH, |out| out.put_u64(world.living_hash()))
+                }
+                false => (self.frames).frame(tag::HASH, |out| out.put_u64(world.hash())),
+            }
         }
         if wants_keyframe {
             self.keyframe(world);

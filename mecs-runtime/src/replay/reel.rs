@@ -6,7 +6,7 @@
 
 use super::changes::OpenSave;
 use super::edits::Edit;
-use super::timeline::{Event, Timeline};
+use super::timeline::{Check, Event, Timeline};
 use crate::primitives::{Entity, PlayerId};
 use crate::reflect::{ComponentId, SchemaInfo, ValueRef};
 use crate::save::budget::Budget;
@@ -120,8 +120,11 @@ impl Reel {
                 let next = new(last.tick + 1);
                 marks.push(next);
             }
-            (&Event::Hash(hash), Some(last)) if last.position == position => {
-                (last.position, last.hash) = (position + 1, Some(hash));
+            (&Event::Hash(check), Some(last)) if last.position == position => {
+                last.position = position + 1;
+                if let Check::Whole(hash) = check {
+                    last.hash = Some(hash);
+                }
             }
             (Event::Changes(_), Some(last)) => _ = last.state.get_or_insert(position),
             (&Event::Keyframe(keyframe), _) => {

@@ -18,6 +18,7 @@ use crate::save::messages::read_batch;
 use crate::save::migrate::Migrator;
 use crate::save::options::RawOptions;
 use crate::save::tables::Tables;
+use crate::world::RawWorld;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -52,9 +53,25 @@ pub(super) enum Event {
     Shown,
     Tick,
     Run(ScheduleId, f32),
-    Hash(u64),
+    Hash(Check),
     /// A range of the file.
     Changes(Range<usize>),
+}
+
+/// What the state must hash to.
+#[derive(Clone, Copy)]
+pub(super) enum Check {
+    Whole(u64),
+    Living(u64),
+}
+
+impl Check {
+    pub(super) fn holds_for(self, world: &RawWorld) -> bool {
+        match self {
+            Self::Whole(hash) => world.hash() == hash,
+            Self::Living(hash) => world.living_hash() == hash,
+        }
+    }
 }
 
 pub(super) struct Keyframe {
@@ -183,7 +200,8 @@ impl Reader<'_> {
             }
             tag::SHOWN => self.add(offset, Event::Shown)?,
             tag::RUN => self.run(&mut input)?,
-            tag::HASH => self.add(offset, Event::Hash(input.u64()?))?,
+            tag::HASH => self.add(offset, Event::Hash(Check::Whole(input.u64()?)))?,
+            tag::LIVING_HASH => self.add(offset, Event::Hash(Check::Living(input.u64()?)))?,
             tag::CHANGES => self.add(offset, Event::Changes(input.skip_rest()))?,
             _ => return Err(input.corrupt("a frame is of an unknown kind")),
         }

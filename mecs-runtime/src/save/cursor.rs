@@ -77,6 +77,19 @@ impl<'a> Cursor<'a> {
         Ok(self.u32()? as usize)
     }
 
+    /// A number of up to 32 bits, in unsigned LEB128.
+    pub(crate) fn varint(&mut self) -> Result<usize, LoadError> {
+        let mut number = 0_u64;
+        for shift in (0..35).step_by(7) {
+            let byte = self.u8()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if let (0..0x80, Ok(number)) = (byte, u32::try_from(number)) {
+                return Ok(number as usize);
+            }
+        }
+        Err(self.corrupt("a number is too large"))
+    }
+
     pub(crate) fn flag(&mut self) -> Result<bool, LoadError> {
         let byte = self.u8()?;
         self.require(byte <= 1, "a flag is neither 0 nor 1")?;

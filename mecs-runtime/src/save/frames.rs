@@ -110,6 +110,8 @@ pub(crate) trait Put {
     fn put_u64(&mut self, number: u64);
     /// A count, size or position.
     fn put_size(&mut self, size: usize);
+    /// The same in unsigned LEB128.
+    fn put_varint(&mut self, size: usize);
     fn put_text(&mut self, text: &str);
 }
 
@@ -124,6 +126,14 @@ impl Put for Vec<u8> {
 
     fn put_size(&mut self, size: usize) {
         self.put_u32(u32::try_from(size).expect("no count in a world reaches 2^32"));
+    }
+
+    fn put_varint(&mut self, mut size: usize) {
+        while size >= 0x80 {
+            self.push(size as u8 | 0x80);
+            size >>= 7;
+        }
+        self.push(size as u8);
     }
 
     fn put_text(&mut self, text: &str) {

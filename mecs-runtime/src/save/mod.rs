@@ -27,6 +27,7 @@ pub(crate) mod read;
 mod references;
 mod snapshot;
 pub(crate) mod tables;
+mod thin;
 pub(crate) mod write;
 
 pub use compare::StateDifference;
@@ -47,6 +48,8 @@ mod tag {
     pub(super) const WORLD: u8 = b'W';
     pub(super) const SLOTS: u8 = b'S';
     pub(super) const COMPONENT: u8 = b'C';
+    pub(super) const THIN_SLOTS: u8 = b's';
+    pub(super) const THIN_COMPONENT: u8 = b'c';
     pub(super) const SINGLETON: u8 = b'G';
     pub(super) const RESOURCE: u8 = b'R';
     pub(super) const MESSAGES: u8 = b'M';
@@ -58,12 +61,18 @@ mod tag {
 pub(crate) fn key_bytes(tag: u8) -> usize {
     match tag {
         tag::COMPONENT
+        | tag::THIN_COMPONENT
         | tag::MESSAGES
         | tag::IN_RANGE
         | bundle::RECORD
         | bundle::PREFAB
         | bundle::FORMER_NAME => 8,
-        tag::SLOTS | tag::SINGLETON | tag::RESOURCE | tag::NAME | bundle::SINGLETON_VALUES => 4,
+        tag::SLOTS
+        | tag::THIN_SLOTS
+        | tag::SINGLETON
+        | tag::RESOURCE
+        | tag::NAME
+        | bundle::SINGLETON_VALUES => 4,
         _ => 0,
     }
 }

@@ -9,7 +9,7 @@ use super::messages::read_messages;
 use super::migrate::Migrator;
 use super::options::RawOptions;
 use super::tables::Tables;
-use super::{LoadError, tag};
+use super::{LoadError, tag, thin};
 use crate::content::BoxedValue;
 use crate::primitives::{Bits, Entity, PlayerId, slot_at};
 use crate::reflect::{ComponentId, SchemaInfo, Storage};
@@ -71,6 +71,7 @@ pub(super) fn read_world(
     let mut reader = WorldReader {
         reaches: vec![0; migrator.new.components.len()],
         page_archetypes: Vec::new(),
+        used_archetypes: BTreeSet::new(),
         migrator,
         world,
     };
@@ -79,7 +80,10 @@ pub(super) fn read_world(
     reader.slots(frames, page_count)?;
     let mut last = None;
     while let Some(input) = frames.take(tag::COMPONENT)? {
-        reader.column_page(input, &mut last)?;
+        reader.column(input, &mut last)?;
+    }
+    while let Some(input) = frames.take(tag::THIN_COMPONENT)? {
+        reader.thin_column(input, &mut last)?;
     }
     reader.complete_archetypes()?;
     for (id, component) in reader.migrator.old.components() {
@@ -114,6 +118,7 @@ struct WorldReader<'r, 'a> {
     reaches: Vec<usize>,
     /// By page: its archetype in the file's table.
     page_archetypes: Vec<Option<usize>>,
+    used_archetypes: BTreeSet<usize>,
 }
 
 impl WorldReader<'_, '_> {
@@ -181,59 +186,120 @@ impl WorldReader<'_, '_> {
     }
 
     fn slots(&mut self, frames: &mut FrameReader<'_>, page_count: usize) -> Result<(), LoadError> {
-        if frames.bytes_left() / (4 * PAGE_SLOTS) < page_count {
+        let is_thin = frames.peek() == Some(tag::THIN_SLOTS);
+        if !is_thin && frames.bytes_left() / (4 * PAGE_SLOTS) < page_count {
             return Err(LoadError::Cut);
         }
         self.migrator.budget.pay(page_count, SLOT_PAGE_BYTES)?;
         (self.world.store.entities.stamps).reserve_exact(page_count * PAGE_SLOTS);
-        let old = self.migrator.old;
-        let mut is_used = vec![false; old.archetypes.len()];
-        for page in 0..page_count {
-            let mut input = frames.expect(tag::SLOTS)?;
+        while let pages_left @ 1.. = page_count - self.page_archetypes.len() {
+            let mut input = frames.expect(if is_thin { tag::THIN_SLOTS } else { tag::SLOTS })?;
             let number = input.size()?;
-            input.require(number == page, "a page of slots is out of order")?;
-            let saved = input.optional_index(old.archetypes.len())?;
-            let stamps = input.bytes(4 * PAGE_SLOTS)?.as_chunks().0;
+            input.require(
+                number == self.page_archetypes.len(),
+                "a page of slots is out of order",
+            )?;
+            if is_thin {
+                thin::read_slots(&mut input, pages_left, |input, saved, stamps| {
+                    self.slot_page(input, saved, stamps, page_count)
+                })?;
+            } else {
+                let (saved, stamps) = (input.u32()?, input.bytes(4 * PAGE_SLOTS)?.as_chunks().0);
+                self.slot_page(
+                    &input,
+                    saved,
+                    stamps.try_into().expect("a page was read"),
+                    page_count,
+                )?;
+            }
             input.finish()?;
-            if saved.is_some_and(|index| !std::mem::replace(&mut is_used[index], true)) {
-                self.migrator
-                    .budget
-                    .pay(1, FIRST_USE_BYTES + page_count / 4)?;
-            }
-            let archetype = saved.and_then(|index| self.migrator.archetypes[index]);
-            let RawWorld {
-                store, allocator, ..
-            } = &mut *self.world;
-            let stamps = stamps.try_into().expect("a page was read");
-            let is_valid = store.restore_slots(allocator, archetype, stamps);
-            input.require(is_valid, "a live entity has generation 0")?;
-            self.page_archetypes.push(saved);
-            if let (Some(index), None) = (saved, archetype) {
-                let alive = page_bits(&store.entities.alive, page);
-                let place = || nth_entity(self.world, page, &alive, 0).to_string();
-                let name = old.archetypes[index].name;
-                (self.migrator).lose_declaration("archetype", name, count_of(&alive), &place)?;
-            }
         }
         Ok(())
     }
 
-    fn column_page(
+    /// `saved` counts the file's archetypes from 1.
+    fn slot_page(
+        &mut self,
+        input: &Cursor<'_>,
+        saved: u32,
+        stamps: &[[u8; 4]; PAGE_SLOTS],
+        page_count: usize,
+    ) -> Result<(), LoadError> {
+        let (old, page) = (self.migrator.old, self.page_archetypes.len());
+        input.require(
+            saved as usize <= old.archetypes.len(),
+            "a number points outside its table",
+        )?;
+        let saved = (saved as usize).checked_sub(1);
+        if saved.is_some_and(|index| self.used_archetypes.insert(index)) {
+            (self.migrator.budget).pay(1, FIRST_USE_BYTES + page_count / 4)?;
+        }
+        let archetype = saved.and_then(|index| self.migrator.archetypes[index]);
+        let RawWorld {
+            store, allocator, ..
+        } = &mut *self.world;
+        let is_valid = store.restore_slots(allocator, archetype, stamps);
+        input.require(is_valid, "a live entity has generation 0")?;
+        self.page_archetypes.push(saved);
+        if let (Some(index), None) = (saved, archetype) {
+            let alive = page_bits(&store.entities.alive, page);
+            let place = || nth_entity(self.world, page, &alive, 0).to_string();
+            let name = old.archetypes[index].name;
+            (self.migrator).lose_declaration("archetype", name, count_of(&alive), &place)?;
+        }
+        Ok(())
+    }
+
+    fn column(
         &mut self,
         mut input: Cursor<'_>,
         last: &mut Option<(usize, usize)>,
     ) -> Result<(), LoadError> {
-        let (old, new) = (self.migrator.old, self.migrator.new);
-        let index = input.index(old.components.len())?;
-        let page = input.index(self.page_archetypes.len())?;
-        input.ascend(last, (index, page))?;
-        let saved = &old.components[index];
+        let components = self.migrator.old.components;
+        let (index, page) = (input.index(components.len())?, input.size()?);
         let present: PageBits = input.plain()?;
-        let enabled = if saved.enableable {
+        let enabled = if components[index].enableable {
             input.plain()?
         } else {
             present
         };
+        self.column_page(&mut input, last, (index, page), [present, enabled])?;
+        input.finish()
+    }
+
+    fn thin_column(
+        &mut self,
+        mut input: Cursor<'_>,
+        last: &mut Option<(usize, usize)>,
+    ) -> Result<(), LoadError> {
+        let components = self.migrator.old.components;
+        let (index, mut page) = (input.index(components.len())?, input.size()?);
+        while input.len() > 0 {
+            page = page.saturating_add(input.varint()?);
+            let [present, enabled] = thin::read_bits(&mut input)?;
+            input.require(
+                components[index].enableable || enabled == present,
+                "a component's bits do not match the entities",
+            )?;
+            self.column_page(&mut input, last, (index, page), [present, enabled])?;
+        }
+        Ok(())
+    }
+
+    /// Reads the values of one of the file's components in one page.
+    fn column_page(
+        &mut self,
+        input: &mut Cursor<'_>,
+        last: &mut Option<(usize, usize)>,
+        (index, page): (usize, usize),
+        [present, enabled]: [PageBits; 2],
+    ) -> Result<(), LoadError> {
+        let (saved, new) = (&self.migrator.old.components[index], self.migrator.new);
+        input.require(
+            page < self.page_archetypes.len(),
+            "a number points outside its table",
+        )?;
+        input.ascend(last, (index, page))?;
         let alive = page_bits(&self.world.store.entities.alive, page);
         let count = count_of(&present);
         input.require(
@@ -242,8 +308,7 @@ impl WorldReader<'_, '_> {
                 && count_of(&without(present, &alive)) + count_of(&without(enabled, &present)) == 0,
             "a component's bits do not match the entities",
         )?;
-        let values = self.migrator.read(&mut input, saved.ty, count)?;
-        input.finish()?;
+        let values = self.migrator.read(input, saved.ty, count)?;
 
         let place = |world: &RawWorld, bits: &PageBits, position| {
             format!(

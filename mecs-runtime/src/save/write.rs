@@ -5,9 +5,9 @@ use super::frames::{FRAME_OVERHEAD_BYTES, FileKind, FrameWriter, Put};
 use super::messages::write_messages;
 use super::tables::write_tables;
 use super::tag;
-use crate::primitives::{PlayerId, WORD_BITS, bytes_of_slice};
+use crate::primitives::{PlayerId, bytes_of_slice};
 use crate::reflect::{ComponentId, Storage, TypeId, Types};
-use crate::storage::{Column, DEAD, PAGE_SLOTS, PAGE_WORDS, PageBits, page_bits};
+use crate::storage::{DEAD, PAGE_SLOTS, PAGE_WORDS, PageBits, page_bits};
 use crate::world::RawWorld;
 use std::collections::BTreeSet;
 
@@ -18,17 +18,29 @@ impl RawWorld {
             !self.scheduler.running,
             "a system panicked and left this world in the middle of a tick, so it cannot be saved"
         );
-        let mut writer =
-            FrameWriter::of_format(FileKind::Save, format_for(self.info, &self.content), buffer);
+        let is_thin = self.is_thin();
+        let format = if is_thin {
+            2
+        } else {
+            format_for(self.info, &self.content)
+        };
+        let mut writer = FrameWriter::of_format(FileKind::Save, format, buffer);
         write_tables(&mut writer, self.info);
         writer.frame(tag::WORLD, |out| self.write_counters(out));
         write_content(&mut writer, self.info, &self.content);
-        writer.bytes.reserve(self.store_bytes_max());
-        self.write_slots(&mut writer);
+        if is_thin {
+            self.write_thin_slots(&mut writer);
+        } else {
+            writer.bytes.reserve(self.store_bytes_max());
+            self.write_slots(&mut writer);
+        }
         let is_singleton = |id: &ComponentId| self.info[*id].storage == Storage::Singleton;
         let ids = || self.info.components().map(|(id, _)| id);
         for id in ids().filter(|id| !is_singleton(id)) {
-            self.write_column(&mut writer, id);
+            match is_thin {
+                true => self.write_thin_column(&mut writer, id),
+                false => self.write_column(&mut writer, id),
+            }
         }
         for id in ids().filter(is_singleton) {
             let value = self.store.column(id).bytes(0).expect("it has one value");
@@ -69,7 +81,7 @@ impl RawWorld {
         const FRAME_BYTES: usize = FRAME_OVERHEAD_BYTES + 8 + 2 * size_of::<PageBits>();
         const SPARE_BYTES: usize = 4096;
         let columns = self.store.columns.iter().map(|column| {
-            column.present.count() * column.shape.size + pages_of(column).count() * FRAME_BYTES
+            column.present.count() * column.shape.size + column.filled_pages().count() * FRAME_BYTES
         });
         let slots = self.allocator.archetypes.len() * (FRAME_BYTES + 4 * PAGE_SLOTS);
         slots + columns.sum::<usize>() + SPARE_BYTES
@@ -105,7 +117,7 @@ impl RawWorld {
 
     fn write_column(&self, writer: &mut FrameWriter, id: ComponentId) {
         let column = self.store.column(id);
-        for page in pages_of(column) {
+        for page in column.filled_pages() {
             writer.frame(tag::COMPONENT, |out| {
                 let present = page_bits(&column.present, page);
                 out.put_u32(id.0);
@@ -114,31 +126,25 @@ impl RawWorld {
                 if column.shape.enableable {
                     out.extend_from_slice(bytes_of_slice(&page_bits(&column.enabled, page)));
                 }
-                if column.shape.size > 0 {
-                    let start = out.len();
-                    if let Some(values) = column.full_page(page) {
-                        out.extend_from_slice(values);
-                    } else {
-                        for (word, bits) in (page * PAGE_WORDS..).zip(present) {
-                            column.for_each_run(word, bits, |values| out.extend_from_slice(values));
-                        }
-                    }
-                    self.info
-                        .types
-                        .canonicalize_nans(self.info[id].ty, &mut out[start..]);
-                }
+                put_page_values(out, self, id, page);
             });
         }
     }
 }
 
-/// The pages in which a column has a value, in order.
-fn pages_of(column: &Column) -> impl Iterator<Item = usize> {
-    let summaries = (0..column.present.group_count()).map(|group| column.present.summary(group));
-    // A byte of a summary stands for the words of one page.
-    const { assert!(PAGE_WORDS * size_of::<u64>() == WORD_BITS) };
-    let pages = summaries.flat_map(u64::to_le_bytes).enumerate();
-    pages.filter(|&(_, words)| words != 0).map(|(page, _)| page)
+/// Appends the values that a component has in a page.
+pub(super) fn put_page_values(out: &mut Vec<u8>, world: &RawWorld, id: ComponentId, page: usize) {
+    let (column, start) = (world.store.column(id), out.len());
+    if column.shape.size == 0 {
+        return;
+    } else if let Some(values) = column.full_page(page) {
+        out.extend_from_slice(values);
+    } else {
+        for word in page * PAGE_WORDS..(page + 1) * PAGE_WORDS {
+            column.for_each_run(word, u64::MAX, |values| out.extend_from_slice(values));
+        }
+    }
+    (world.info.types).canonicalize_nans(world.info[id].ty, &mut out[start..]);
 }
 
 fn put_players(out: &mut Vec<u8>, players: &BTreeSet<PlayerId>) {

@@ -40,6 +40,7 @@ impl Scheduler {
         if self.is_due(state, id) {
             let wake = &mut self.wakes[id.index()];
             wake.all = false;
+            wake.looks.forget();
             wake.rows.clear();
             wake.rows.union(rows);
             if self.call_system(state, id) {
@@ -73,6 +74,7 @@ impl Scheduler {
     pub(super) fn run_of<'w>(&self, shared: Run<'w>, id: SystemId, job: &Job) -> Run<'w> {
         Run {
             name_hash: self.subscriptions.name_hashes[id.index()],
+            is_tracked: self.wakes[id.index()].looks.is_tracked,
             in_place: self.switches().in_place.unwrap_or(job.tuner.in_place()),
             portable: self.switches().portable,
             ..shared
@@ -127,6 +129,19 @@ impl Scheduler {
         let (wake, job) = (&mut self.wakes[id.index()], &mut self.jobs[id.index()]);
         let all = std::mem::take(&mut wake.all);
         wake.some = false;
+        let refresh = |queries| {
+            for &index in system.indexes {
+                (state.indexes).refresh(index, state.store, state.journal, queries);
+            }
+        };
+        if all {
+            wake.looks.forget();
+        } else {
+            if wake.looks.needs_indexes() {
+                refresh(job.calls as usize);
+            }
+            (wake.looks).wake(&mut wake.rows, (state.indexes, system.indexes));
+        }
         if let Some(query) = system.each {
             let filter = Filter {
                 store: state.store,
@@ -134,9 +149,6 @@ impl Scheduler {
             };
             if !filter.restrict(&mut wake.rows, all) {
                 return false;
-            }
-            for id in system.writes {
-                state.store.columns[id.index()].open_marks();
             }
         } else if all {
             // A system without `each` counts as having one row, in slot 0.
@@ -146,10 +158,14 @@ impl Scheduler {
         }
         std::mem::swap(&mut job.rows, &mut wake.rows);
         job.reserve_outputs(1, state.info, id);
-        for &index in system.indexes {
-            state
-                .indexes
-                .refresh(index, state.store, state.journal, job.rows.count());
+        if !system.indexes.is_empty() {
+            refresh(job.rows.count());
+        }
+        if wake.looks.is_tracked {
+            wake.looks.begin_run(state.indexes, system.indexes);
+        }
+        for id in system.writes.iter().filter(|_| system.each.is_some()) {
+            state.store.columns[id.index()].open_marks();
         }
         true
     }
@@ -175,10 +191,14 @@ impl Scheduler {
                     .store
                     .close_marks(component, words.group, words.summary);
             }
+            (output.lookers.drain(..)).for_each(|(word, rows)| wake.looks.add(word, rows));
             wake.some |= !output.stays_awake.is_empty();
             for words in output.stays_awake.drain(..) {
                 awake_summaries[words.group] |= words.summary;
             }
+        }
+        if wake.looks.is_tracked {
+            (wake.looks).subscribe(outputs.iter().map(|output| &*output.log), &wake.rows);
         }
         for output in outputs.iter_mut() {
             output.staged.apply(state.store, state.allocator);

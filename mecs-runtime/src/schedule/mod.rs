@@ -4,6 +4,7 @@
 //! [`State`], and only the calls of systems ever happen on more than one thread.
 
 mod call;
+mod looks;
 mod statistics;
 #[cfg(feature = "threads")]
 mod threads;
@@ -134,6 +135,9 @@ impl State<'_> {
             predicted_key: self.predicted_key,
             count: self.count,
             name_hash: 0,
+            searched: &[],
+            log: None,
+            is_tracked: false,
             in_place: false,
             portable: false,
         };
@@ -157,14 +161,7 @@ impl Scheduler {
     ) -> Self {
         Self {
             subscriptions,
-            wakes: info
-                .systems
-                .iter()
-                .map(|_| Wake {
-                    all: true,
-                    ..Wake::default()
-                })
-                .collect(),
+            wakes: info.systems.iter().map(|_| Wake::whole()).collect(),
             jobs: info.systems.iter().map(|_| Job::default()).collect(),
             statistics: info
                 .systems
@@ -235,8 +232,8 @@ impl Scheduler {
         let entities = &mut store.entities;
         if std::mem::take(&mut entities.any_touched) {
             subscriptions.entities.notify(wakes, &entities.touched);
-            for wake in wakes {
-                wake.all |= wake.asked_alive;
+            for wake in wakes.iter_mut().filter(|it| it.asked_alive) {
+                wake.stir(&entities.touched, true);
             }
             feeds.add_entities(&entities.touched);
             entities.touched.clear();
@@ -268,6 +265,12 @@ impl Scheduler {
 
     pub(crate) fn wake(&mut self, id: SystemId) {
         self.wakes[id.index()].all = true;
+    }
+
+    /// Frees what has grown with the world. Every system wakes, since its timers go too.
+    pub(crate) fn shrink(&mut self) {
+        self.wakes.fill_with(Wake::whole);
+        self.jobs.fill_with(Job::default);
     }
 
     pub(crate) fn wake_readers(&mut self, info: &SchemaInfo<'_>, asset: AssetId) {

@@ -3,7 +3,7 @@
 //! A row has at most one timer, so memory is bounded however often it asks. Each word and each
 //! group keeps a tick that is no later than any below it, so firing visits only what may be due.
 
-use crate::primitives::{BitSet, WORD_BITS, grow_gently};
+use crate::primitives::{BitSet, Bits, WORD_BITS, grow_gently};
 use crate::run::NEVER;
 
 #[derive(Clone)]
@@ -61,13 +61,14 @@ impl Timers {
         {
             for (word, earliest) in (group * WORD_BITS..).zip(words.iter_mut()) {
                 if let (true, Some(ticks)) = (*earliest <= now, &mut self.slots[word]) {
-                    let (mut due, mut next) = (0, NEVER);
-                    for (bit, tick) in ticks.iter_mut().enumerate() {
-                        due |= u64::from(*tick <= now) << bit;
-                        *tick = if *tick <= now { NEVER } else { *tick };
-                        next = next.min(*tick);
-                    }
-                    *earliest = next;
+                    let due =
+                        (ticks.iter().rev()).fold(0, |due, &tick| 2 * due + u64::from(tick <= now));
+                    Bits(due).for_each(|bit| ticks[bit] = NEVER);
+                    // Where one was due, another often is in the next tick, so the search can wait.
+                    *earliest = match due {
+                        0 => ticks.iter().copied().fold(NEVER, u64::min),
+                        _ => now + 1,
+                    };
                     awake.insert_word(word, due);
                 }
             }

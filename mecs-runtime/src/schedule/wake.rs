@@ -4,6 +4,7 @@
 //! each touch is pushed to the systems that could see it, and a system that nothing reached is
 //! skipped. Waking too much changes no result, so none of this is state.
 
+use super::looks::Looks;
 use super::timers::Timers;
 use crate::primitives::BitSet;
 use crate::reflect::{ComponentId, QueryId, ScheduleId, SchemaInfo, SystemId, SystemInfo, Term};
@@ -13,17 +14,25 @@ use crate::reflect::{ComponentId, QueryId, ScheduleId, SchemaInfo, SystemId, Sys
 pub(super) struct Wake {
     /// Every row, or the one call of a system without `each`.
     pub(super) all: bool,
-    /// Whether `rows` may have any.
+    /// Whether `rows` may have any, or `looks` may add some.
     pub(super) some: bool,
     /// It has called `is_alive`, so any spawn or despawn may change what it does.
     pub(super) asked_alive: bool,
     /// It has asked about a component in its `writes` on another row than its own.
     pub(super) looked_past_row: bool,
+    pub(super) looks: Looks,
     pub(super) timers: Timers,
     pub(super) rows: BitSet,
 }
 
 impl Wake {
+    pub(super) fn whole() -> Self {
+        Self {
+            all: true,
+            ..Self::default()
+        }
+    }
+
     #[inline]
     pub(super) fn wake_rows(&mut self, rows: &BitSet) {
         if !self.all {
@@ -32,10 +41,17 @@ impl Wake {
         }
     }
 
+    /// Takes touches of what a row can look at: directly, or else through an index.
+    #[inline]
+    pub(super) fn stir(&mut self, touched: &BitSet, is_direct: bool) {
+        self.some |= !self.all && self.looks.stir(touched, is_direct);
+    }
+
     pub(super) fn clone_from(&mut self, source: &Self) {
         if self.some || source.some {
             self.rows.clone_from(&source.rows);
         }
+        self.looks.clone_from(&source.looks);
         self.timers.clone_from(&source.timers);
         (self.all, self.some) = (source.all, source.some);
         (self.asked_alive, self.looked_past_row) = (source.asked_alive, source.looked_past_row);
@@ -49,7 +65,11 @@ pub(super) struct Subscribers {
     rows: Vec<SystemId>,
     /// Woken whole.
     whole: Vec<SystemId>,
-    /// Woken whole once they have `looked_past_row`.
+    /// Woken on the rows that looked at those entities.
+    readers: Vec<SystemId>,
+    /// Woken on the rows that searched there, in an index.
+    searchers: Vec<SystemId>,
+    /// As `readers`, once they have `looked_past_row`.
     writers: Vec<SystemId>,
 }
 
@@ -61,7 +81,13 @@ impl Subscribers {
         }
         for id in &self.writers {
             let wake = &mut wakes[id.index()];
-            wake.all |= wake.looked_past_row;
+            if wake.looked_past_row {
+                wake.stir(touched, true);
+            }
+        }
+        for (ids, is_direct) in [(&self.readers, true), (&self.searchers, false)] {
+            ids.iter()
+                .for_each(|id| wakes[id.index()].stir(touched, is_direct));
         }
         for id in &self.rows {
             wakes[id.index()].wake_rows(touched);
@@ -125,18 +151,21 @@ impl Subscriptions {
             }
         };
         let indexes = system.indexes.iter().map(|&index| &info[index]);
-        let queries = system
-            .queries
-            .iter()
-            .copied()
-            .chain(indexes.clone().filter_map(|index| index.query));
-        let mut read = (system.reads.iter().chain(system.reads_previous).copied())
-            .chain(indexes.map(|index| index.component))
-            .chain(queries.flat_map(named));
-        add(|subscribers| &mut subscribers.whole, &mut read);
-        let mut written = system.writes.iter().copied();
+        let mut indexed =
+            indexes.flat_map(|it| it.query.into_iter().flat_map(named).chain([it.component]));
+        let read = system.reads.iter().chain(system.reads_previous).copied();
+        let is_by_row =
+            |id: &ComponentId| system.each.is_some() && info[*id].storage.is_on_entities();
+        let queried = system.queries.iter().copied().flat_map(named);
+        add(
+            |it| &mut it.whole,
+            &mut read.clone().filter(|id| !is_by_row(id)).chain(queried),
+        );
+        add(|it| &mut it.readers, &mut read.filter(is_by_row));
+        let written = system.writes.iter().copied();
         match system.each {
             Some(each) => {
+                add(|it| &mut it.searchers, &mut indexed);
                 add(|subscribers| &mut subscribers.writers, &mut written.clone());
                 add(
                     |subscribers| &mut subscribers.rows,
@@ -146,7 +175,10 @@ impl Subscriptions {
                     self.entities.rows.push(id);
                 }
             }
-            None => add(|subscribers| &mut subscribers.whole, &mut written),
+            None => add(
+                |subscribers| &mut subscribers.whole,
+                &mut written.chain(indexed),
+            ),
         }
         if system.queries.iter().copied().any(requires_nothing) {
             self.entities.whole.push(id);

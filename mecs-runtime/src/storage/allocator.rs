@@ -49,11 +49,32 @@ impl Allocator {
     }
 
     #[inline(always)]
-    pub(crate) fn take(&mut self, archetype: Option<ArchetypeId>) -> u32 {
-        let mut word = self.pools[pool_index(archetype)].lowest_word;
-        if self.free.get(word).is_none_or(|&bits| bits == 0) {
-            word = self.find_free_word(archetype);
+    fn lowest_free_word(&mut self, archetype: Option<ArchetypeId>) -> usize {
+        let word = self.pools[pool_index(archetype)].lowest_word;
+        match self.free.get(word) {
+            None | Some(0) => self.find_free_word(archetype),
+            Some(_) => word,
         }
+    }
+
+    /// Takes what up to `count` calls of `take` would, as far as those slots are neighbours in a word.
+    #[inline]
+    pub(super) fn take_run(
+        &mut self,
+        archetype: ArchetypeId,
+        count: usize,
+    ) -> std::ops::Range<u32> {
+        let word = self.lowest_free_word(Some(archetype));
+        let (bits, start) = (self.free[word], self.free[word].trailing_zeros());
+        let length = (bits >> start).trailing_ones().min(count as u32);
+        self.free[word] &= u64::MAX.unbounded_shl(start + length);
+        let first = slot_at(word, start as usize);
+        first..first + length
+    }
+
+    #[inline(always)]
+    pub(crate) fn take(&mut self, archetype: Option<ArchetypeId>) -> u32 {
+        let word = self.lowest_free_word(archetype);
         let bits = &mut self.free[word];
         let bit = bits.trailing_zeros() as usize;
         *bits &= *bits - 1;

@@ -42,6 +42,8 @@ pub struct Column<Page = u8> {
     pub(crate) shape: Shape,
     /// Whether any bytes are a value. False is always safe.
     pub(crate) takes_any_bytes: bool,
+    /// Whether `present` and `touched` are all that a removal changes. False is always safe.
+    pub(super) has_only_bits: bool,
     /// If a system receives its `Added` or `Removed`.
     pub(crate) watch: Option<Box<Watch>>,
     places: Places,
@@ -100,6 +102,7 @@ impl Column {
             marks: ptr::null_mut(),
             shape,
             takes_any_bytes: false,
+            has_only_bits: false,
             watch: None,
             places: Places::default(),
             arena: Arena::new(),
@@ -186,6 +189,15 @@ impl Column {
         }
     }
 
+    /// The pages of slots in which it has a value, in order.
+    pub(crate) fn filled_pages(&self) -> impl Iterator<Item = usize> {
+        let summaries = (0..self.present.group_count()).map(|group| self.present.summary(group));
+        // A byte of a summary stands for the words of one page.
+        const { assert!(super::PAGE_WORDS * size_of::<u64>() == crate::primitives::WORD_BITS) };
+        let pages = summaries.flat_map(u64::to_le_bytes).enumerate();
+        pages.filter(|&(_, words)| words != 0).map(|(page, _)| page)
+    }
+
     /// The values of a dense page in one piece, if all of its slots are present.
     pub(crate) fn full_page(&self, page: usize) -> Option<&[u8]> {
         let is_full = super::page_bits(&self.present, page) == [u64::MAX; super::PAGE_WORDS];
@@ -209,6 +221,22 @@ impl Column {
             self.pages[page] = self.arena.take_copy(values);
         }
         adopts
+    }
+
+    /// The quick path of a removal: it takes only two bits, and begins or ends no word. Returns whether
+    /// the slot now lacks the component.
+    #[inline(always)]
+    pub(super) fn try_erase(&mut self, slot: u32) -> bool {
+        let (word, bit) = crate::primitives::word_and_bit(slot);
+        let Some(present) = self.present.begun_word(word).filter(|it| **it & bit != 0) else {
+            return true;
+        };
+        let is_quick = self.has_only_bits && *present != bit;
+        let Some(touched) = self.touched.begun_word(word).filter(|_| is_quick) else {
+            return false;
+        };
+        (*present, *touched) = (*present ^ bit, *touched | bit);
+        true
     }
 
     /// Gives memory to the page of a dense column or singleton that holds `slot`.
@@ -247,14 +275,33 @@ impl Clone for Column {
         column
     }
 
-    /// Pages that the source lacks stay allocated: no present slot leads to them.
+    /// It copies only what is present. Other pages stay allocated: no present slot leads to them.
     fn clone_from(&mut self, source: &Self) {
         assert_eq!(self.shape, source.shape);
-        let page_bytes = self.shape.page_bytes();
-        for (page, &from) in source.pages.iter().enumerate() {
-            if !from.is_null() {
+        let shape = self.shape;
+        if shape.storage == Storage::Sparse {
+            self.places.clear();
+            for slot in source.present.iter() {
+                self.take_place(slot);
+                // SAFETY: both slots have a place, in different columns.
+                unsafe {
+                    ptr::copy_nonoverlapping(
+                        source.value(shape, slot),
+                        self.value(shape, slot),
+                        shape.size,
+                    )
+                };
+            }
+        } else if !source.pages.is_empty() {
+            for page in source.filled_pages() {
                 // SAFETY: both are whole pages of one layout, owned by different columns.
-                unsafe { ptr::copy_nonoverlapping(from, self.allocate(page), page_bytes) };
+                unsafe {
+                    ptr::copy_nonoverlapping(
+                        source.pages[page],
+                        self.allocate(page),
+                        shape.page_bytes(),
+                    )
+                };
             }
         }
         self.present.clone_from(&source.present);
@@ -263,7 +310,7 @@ impl Clone for Column {
             self.touched.clone_from(&source.touched);
         }
         self.listed = source.listed;
-        self.places.clone_from(&source.places);
+        (self.takes_any_bytes, self.has_only_bits) = (source.takes_any_bytes, source.has_only_bits);
         if let Some(source) = &source.watch {
             self.watch.get_or_insert_default().copy_from(source);
         }

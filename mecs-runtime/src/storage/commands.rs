@@ -4,14 +4,16 @@
 //! to end in that same order, and each is a valid value of its component.
 #![allow(unsafe_code)]
 
+use super::batches::{for_each_run, run_columns, run_offset};
 use super::{Allocator, Store};
-use crate::declared::Component;
+use crate::declared::{Archetype, Component, Schema, Sink};
 use crate::primitives::{Entity, bytes_of};
 use crate::reflect::ComponentId;
+use std::marker::PhantomData;
 
 #[derive(Default)]
 pub struct Commands {
-    list: Vec<(Entity, Operation)>,
+    list: Vec<(Entity, Command)>,
     /// The value of every `Insert`, end to end.
     values: Vec<u8>,
 }
@@ -27,17 +29,27 @@ pub(crate) enum Operation {
     Disable(ComponentId),
 }
 
+#[derive(Clone, Copy)]
+enum Command {
+    One(Operation),
+    /// A spawn of this many neighbours.
+    SpawnRun(u8),
+    /// An insert on those, which follows their spawn.
+    InsertRun(ComponentId, u8),
+}
+
 impl Commands {
     /// Queues anything but an insert.
     #[inline]
     pub(crate) fn push(&mut self, entity: Entity, operation: Operation) {
         assert!(!matches!(operation, Operation::Insert(_)));
-        self.list.push((entity, operation));
+        self.list.push((entity, Command::One(operation)));
     }
 
     #[inline]
     pub(crate) fn insert<T: Component>(&mut self, entity: Entity, value: &T) {
-        self.list.push((entity, Operation::Insert(T::ID)));
+        self.list
+            .push((entity, Command::One(Operation::Insert(T::ID))));
         self.values.extend_from_slice(bytes_of(value));
     }
 
@@ -47,8 +59,48 @@ impl Commands {
     /// The bytes are a valid value of the component.
     #[inline]
     pub(crate) unsafe fn insert_bytes(&mut self, entity: Entity, id: ComponentId, bytes: &[u8]) {
-        self.list.push((entity, Operation::Insert(id)));
+        self.list
+            .push((entity, Command::One(Operation::Insert(id))));
         self.values.extend_from_slice(bytes);
+    }
+
+    /// `A` is of the store's schema. No test of `apply_where` sees these entities.
+    #[inline(always)]
+    pub(crate) fn spawn_batch<A: Archetype>(
+        &mut self,
+        store: &Store,
+        allocator: &mut Allocator,
+        bundles: impl IntoIterator<Item = A>,
+    ) -> Vec<Entity> {
+        for_each_run(
+            (&mut (self, store), allocator),
+            |it| it.1,
+            bundles,
+            |(commands, _), entities, bundles| {
+                let (start, count, mut size) = (commands.values.len(), entities.len(), 0);
+                commands
+                    .list
+                    .push((entities[0], Command::SpawnRun(count as u8)));
+                for id in run_columns(A::Schema::info(), A::ID) {
+                    commands
+                        .list
+                        .push((entities[0], Command::InsertRun(id, count as u8)));
+                    size += store.column(id).shape.size;
+                }
+                // Zero bytes are a value of every type.
+                commands.values.resize(start + count * size, 0);
+                for (row, (&entity, bundle)) in entities.iter().zip(bundles).enumerate() {
+                    bundle.unpack(&mut InRun::<A> {
+                        commands,
+                        entity,
+                        start,
+                        count,
+                        row,
+                        archetype: PhantomData,
+                    });
+                }
+            },
+        )
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -61,7 +113,20 @@ impl Commands {
         store: &'a Store,
     ) -> impl Iterator<Item = (Entity, Operation, &'a [u8])> {
         let mut values = self.values.as_slice();
-        self.list.iter().map(move |&(entity, operation)| {
+        let singles = self.list.iter().flat_map(move |&(first, command)| {
+            let (operation, count) = match command {
+                Command::One(operation) => (operation, 1),
+                Command::SpawnRun(count) => (Operation::Spawn, count),
+                Command::InsertRun(id, count) => (Operation::Insert(id), count),
+            };
+            let others =
+                (1..count).map(move |n| store.entities.next_in(first.slot() + u32::from(n)));
+            [first]
+                .into_iter()
+                .chain(others)
+                .map(move |entity| (entity, operation))
+        });
+        singles.map(move |(entity, operation)| {
             let value;
             (value, values) = values.split_at(match operation {
                 Operation::Insert(id) => store.column(id).shape.size,
@@ -84,7 +149,26 @@ impl Commands {
         test: impl Fn(Entity) -> bool,
     ) {
         let mut values = self.values.as_slice();
-        for (entity, operation) in self.list.drain(..) {
+        for (entity, command) in self.list.drain(..) {
+            let slots = |count: u8| entity.slot()..entity.slot() + u32::from(count);
+            let operation = match command {
+                Command::One(operation) => operation,
+                Command::SpawnRun(count) => {
+                    store.revive_run(slots(count));
+                    continue;
+                }
+                Command::InsertRun(id, count) => {
+                    let run;
+                    (run, values) =
+                        values.split_at(usize::from(count) * store.column(id).shape.size);
+                    // SAFETY: the slots are neighbours in a page, and these are values for them.
+                    unsafe {
+                        (store.add_run(id, slots(count)))
+                            .copy_from_nonoverlapping(run.as_ptr(), run.len())
+                    };
+                    continue;
+                }
+            };
             let entity = if test(entity) { entity } else { Entity::NONE };
             match operation {
                 Operation::Spawn => store.entities.revive(entity),
@@ -107,5 +191,26 @@ impl Commands {
             }
         }
         self.values.clear();
+    }
+}
+
+/// One row of a run, whose values lie column after column from `start`.
+struct InRun<'a, A> {
+    commands: &'a mut Commands,
+    entity: Entity,
+    start: usize,
+    count: usize,
+    row: usize,
+    archetype: PhantomData<A>,
+}
+
+impl<A: Archetype> Sink<A::Schema> for InRun<'_, A> {
+    #[inline(always)]
+    fn put<T: Component<Schema = A::Schema>>(&mut self, value: T) {
+        let Some(offset) = (const { run_offset::<A, T>() }) else {
+            return self.commands.insert(self.entity, &value);
+        };
+        let at = self.start + offset * self.count + self.row * size_of::<T>();
+        self.commands.values[at..][..size_of::<T>()].copy_from_slice(bytes_of(&value));
     }
 }

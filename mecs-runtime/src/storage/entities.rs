@@ -51,13 +51,19 @@ impl Entities {
         Entity::new(slot, (self.stamp(slot) & !DEAD) + 1)
     }
 
+    /// The same for neighbouring slots of one page.
+    #[inline]
+    pub(super) fn extend_next(&self, slots: std::ops::Range<u32>, out: &mut Vec<Entity>) {
+        let stamps = self.stamps.get(slots.start as usize..slots.end as usize);
+        let stamps = slots.zip(stamps.unwrap_or(&[DEAD; PAGE_SLOTS]));
+        out.extend(stamps.map(|(slot, stamp)| Entity::new(slot, (stamp & !DEAD) + 1)));
+    }
+
     /// Makes a handle from `next_in` alive.
     #[inline(always)]
     pub(crate) fn revive(&mut self, entity: Entity) {
         let slot = entity.slot();
-        if slot as usize >= self.stamps.len() {
-            self.grow(slot);
-        }
+        self.reach(slot);
         self.stamps[slot as usize] = entity.generation();
         self.alive.insert(slot);
         self.touch(slot);
@@ -75,6 +81,14 @@ impl Entities {
         let (word, bit) = word_and_bit(slot);
         if self.touched.insert_word(word, bit) {
             self.any_touched = true;
+        }
+    }
+
+    /// Makes sure that a slot's page has stamps.
+    #[inline(always)]
+    pub(super) fn reach(&mut self, slot: u32) {
+        if slot as usize >= self.stamps.len() {
+            self.grow(slot);
         }
     }
 

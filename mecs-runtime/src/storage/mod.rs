@@ -9,6 +9,7 @@
 
 mod allocator;
 mod arena;
+mod batches;
 mod column;
 mod commands;
 mod entities;

@@ -53,11 +53,11 @@ impl Places {
         }
     }
 
-    pub(super) fn clone_from(&mut self, source: &Self) {
-        self.table_of_word.clone_from(&source.table_of_word);
-        self.tables.clone_from(&source.tables);
-        self.free_tables.clone_from(&source.free_tables);
-        self.free_places.clone_from(&source.free_places);
-        self.place_count = source.place_count;
+    pub(super) fn clear(&mut self) {
+        self.table_of_word.clear();
+        self.tables.clear();
+        self.free_tables.clear();
+        self.free_places.clear();
+        self.place_count = 0;
     }
 }

@@ -39,6 +39,9 @@ impl Store {
             column.watch = component.reactions.map(|_| Box::default());
             column.takes_any_bytes =
                 component.replicate && info.types.takes_any_bytes(component.ty);
+            column.has_only_bits = column.watch.is_none()
+                && !component.enableable
+                && component.storage != Storage::Sparse;
             if component.storage == Storage::Singleton {
                 column.reserve_page(0);
                 column.present.insert(0);
@@ -332,13 +335,25 @@ impl Store {
         if let Some(ids) = self.page_columns.get(slot as usize / PAGE_SLOTS) {
             for &id in ids {
                 let column = &mut self.columns[id.index()];
-                let shape = column.shape;
-                Self::erase_from(column, &mut self.touched_columns, id, shape, entity);
+                if !column.try_erase(slot) {
+                    Self::erase_anywhere(column, &mut self.touched_columns, id, entity);
+                }
             }
         }
         self.entities.kill(entity);
         allocator.release(entity);
         true
+    }
+
+    #[inline(never)]
+    #[cold]
+    fn erase_anywhere(
+        column: &mut Column,
+        touched: &mut Vec<ComponentId>,
+        id: ComponentId,
+        entity: Entity,
+    ) {
+        Self::erase_from(column, touched, id, column.shape, entity);
     }
 
     #[inline(always)]

@@ -24,6 +24,16 @@ impl<S: Schema> World<S> {
         entity
     }
 
+    /// Like [`spawn`](Self::spawn) for each bundle, and quicker for many. Returns their entities.
+    #[inline]
+    pub fn spawn_batch<A: Archetype<Schema = S>>(
+        &mut self,
+        bundles: impl IntoIterator<Item = A>,
+    ) -> Vec<Entity> {
+        self.begin_edit();
+        (self.raw.store).spawn_batch(&mut self.raw.allocator, bundles)
+    }
+
     /// Makes an entity from a prefab. Returns `None` if the content has no such prefab of this
     /// archetype.
     #[inline]

@@ -12,6 +12,15 @@ use crate::storage::{DEAD, PAGE_SLOTS};
 
 impl RawWorld {
     pub(crate) fn hash(&self) -> u64 {
+        self.hash_of(true)
+    }
+
+    /// The hash without the generations of dead slots, at a cost that follows the living.
+    pub(crate) fn living_hash(&self) -> u64 {
+        self.hash_of(false)
+    }
+
+    fn hash_of(&self, has_dead_slots: bool) -> u64 {
         let mut stream = Stream::new(self.info.types);
         stream.number(self.seed);
         stream.number(self.tick);
@@ -28,7 +37,12 @@ impl RawWorld {
         }
         stream.end_list();
         self.hash_players(&mut stream);
-        self.hash_slots(&mut stream);
+        if has_dead_slots {
+            self.hash_slots(&mut stream);
+        } else {
+            let entities = &self.store.entities;
+            (entities.alive.iter()).for_each(|slot| stream.number(entities.at(slot).to_bits()));
+        }
         self.hash_columns(&mut stream);
         self.hash_messages(&mut stream);
         for id in self.store.resources.ids() {

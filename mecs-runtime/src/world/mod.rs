@@ -9,6 +9,7 @@ mod raw;
 mod reactions;
 mod read;
 mod run;
+mod shrink;
 mod trace;
 mod view;
 

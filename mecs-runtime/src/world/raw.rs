@@ -2,6 +2,7 @@
 //! for all schemas.
 
 use super::Listener;
+use super::shrink::Peak;
 use crate::content::Records;
 use crate::feed::Feeds;
 use crate::held::HeldInputs;
@@ -41,6 +42,7 @@ pub(crate) struct RawWorld {
     pub(crate) predicted_key: Option<u64>,
     pub(crate) indexes: Indexes,
     pub(crate) scheduler: Scheduler,
+    pub(super) peak: Peak,
     pub(crate) feeds: Feeds,
     pub(crate) names: BTreeMap<Entity, String>,
     /// The host's recording, and an inspector's.
@@ -69,6 +71,7 @@ impl RawWorld {
             predicted_key: None,
             indexes: Indexes::new(info),
             scheduler,
+            peak: Peak::default(),
             feeds: Feeds::default(),
             names: BTreeMap::new(),
             listeners: [None, None],

@@ -1,5 +1,5 @@
 //! Opening a file stays within its memory limit. It needs an allocator that measures, so it is a
-//! binary of its own, with one test.
+//! binary of its own, with one test. That also shows that a world frees what its dead held.
 
 use frames::Frames;
 use mecs_runtime::replay::{RecordOptions, Replay};
@@ -77,7 +77,7 @@ fn scattered<T: mecs_runtime::Component<Schema = ledger::Schema>>(
 fn no_file_takes_more_memory_than_its_limit() {
     use ledger::*;
     type Fill = fn(&mut World);
-    let cases: [(&str, Fill); 7] = [
+    let cases: [(&str, Fill); 8] = [
         ("one value a page", |world| {
             scattered(world, 512, Sample::default())
         }),
@@ -86,6 +86,10 @@ fn no_file_takes_more_memory_than_its_limit() {
         }),
         ("values that grow", |world| {
             (0..10_000).for_each(|_| _ = world.spawn(Unit::default()))
+        }),
+        ("dead slots", |world| {
+            let crowd = world.spawn_batch(vec![Unit::default(); 200 * 512]);
+            crowd.into_iter().for_each(|it| _ = world.despawn(it));
         }),
         ("players", |world| {
             (0..30_000).for_each(|_| _ = world.join())
@@ -117,6 +121,17 @@ fn no_file_takes_more_memory_than_its_limit() {
             ledger_next::World::load_with(&save, &LoadOptions::new().memory_limit(limit))
         });
     }
+
+    let (before, mut world) = (HELD.load(Relaxed), World::new(0));
+    let crowd = world.spawn_batch(vec![Unit::default(); 100_000]);
+    world.tick();
+    crowd
+        .into_iter()
+        .skip(100)
+        .for_each(|it| _ = world.despawn(it));
+    world.tick();
+    let held = HELD.load(Relaxed) - before;
+    assert!(held < 8 * 100_000, "{held} bytes are held after the peak");
 
     let mut file = Frames::split(&sample().save()).unwrap();
     let tables = &mut file.frames[0].1;

@@ -1,28 +1,29 @@
-//! Scans a `Vec2` grid eight entries at a time.
+//! Tests a `Vec2` grid's points eight at a time.
 //!
-//! Rows of cells are short and of every length, so a loop over their entries mispredicts its end.
-//! A window of eight usually holds a whole row. Each lane does the scalar test's arithmetic in the
-//! same order, so the answer is the same.
+//! Rows of cells are short and of every length, so a loop over their entries mispredicts its end. A
+//! *window* of eight usually holds a whole row, and three hold a whole search. Each lane does the
+//! scalar test's arithmetic in the same order, so the answer is the same.
 #![allow(unsafe_code)]
 
-use core::any::Any;
+use super::cells::{Area, Lattice};
+use super::hits::{Bases, Hits, WINDOW};
+use super::table::Place;
+use super::{Point, Table};
+use crate::cpu::{has_avx2, prefetch};
+use crate::primitives::Vec2;
+use core::any::{Any, TypeId};
 use core::arch::x86_64::*;
 use core::ops::Range;
 
-use super::Entry;
-use super::hits::{Hits, WINDOW};
-use super::point::Metric;
-use super::{Grid, Point};
-use crate::cpu::has_avx2;
-use crate::primitives::Vec2;
+/// Further than this many cells from the origin, an `f32` is too coarse to pick cells with.
+const CELLS_MAX: i32 = 1 << 14;
 
-/// Which of a window's entries each lane holds once they are split by field.
-const LANE_ENTRIES: [i32; WINDOW] = [0, 2, 4, 6, 1, 3, 5, 7];
+/// A smaller grid is likely to be in cache.
+const PREFETCHED_ENTRIES_MIN: usize = 1 << 14;
+/// So many rows take about as long as a load from memory.
+const LEAD_ROWS: usize = 4;
 
-/// The lanes that hold a window's first so many entries.
-const LANES_BELOW: [u8; WINDOW + 1] = [0x00, 0x01, 0x11, 0x13, 0x33, 0x37, 0x77, 0x7f, 0xff];
-
-/// For each set of lanes, their numbers packed at the front, a byte each.
+/// For each set of a window's lanes, their numbers packed at the front, a byte each.
 static PACKED_LANES: [u64; 256] = {
     let (mut table, mut lanes) = ([0; 256], 1_usize);
     while lanes < 256 {
@@ -32,154 +33,213 @@ static PACKED_LANES: [u64; 256] = {
     table
 };
 
-/// Does what `Grid::scan` does, or returns false if this grid or processor is not for it.
-#[inline]
-pub(super) fn try_scan<P: Point>(
-    grid: &Grid<P>,
-    center: P,
-    radius: f64,
-    hits: &mut Hits,
-    sort: bool,
-) -> bool {
-    let plane = (grid as &dyn Any).downcast_ref::<Grid<Vec2>>();
-    match plane.zip((&center as &dyn Any).downcast_ref::<Vec2>()) {
-        Some((grid, &center)) if grid.entries.len() >= WINDOW && has_avx2() => {
-            // SAFETY: both conditions were just checked.
-            unsafe { scan(grid, center, radius, hits, sort) };
-            true
+/// Picks the cells of a small search in `f32`, with a margin for its rounding.
+#[derive(Clone, Copy)]
+pub(super) struct Plane {
+    /// The largest radius that mostly stays within two rows, and within three.
+    radii: [f64; 2],
+    cells_per_unit: f32,
+    /// For left, top, right and bottom: from cells of the lattice to those of the area.
+    offsets: [f32; 4],
+    last_cells: [f32; 4],
+    width: usize,
+}
+
+impl Plane {
+    /// For an area with a bucket for each cell. It pads the buckets' `starts` with two empty rows.
+    pub(super) fn new<P: Point>(
+        lattice: Lattice,
+        area: Area,
+        starts: &mut Vec<u32>,
+    ) -> Option<Self> {
+        let corners = area.low.into_iter().chain(area.high);
+        let furthest = corners.map(i32::abs).max().filter(|&it| it < CELLS_MAX)?;
+        let is_plane = TypeId::of::<P>() == TypeId::of::<Vec2>();
+        if !(is_plane && has_avx2() && (1e-6..1e12).contains(&lattice.cell_size)) {
+            return None;
         }
-        _ => false,
+        let (width, count, margin) = (
+            area.extent(0),
+            area.cell_count(),
+            (furthest + 1) as f32 * 2e-6,
+        );
+        starts.resize(count + 2 * width + 1, starts[count]);
+        Some(Self {
+            radii: [0.5, 1.25].map(|cells| cells * lattice.cell_size),
+            cells_per_unit: lattice.cells_per_unit as f32,
+            offsets: [(0, -margin), (1, -margin), (0, margin), (1, margin)]
+                .map(|(axis, margin)| 0.5 - area.low[axis] as f32 + margin),
+            last_cells: [0, 1, 0, 1].map(|axis| (area.extent(axis) - 1) as f32),
+            width,
+        })
     }
 }
 
-/// # Safety
-/// The processor has the features, and the grid has a window of entries.
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-unsafe fn scan(grid: &Grid<Vec2>, center: Vec2, radius: f64, hits: &mut Hits, sort: bool) {
-    const { assert!(size_of::<Entry<Vec2>>() == 16) };
-    let entries = grid.entries.as_slice();
-    let limit = _mm256_set1_ps(Vec2::squared(radius));
-    let mut count = 0;
-    let reach = Vec2::reach(radius);
-    let mut scan_range = |range| {
-        // SAFETY: the caller vouches for the processor and for the entries.
-        count = unsafe { scan_range(entries, range, center, limit, hits, count) };
-    };
-    match grid.as_dense().filter(|_| reach.is_finite()) {
-        // The usual case needs only the corners' cells, moved into the grid's area. This is
-        // `Lattice::around_in` with all four coordinates in one vector: the compiler leaves that
-        // one scalar, at about two thirds more instructions.
-        Some((area, starts)) => {
-            let [low, high] = [area.low, area.high].map(|[x, y, _]| _mm_setr_epi32(x, y, x, y));
-            let corners = _mm256_cvtps_pd(_mm_setr_ps(center.x, center.y, center.x, center.y));
-            let corners = _mm256_add_pd(corners, _mm256_setr_pd(-reach, -reach, reach, reach));
-            let cells = _mm256_mul_pd(corners, _mm256_set1_pd(grid.lattice.cells_per_unit));
-            let cells = _mm256_min_pd(
-                _mm256_max_pd(cells, _mm256_cvtepi32_pd(low)),
-                _mm256_cvtepi32_pd(high),
-            );
-            let [left, top, right, bottom] =
-                bytemuck::cast::<_, [u32; 4]>(_mm_sub_epi32(_mm256_cvtpd_epi32(cells), low))
-                    .map(|cell| cell as usize);
-            let width = (area.high[0] - area.low[0]) as usize + 1;
-            for row in top..bottom + 1 {
-                scan_range(
-                    starts[row * width + left] as usize..starts[row * width + right + 1] as usize,
-                );
+impl<P: Point> Table<P> {
+    #[inline(always)]
+    fn as_vec2(&self, center: P) -> Option<(&Table<Vec2>, Vec2)> {
+        let table = (self as &dyn Any).downcast_ref();
+        table.zip((&center as &dyn Any).downcast_ref().copied())
+    }
+
+    /// The hits of a search, if it fits three windows.
+    #[inline(always)]
+    pub(super) fn search_windows(&self, center: P, radius: f64, bases: &mut Bases) -> Option<u32> {
+        let (table, center) = self.as_vec2(center).filter(|_| radius >= 0.0)?;
+        // As one number, it stays in one vector register.
+        let (plane, center) = (table.plane.as_ref()?, bytemuck::cast(center));
+        // SAFETY: there is a plane only if the processor has the features.
+        unsafe {
+            if radius <= plane.radii[0] {
+                search::<2>(table, plane, center, radius as f32, bases)
+            } else if radius <= plane.radii[1] {
+                search::<3>(table, plane, center, radius as f32, bases)
+            } else {
+                None
             }
         }
-        None => grid.candidates(grid.lattice.around(center, radius), scan_range),
     }
-    hits.count = count;
-    if !sort {
-        return;
+
+    /// Rows run in order and mostly search around themselves, so this asks for what the searches of
+    /// the rows after `slot` will read: first their buckets, and later their entries.
+    #[inline(always)]
+    pub(in crate::index) fn look_ahead(&self, slot: u32) {
+        let Some(plane) = self
+            .plane
+            .as_ref()
+            .filter(|_| self.len() >= PREFETCHED_ENTRIES_MIN)
+        else {
+            return;
+        };
+        let Some(&[near, .., far]) = self
+            .places
+            .get(slot as usize + LEAD_ROWS..=slot as usize + 2 * LEAD_ROWS)
+        else {
+            return;
+        };
+        for row in 0..3 {
+            let corner = |place: Place| {
+                (place.bucket as usize + row * plane.width).wrapping_sub(plane.width + 1)
+            };
+            prefetch(self.starts.as_ptr().wrapping_add(corner(far)));
+            if let Some(&start) = self.starts.get(corner(near)) {
+                prefetch(self.points.as_ptr().wrapping_add(start as usize));
+                prefetch(self.points.as_ptr().wrapping_add(start as usize + WINDOW));
+                prefetch(self.entities.as_ptr().wrapping_add(start as usize + 1));
+            }
+        }
     }
-    let slots = hits.slots.as_ptr();
-    let not_below = |window: usize, slot: u32| {
-        // SAFETY: the list has room for a window past `count`, and sorting leaves it alone.
-        let others = unsafe { _mm256_loadu_si256(slots.add(window * WINDOW).cast()) };
-        let not_below = _mm256_cmpeq_epi32(
-            _mm256_max_epu32(others, _mm256_set1_epi32(slot as i32)),
-            others,
-        );
-        (_mm256_movemask_ps(_mm256_castsi256_ps(not_below)) as u64) << (window * WINDOW)
-    };
-    let rank = |not_below: u64| _bzhi_u64(!not_below, count as u32).count_ones() as usize;
-    if count <= WINDOW {
-        hits.sort(|_, slot| rank(not_below(0, slot)));
-    } else {
-        hits.sort(|_, slot| {
-            rank((0..count.div_ceil(WINDOW)).fold(0, |bits, window| bits | not_below(window, slot)))
-        });
+
+    /// Does what `gather_within` does, or returns false if this grid or processor is not for it.
+    #[inline(always)]
+    pub(super) fn gather_windows(
+        &self,
+        range: Range<usize>,
+        hits: &mut Hits,
+        center: P,
+        radius: f64,
+    ) -> bool {
+        let plane = self
+            .as_vec2(center)
+            .filter(|_| range.len() > 1 && has_avx2());
+        // SAFETY: the processor has the features.
+        plane
+            .map(|(table, center)| unsafe { gather(table, range, hits, center, radius as f32) })
+            .is_some()
     }
 }
 
-/// Adds the entries of a range that are within `limit`, a squared distance, to the first `count`
-/// hits. Returns the new count.
+/// Returns the hits if the search fits a window for each of `ROWS` rows. `plane` is the table's.
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+#[inline]
+fn search<const ROWS: usize>(
+    table: &Table<Vec2>,
+    plane: &Plane,
+    center: f64,
+    radius: f32,
+    bases: &mut Bases,
+) -> Option<u32> {
+    let (center, limit) = (splat(center), _mm256_set1_ps(radius * radius));
+    let reach = _mm_set1_ps(radius * plane.cells_per_unit);
+    let reach = _mm_mul_ps(reach, _mm_setr_ps(-1.000_01, -1.000_01, 1.000_01, 1.000_01));
+    let cells = _mm_mul_ps(
+        _mm256_castps256_ps128(center),
+        _mm_set1_ps(plane.cells_per_unit),
+    );
+    let cells = _mm_add_ps(cells, _mm_add_ps(bytemuck::cast(plane.offsets), reach));
+    // A NaN becomes 0.
+    let cells = _mm_min_ps(
+        _mm_max_ps(cells, _mm_setzero_ps()),
+        bytemuck::cast(plane.last_cells),
+    );
+    let [left, top, right, bottom] =
+        bytemuck::cast::<_, [u32; 4]>(_mm_cvttps_epi32(cells)).map(|it| it as usize);
+    let (mut hits, mut longest) = (0, 0);
+    // A row below the search has no hit, and is quicker to test than to leave out.
+    for row in 0..ROWS {
+        // SAFETY: the corners are in the area, and `Plane::new` has added two rows. A start is at
+        // most the number of entries.
+        let (start, end, lanes) = unsafe {
+            let starts = table.starts.as_ptr().add((top + row) * plane.width);
+            let (start, end) = (*starts.add(left), *starts.add(right + 1));
+            (start, end, test(table, start as usize, center, limit))
+        };
+        let shift = (row * WINDOW) as u32;
+        hits |= _bzhi_u32(lanes, end - start) << shift;
+        bases[row] = start.wrapping_sub(shift);
+        longest = longest.max(end - start);
+    }
+    (longest <= WINDOW as u32 && bottom - top < ROWS).then_some(hits)
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn gather(table: &Table<Vec2>, range: Range<usize>, hits: &mut Hits, center: Vec2, radius: f32) {
+    assert!(range.end <= table.entities.len());
+    hits.reserve(range.len() + WINDOW);
+    let (center, limit) = (
+        splat(bytemuck::cast(center)),
+        _mm256_set1_ps(radius * radius),
+    );
+    for first in range.clone().step_by(WINDOW) {
+        // SAFETY: the range is among the entries.
+        let lanes = unsafe { test(table, first, center, limit) };
+        let lanes = _bzhi_u32(lanes, (range.end - first).min(WINDOW) as u32) as u8;
+        let packed =
+            _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(PACKED_LANES[usize::from(lanes)] as i64));
+        let indexes: [u32; WINDOW] =
+            bytemuck::cast(_mm256_add_epi32(packed, _mm256_set1_epi32(first as i32)));
+        hits.indexes[hits.count..][..WINDOW].copy_from_slice(&indexes);
+        hits.count += lanes.count_ones() as usize;
+    }
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn splat(point: f64) -> __m256 {
+    _mm256_castpd_ps(_mm256_set1_pd(point))
+}
+
+/// A bit for each point of a window whose squared distance is within `limit`.
 ///
 /// # Safety
-/// The processor has the features of `scan`, and there is a window of entries.
-#[inline(always)]
-unsafe fn scan_range(
-    entries: &[Entry<Vec2>],
-    range: Range<usize>,
-    center: Vec2,
-    limit: __m256,
-    hits: &mut Hits,
-    mut count: usize,
-) -> usize {
-    let Range { mut start, end } = range;
-    loop {
-        let first = start.min(entries.len() - WINDOW);
-        let in_range =
-            LANES_BELOW[(end - first).min(WINDOW)] & !LANES_BELOW[(start - first).min(WINDOW)];
-        hits.reserve(count);
-        // SAFETY: the window lies within `entries`, each of which is x, y, slot, generation. The
-        // lists have room for a window past `count`.
-        unsafe {
-            let [a, b, c, d] = entries
-                .as_ptr()
-                .add(first)
-                .cast::<[__m256; 4]>()
-                .read_unaligned();
-            let points = [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)];
-            let dx = _mm256_sub_ps(
-                _mm256_shuffle_ps::<0b01_00_01_00>(points[0], points[1]),
-                _mm256_set1_ps(center.x),
-            );
-            let dy = _mm256_sub_ps(
-                _mm256_shuffle_ps::<0b11_10_11_10>(points[0], points[1]),
-                _mm256_set1_ps(center.y),
-            );
-            let near = _mm256_cmp_ps::<_CMP_LE_OQ>(
-                _mm256_add_ps(_mm256_mul_ps(dx, dx), _mm256_mul_ps(dy, dy)),
-                limit,
-            );
-            let lanes = _mm256_movemask_ps(near) as u8 & in_range;
-
-            let packing =
-                _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(PACKED_LANES[usize::from(lanes)] as i64));
-            let slots = _mm256_shuffle_ps::<0b01_00_01_00>(
-                _mm256_unpackhi_ps(a, b),
-                _mm256_unpackhi_ps(c, d),
-            );
-            let indexes = _mm256_add_epi32(
-                bytemuck::cast(LANE_ENTRIES),
-                _mm256_set1_epi32(first as i32),
-            );
-            _mm256_storeu_ps(
-                hits.slots.as_mut_ptr().add(count).cast(),
-                _mm256_permutevar8x32_ps(slots, packing),
-            );
-            _mm256_storeu_si256(
-                hits.indexes.as_mut_ptr().add(count).cast(),
-                _mm256_permutevar8x32_epi32(indexes, packing),
-            );
-            count += lanes.count_ones() as usize;
-        }
-        start += WINDOW;
-        if start >= end {
-            return count;
-        }
-    }
+/// `first` is at most the number of entries.
+#[target_feature(enable = "avx2")]
+#[inline]
+unsafe fn test(table: &Table<Vec2>, first: usize, center: __m256, limit: __m256) -> u32 {
+    // SAFETY: a window of padding follows the entries.
+    let [low, high] = unsafe {
+        table
+            .points
+            .as_ptr()
+            .add(first)
+            .cast::<[__m256; 2]>()
+            .read_unaligned()
+    };
+    let (low, high) = (_mm256_sub_ps(low, center), _mm256_sub_ps(high, center));
+    let squares = _mm256_hadd_ps(_mm256_mul_ps(low, low), _mm256_mul_ps(high, high));
+    // That works within each half of a vector, which this undoes.
+    let squares = _mm256_castpd_ps(_mm256_permute4x64_pd::<0b11_01_10_00>(_mm256_castps_pd(
+        squares,
+    )));
+    _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LE_OQ>(squares, limit)) as u32
 }

@@ -7,34 +7,34 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::ops::Range;
 
+use super::cells::{Area, Lattice};
 use super::hits::HitBuffer;
 use super::segment::Segment;
-use super::{Grid, Point};
+use super::{Point, Table};
 use crate::primitives::Entity;
 
 /// The boxes grow by this fraction of the numbers that they come from, which covers all rounding.
 const MARGIN: f64 = 1e-12;
 
-impl<P: Point> Grid<P> {
-    /// The entities at most `radius` from the segment between `from` and `to`.
-    ///
-    /// Each comes with the distance from `from` to the spot on the segment that is nearest to it.
-    /// They are in order of that `f32`, and then in entity order. An end that is infinite or NaN
-    /// finds nothing.
-    ///
-    /// It costs what the cells along the segment do, or one scan of the entities if that is less.
-    pub fn cast(&self, from: P, to: P, radius: P::Radius) -> Cast {
+/// The cells that can hold a hit of a cast.
+pub(super) fn area_of<P: Point>(lattice: Lattice, ends: [P; 2], radius: f64) -> Area {
+    let scale = magnitude(ends.into_iter().flat_map(P::coordinates));
+    let [from, to] =
+        ends.map(|end| lattice.around(end, (radius + scale * MARGIN) * (1.0 + MARGIN)));
+    from.including(to.low).including(to.high)
+}
+
+impl<P: Point> Table<P> {
+    pub(super) fn cast(&self, from: P, to: P, radius: P::Radius) -> Cast {
         let mut found = HitBuffer::take();
         let along = &mut found.hits().along;
         along.clear();
         if let Some(segment) = Segment::new(from, to, radius.into()) {
             self.candidates_along(&segment, |range| {
-                let live = self.entries[range]
-                    .iter()
-                    .filter(|entry| entry.entity.is_some());
-                along.extend(
-                    live.filter_map(|entry| Some((entry.entity, segment.hit(entry.point)?))),
-                );
+                let live = range
+                    .map(|index| self.entry(index))
+                    .filter(|entry| entry.0.is_some());
+                along.extend(live.filter_map(|(entity, at)| Some((entity, segment.hit(at)?))));
             });
         }
         // No distance is negative, so their bits are in the same order.
@@ -46,7 +46,7 @@ impl<P: Point> Grid<P> {
         }
     }
 
-    /// Calls `visit` with ranges of `entries` that hold every hit. They may overlap, but add up to
+    /// Calls `visit` with ranges of entries that hold every hit. They may overlap, but add up to
     /// at most twice the entries.
     pub(super) fn candidates_along(
         &self,
@@ -87,7 +87,7 @@ impl<P: Point> Grid<P> {
                 // An infinite reach can make a NaN, which `min` drops.
                 count * (drift + 2.0 * reach_cells + 2.0).min(bounds.extent(axis) as f64)
             });
-        let everything = 0..self.entries.len();
+        let everything = 0..self.entities.len();
         if cell_count > everything.end as f64 {
             return visit(everything);
         }
@@ -121,7 +121,7 @@ fn magnitude(coordinates: impl IntoIterator<Item = f64>) -> f64 {
     coordinates.into_iter().map(f64::abs).fold(0.0, f64::max)
 }
 
-/// The entities that [`Grid::cast`] found, each with its distance along the segment, nearest first.
+/// The entities that [`Grid::cast`](super::Grid::cast) found, each with its distance along the segment, nearest first.
 pub struct Cast {
     found: HitBuffer,
     remaining: Range<usize>,

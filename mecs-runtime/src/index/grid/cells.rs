@@ -3,9 +3,7 @@
 use core::ops::Range;
 
 use super::Point;
-
-/// A cell's number along x, y and z.
-pub(super) type Cell = [i32; 3];
+use crate::index::topic::{Cell, hash};
 
 /// Cells further out are merged into the outermost, so that differences of cells fit an `i32`.
 const CELL_MAX: i32 = (1 << 30) - 1;
@@ -74,6 +72,32 @@ impl Lattice {
         cells
     }
 
+    /// The cells of the box with these corners.
+    #[inline]
+    pub fn between<P: Point>(self, min: P, max: P) -> Area {
+        Area {
+            low: self.cell(min),
+            high: self.cell(max),
+        }
+    }
+
+    /// The least box of cells that holds all of the points.
+    #[inline]
+    pub fn around_all<P: Point>(self, points: impl Iterator<Item = P>) -> Area {
+        let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
+        for point in points.map(P::coordinates) {
+            for axis in 0..P::AXES {
+                // A NaN is in the lowest cell.
+                low[axis] = at_most(at_least(point[axis], f64::NEG_INFINITY), low[axis]);
+                high[axis] = at_least(point[axis], high[axis]);
+            }
+        }
+        Area {
+            low: self.cell_at::<P>(low, 0.0),
+            high: self.cell_at::<P>(high, 0.0),
+        }
+    }
+
     #[inline]
     fn cell_at<P: Point>(self, [x, y, z]: [f64; 3], shift: f64) -> Cell {
         let z = if P::AXES == 3 {
@@ -139,7 +163,7 @@ impl Area {
     };
 
     #[cold]
-    fn everywhere<P: Point>() -> Self {
+    pub fn everywhere<P: Point>() -> Self {
         let high = core::array::from_fn(|axis| if axis < P::AXES { CELL_MAX } else { 0 });
         Self {
             low: high.map(|number| -number),
@@ -281,12 +305,4 @@ impl Buckets {
             ),
         }
     }
-}
-
-#[inline]
-pub(super) fn hash(cell: Cell) -> usize {
-    let [x, y, z] = cell.map(|number| u64::from(number.cast_unsigned()));
-    let mixed = (x << 32 | y).wrapping_add(z.wrapping_mul(0xd6e8_feb8_6659_fd93));
-    let mixed = mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as usize
 }

@@ -6,141 +6,168 @@
 use core::cell::Cell;
 use core::ops::Range;
 
-use super::{Entry, Grid, Point};
-use crate::primitives::Entity;
+use super::{Point, Table};
+use crate::primitives::{Bits, Entity};
 
 /// Up to this many hits are sorted by counting lower ones, which is quadratic but has no branch
 /// that depends on them.
-pub(super) const RANKED_MAX: usize = 64;
+const RANKED_MAX: usize = 32;
 
-/// A scan may write this many hits past `count` before it knows how many of them stay.
+/// How many points are tested at once.
 pub(super) const WINDOW: usize = 8;
 
-/// The first three lists are of one length, which only grows; `count` says how much is in use.
+/// Where each of a small search's windows starts among the entries, less its first bit in the hits.
+pub(super) type Bases = [u32; 4];
+
+/// The positions of such a search's hits, in order. They have a byte for each window.
+#[inline(always)]
+pub(super) fn positions(hits: u32, bases: &Bases) -> impl Iterator<Item = usize> {
+    Bits(hits.into()).map(|bit| bases[bit / WINDOW % 4].wrapping_add(bit as u32) as usize)
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+impl<P: Point> Table<P> {
+    pub(super) fn search_windows(&self, _: P, _: f64, _: &mut Bases) -> Option<u32> {
+        None
+    }
+
+    pub(in crate::index) fn look_ahead(&self, _: u32) {}
+
+    fn gather_windows(&self, _: Range<usize>, _: &mut Hits, _: P, _: f64) -> bool {
+        false
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Hits {
     pub count: usize,
-    pub slots: Vec<u32>,
-    /// Positions in the grid's entries. One may come twice.
+    /// Positions in the grid's entries, of which one may come twice until they are sorted. It only
+    /// grows, and `count` says how much is in use.
     pub indexes: Vec<u32>,
-    /// After a sort: the indexes in order, each once.
-    pub sorted: Vec<u32>,
     /// What a cast has found, with the distances along it.
     pub along: Vec<(Entity, f32)>,
     /// The next spare buffer. There are several because queries nest.
     next: Option<Box<Self>>,
 }
 
-impl<P: Point> Grid<P> {
-    /// Finds the entries within a radius that is neither negative nor NaN, and sorts them if asked.
-    #[inline]
-    pub(super) fn scan(&self, center: P, radius: f64, hits: &mut Hits, sort: bool) {
-        #[cfg(target_arch = "x86_64")]
-        if super::avx2::try_scan(self, center, radius, hits, sort) {
-            return;
+impl<P: Point> Table<P> {
+    /// Finds the entries within a radius.
+    pub(super) fn scan(&self, center: P, radius: f64) -> HitBuffer {
+        let mut found = HitBuffer::take();
+        let (hits, mut bases) = (found.hits(), Bases::default());
+        if let Some(bits) = self.search_windows(center, radius, &mut bases) {
+            hits.reserve(3 * WINDOW);
+            for index in positions(bits, &bases) {
+                hits.indexes[hits.count] = index as u32;
+                hits.count += 1;
+            }
+        } else if radius >= 0.0 {
+            let area = self.lattice.around(center, radius);
+            self.candidates_in_bounds(area, |range| {
+                self.gather_within(range, hits, center, radius)
+            });
         }
-        self.scan_portably(center, radius, hits, sort);
+        found
     }
 
-    pub(super) fn scan_portably(&self, center: P, radius: f64, hits: &mut Hits, sort: bool) {
-        let limit = P::squared(radius);
-        let mut count = 0;
-        self.candidates(self.lattice.around(center, radius), |range| {
-            count = self.gather(range, hits, count, |entry| entry.is_within(center, limit));
-        });
-        hits.count = count;
-        if sort {
-            hits.sort_portably();
-        }
-    }
-
-    /// Adds the entries of a range that pass `test` to the first `count` hits. Returns the new count.
+    /// Adds the entries of a range that are within a radius.
     #[inline(always)]
-    pub(super) fn gather(
+    pub(super) fn gather_within(
         &self,
         range: Range<usize>,
         hits: &mut Hits,
-        mut count: usize,
-        test: impl Fn(&Entry<P>) -> bool,
-    ) -> usize {
-        hits.reserve(count + range.len());
-        let (slots, indexes) = (hits.slots.as_mut_slice(), hits.indexes.as_mut_slice());
-        let entries = &self.entries[range.clone()];
-        for (index, entry) in range.zip(entries) {
-            (slots[count], indexes[count]) = (entry.entity.slot(), index as u32);
-            count += usize::from(test(entry));
+        center: P,
+        radius: f64,
+    ) {
+        if !self.gather_windows(range.clone(), hits, center, radius) {
+            let limit = P::squared(radius);
+            self.gather(range, hits, |point| point.squared_distance(center) <= limit);
         }
-        count
+    }
+
+    /// Adds the entries of a range that pass a test, which `P::NOWHERE` fails.
+    #[inline(always)]
+    pub(super) fn gather(&self, range: Range<usize>, hits: &mut Hits, test: impl Fn(P) -> bool) {
+        hits.reserve(range.len());
+        let entries = self.entities[range.clone()]
+            .iter()
+            .zip(&self.points[range.clone()]);
+        for (index, (entity, &point)) in range.zip(entries) {
+            hits.indexes[hits.count] = index as u32;
+            hits.count += usize::from(test(point) & (P::NOWHERE.is_some() || entity.is_some()));
+        }
+    }
+
+    /// Puts hits in the order of `for_each_within`.
+    #[inline]
+    pub(super) fn sort_by_cell(&self, hits: &mut Hits) {
+        if !self.is_in_order() {
+            // They are mostly in order already, which the sort sees in one pass.
+            hits.sort_by_key(|index| {
+                let [x, y, z] = self.lattice.cell(self.points[index]);
+                (z, y, x, self.entities[index].slot())
+            });
+        }
     }
 }
 
 impl Hits {
     #[inline(always)]
-    pub fn sort_portably(&mut self) {
-        self.sort(|slots, slot| slots.iter().filter(|&&other| other < slot).count());
+    pub fn indexes(&self) -> impl Iterator<Item = usize> {
+        self.indexes[..self.count]
+            .iter()
+            .map(|&index| index as usize)
     }
 
     #[inline(always)]
-    pub fn reserve(&mut self, count: usize) {
-        if count + WINDOW > self.slots.len() {
-            self.grow(count + WINDOW);
+    pub fn reserve(&mut self, more: usize) {
+        if self.count + more > self.indexes.len() {
+            self.indexes.resize(
+                (self.count + more).next_power_of_two().max(2 * RANKED_MAX),
+                0,
+            );
         }
     }
 
-    #[cold]
-    fn grow(&mut self, len: usize) {
-        for list in [&mut self.slots, &mut self.indexes, &mut self.sorted] {
-            list.resize(len.next_power_of_two().max(2 * RANKED_MAX), 0);
+    pub fn sort_by_entity(&mut self, entities: &[Entity]) {
+        match self.count {
+            0..=1 => {}
+            2..=WINDOW => self.rank::<WINDOW>(entities),
+            count if count <= RANKED_MAX => self.rank::<RANKED_MAX>(entities),
+            _ => self.sort_by_key(|index| entities[index].slot()),
         }
     }
 
-    /// Fills `sorted`. `rank` counts the slots below one of them.
     #[inline(always)]
-    pub fn sort(&mut self, rank: impl Fn(&[u32], u32) -> usize) {
-        if self.count > RANKED_MAX {
-            return self.sort_many();
-        }
-        let (slots, sorted) = (&self.slots[..self.count], self.sorted.as_mut_slice());
-        let mut filled = 0_u64;
-        for (&slot, &index) in slots.iter().zip(&self.indexes) {
-            let rank = rank(slots, slot);
-            sorted[rank] = index;
+    fn rank<const N: usize>(&mut self, entities: &[Entity]) {
+        let (mut slots, mut sorted, mut filled) = ([u32::MAX; N], [0; N], 0_u64);
+        (slots.iter_mut().zip(self.indexes()))
+            .for_each(|(slot, index)| *slot = entities[index].slot());
+        for (&slot, &index) in slots.iter().zip(&self.indexes[..self.count]) {
+            let rank = slots
+                .iter()
+                .map(|&other| u32::from(other < slot))
+                .sum::<u32>();
+            sorted[rank as usize] = index;
             filled |= 1 << rank;
         }
+        self.indexes[..N].copy_from_slice(&sorted);
+        // An entry that was found twice takes one rank, and leaves the next unfilled.
         if filled.trailing_ones() as usize != self.count {
-            self.close_gaps(filled);
+            self.count = filled.count_ones() as usize;
+            (self.indexes.iter_mut().zip(Bits(filled)))
+                .for_each(|(index, rank)| *index = sorted[rank]);
         }
     }
 
-    /// An entry that was found twice takes one rank, and leaves the next unfilled.
-    #[cold]
-    fn close_gaps(&mut self, filled: u64) {
+    /// No two entries share a key.
+    fn sort_by_key<K: Ord>(&mut self, key: impl Fn(usize) -> K) {
+        let indexes = &mut self.indexes[..self.count];
+        indexes.sort_unstable_by_key(|&index| key(index as usize));
         self.count = 0;
-        for rank in crate::primitives::Bits(filled) {
-            self.sorted[self.count] = self.sorted[rank];
-            self.count += 1;
-        }
-    }
-
-    #[inline(never)]
-    fn sort_many(&mut self) {
-        self.sort_by_key(|slots, _, hit| slots[hit]);
-    }
-
-    /// Fills `sorted` by a key that no two entries share. `key` gets `slots`, `indexes` and a
-    /// position in them, so that it loads only what it needs.
-    #[inline(always)]
-    pub fn sort_by_key<K: Ord>(&mut self, key: impl Fn(&[u32], &[u32], usize) -> K) {
-        let sorted = &mut self.sorted[..self.count];
-        (0..)
-            .zip(sorted.iter_mut())
-            .for_each(|(position, hit)| *hit = position);
-        sorted.sort_unstable_by_key(|&position| key(&self.slots, &self.indexes, position as usize));
-        self.count = 0;
-        for position in 0..sorted.len() {
-            let index = self.indexes[sorted[position] as usize];
-            if self.count == 0 || sorted[self.count - 1] != index {
-                sorted[self.count] = index;
+        for position in 0..indexes.len() {
+            if position == 0 || indexes[self.count - 1] != indexes[position] {
+                indexes[self.count] = indexes[position];
                 self.count += 1;
             }
         }
@@ -160,6 +187,7 @@ impl HitBuffer {
         let spare = SPARE.try_with(|spare| {
             let mut hits = spare.take()?;
             spare.set(hits.next.take());
+            hits.count = 0;
             Some(hits)
         });
         Self(spare.ok().flatten())

@@ -14,6 +14,7 @@ pub trait Metric<Radius>: Copy {
     type Squared: Copy + PartialOrd;
 
     const AXES: usize;
+    const ORIGIN: Self;
     /// A point that is within no radius of anything, if the type has one.
     const NOWHERE: Option<Self>;
     /// What makes every coordinate a whole number when multiplied by it. Floats have none.
@@ -41,6 +42,7 @@ macro_rules! points {
             type Squared = $squared;
 
             const AXES: usize = $axes;
+            const ORIGIN: Self = Self::ZERO;
             const NOWHERE: Option<Self> = $nowhere;
             const STEPS_PER_UNIT: Option<f64> = $steps;
 

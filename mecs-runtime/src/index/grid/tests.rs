@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 use super::segment::Segment;
-use super::{Grid, Point};
+use super::{Grid, Point, Table};
 use crate::primitives::{Entity, Fixed, FixedVec2, FixedVec3, IVec2, IVec3, Vec2, Vec3};
 
 const ODD_FLOATS: [f32; 14] = [
@@ -83,30 +83,33 @@ fn matches_a_scan<P: Point, D: PartialOrd>(
             .choice([1.0, 1.0, 0.1, 3.0, 8.0, 50.0, 1e-30, 1e30, 0.0])
             .unwrap();
         let slot_count = rng.choice([3, 40, 400, 400]).unwrap();
-        let mut grid = Grid::<P>::new(cell);
+        let mut table = Table::<P>::new(cell);
         let mut model = BTreeMap::new();
         for step in 0..16 {
             if step == 0 || rng.u32(..12) == 0 {
-                grid.clear();
+                table.clear();
                 model.clear();
                 for slot in (0..slot_count).filter(|_| rng.u32(..4) > 0) {
                     let (entity, point) = (Entity::new(slot, 1), point(&mut numbers));
-                    grid.push(entity, point);
+                    table.push([(entity, point)]);
                     model.insert(slot, (entity, point));
                 }
+                table.commit();
             }
             for _ in 0..rng.usize(..12) {
                 let entity = Entity::new(rng.u32(..slot_count), rng.u32(1..4));
                 if rng.u32(..3) == 0 {
-                    grid.remove(entity.slot());
+                    table.remove(entity.slot());
                     model.remove(&entity.slot());
                 } else {
                     let point = point(&mut numbers);
-                    grid.set(entity, point);
+                    table.set(entity, point);
                     model.insert(entity.slot(), (entity, point));
                 }
             }
-            grid.commit();
+            table.commit();
+            table.expect_queries(rng.choice([0, 1000]).unwrap());
+            let grid = Grid::of(table.clone());
             assert_eq!(grid.len(), model.len(), "seed {seed}, step {step}");
 
             for query in 0..6 {
@@ -131,7 +134,7 @@ fn matches_a_scan<P: Point, D: PartialOrd>(
 
                 let (mut by_cell, mut visited) = (expected, Vec::new());
                 by_cell.sort_by_key(|&(_, at)| {
-                    let [x, y, z] = grid.lattice.cell(at);
+                    let [x, y, z] = table.lattice.cell(at);
                     [z, y, x]
                 });
                 grid.for_each_within(center, radius, |entity, at| visited.push((entity, at)));
@@ -292,13 +295,11 @@ fn fixed_vec3_queries_match_a_scan() {
 }
 
 fn grid_of<P: Point>(cell: f32, points: impl IntoIterator<Item = P>) -> Grid<P> {
-    let mut grid = Grid::new(cell);
-    points
-        .into_iter()
-        .zip(0..)
-        .for_each(|(point, slot)| grid.push(Entity::new(slot, 1), point));
-    grid.commit();
-    grid
+    let mut table = Table::new(cell);
+    table.clear();
+    table.push((0..).map(|slot| Entity::new(slot, 1)).zip(points));
+    table.commit();
+    Grid::of(table)
 }
 
 fn checkerboard() -> Grid<Vec2> {
@@ -373,13 +374,13 @@ fn large_results_nest_and_cross_threads() {
 
 #[test]
 fn one_wandering_entity_neither_sorts_each_commit_nor_piles_up_tombstones() {
-    let mut grid = checkerboard();
+    let mut grid = Table::clone(&checkerboard().table);
     let mut sorts = 0;
     for step in 0..5000 {
         grid.set(Entity::new(7, 1), Vec2::new(step as f32, 3.0));
         grid.commit();
-        sorts += usize::from(grid.entries.len() == 10_000);
-        assert!(grid.entries.len() < 11_000);
+        sorts += usize::from(grid.entities.len() == 10_000);
+        assert!(grid.entities.len() < 11_000);
     }
     assert!((1..10).contains(&sorts), "{sorts}");
 }

@@ -13,6 +13,7 @@ mod layers;
 mod ledger;
 mod ledger_lossy;
 mod ledger_next;
+mod looks;
 mod mail;
 mod model;
 mod projects;

@@ -1,5 +1,7 @@
 //! Casts against geometry that is worked out another way, and at their extremes.
 
+use std::sync::Arc;
+
 use super::*;
 
 /// The distance along the segment, by the nearest spot on it as a fraction with exact parts.
@@ -37,8 +39,9 @@ fn casts_match_geometry<P: Point>(
             if step >= 12 {
                 let slot = rng.usize(1..points.len());
                 points[slot] = any(&mut rng, spread + 6);
-                grid.set(Entity::new(slot as u32, 1), convert(points[slot]));
-                grid.commit();
+                Arc::make_mut(&mut grid.table)
+                    .set(Entity::new(slot as u32, 1), convert(points[slot]));
+                Arc::make_mut(&mut grid.table).commit();
             }
             let (from, radius) = (any(&mut rng, spread), rng.i32(0..4));
             let length = rng.choice([1, 1, 3, 9, 100]).unwrap();
@@ -59,9 +62,10 @@ fn casts_match_geometry<P: Point>(
 /// How many entries a cast looks at.
 fn tested<P: Point>(grid: &Grid<P>, from: P, to: P, radius: f64) -> usize {
     let mut count = 0;
-    grid.candidates_along(&Segment::new(from, to, radius).unwrap(), |range| {
-        count += range.len()
-    });
+    grid.table
+        .candidates_along(&Segment::new(from, to, radius).unwrap(), |range| {
+            count += range.len()
+        });
     count
 }
 
@@ -110,7 +114,7 @@ fn a_cast_far_longer_than_the_world_is_exact_and_looks_only_nearby() {
 fn a_crowd_that_many_cells_lead_to_is_not_scanned_for_each() {
     let ends = [Vec2::new(0.0, -500.0), Vec2::new(0.0, 500.0)];
     let mut grid = grid_of(1.0, ends);
-    (2..5000).for_each(|slot| grid.set(Entity::new(slot, 1), Vec2::ZERO));
+    (2..5000).for_each(|slot| Arc::make_mut(&mut grid.table).set(Entity::new(slot, 1), Vec2::ZERO));
     assert!(tested(&grid, ends[0], ends[1], 0.0) <= 2 * grid.len());
     assert_eq!(
         slots(&grid, ends[0], ends[1], 0.0),

@@ -1,0 +1,265 @@
+//! Wakes the rows that looked beyond themselves: at another entity, a key or a patch of a grid.
+//!
+//! A change to anything of that kind *stirs* the system. That wakes all of its *lookers*, which costs
+//! nothing to keep track of. While little changes, the system is also *tracked*: each look subscribes
+//! its row to a topic, and a change wakes only the subscribers of its own.
+
+use crate::index::{Indexes, LookLog};
+use crate::primitives::BitSet;
+use crate::reflect::IndexId;
+
+/// Fewer lookers count as this many, so that a few changes never end their tracking.
+const LOOKERS_MIN: usize = 48;
+/// Tracking begins, and goes on, while there are this many lookers for each touched slot.
+const LOOKERS_PER_TOUCH: usize = 2;
+/// A tracked row costs a few times what a simple one does, so tracking ends unless most sleep.
+const LOOKERS_PER_WAKING: usize = 6;
+/// After tracking has failed, each try waits for about twice as many runs, up to this.
+const PAUSE_RUNS_MAX: u32 = 256;
+
+#[derive(Default)]
+pub(super) struct Looks {
+    /// Every sleeping row that has looked, and perhaps others.
+    lookers: BitSet,
+    looker_count: usize,
+    /// How many touches have stirred it since it last ran, or at least too many to track.
+    touch_count: usize,
+    /// Whether `subscriptions` has every look of the lookers.
+    pub(super) is_tracked: bool,
+    /// Tracking begins with a run of all the lookers, which says nothing about its cost.
+    is_new: bool,
+    touched: BitSet,
+    /// For each of the system's indexes, how many of its changes have been dealt with.
+    change_counts: Vec<u64>,
+    subscriptions: Subscriptions,
+    pause_runs: u32,
+    failures: u32,
+}
+
+impl Looks {
+    /// Notes touches of what a row can look at: directly, or else through an index. Returns whether any
+    /// row may have to wake.
+    #[inline]
+    pub(super) fn stir(&mut self, touched: &BitSet, is_direct: bool) -> bool {
+        if self.looker_count > 0 && self.is_calm() {
+            self.touch_count += touched.count();
+            if self.is_tracked && is_direct && self.is_calm() {
+                self.touched.union(touched);
+            }
+        }
+        self.looker_count > 0
+    }
+
+    fn is_calm(&self) -> bool {
+        self.touch_count * LOOKERS_PER_TOUCH <= self.looker_count.max(LOOKERS_MIN)
+    }
+
+    /// Whether `wake` needs the system's indexes to be up to date.
+    #[inline]
+    pub(super) fn needs_indexes(&self) -> bool {
+        self.is_tracked && self.touch_count > 0 && self.is_calm()
+    }
+
+    /// Adds the rows that may see something else now.
+    #[inline]
+    pub(super) fn wake(&mut self, rows: &mut BitSet, indexes: (&Indexes, &[IndexId])) {
+        if self.touch_count > 0 && !(self.needs_indexes() && self.wake_subscribers(rows, indexes)) {
+            rows.union(&self.lookers);
+            let is_calm = self.is_calm();
+            self.forget();
+            self.is_tracked = is_calm && self.pause_runs == 0;
+            self.is_new = true;
+            self.pause_runs = self.pause_runs.saturating_sub(1);
+        }
+    }
+
+    /// Returns false if that is not enough.
+    fn wake_subscribers(
+        &mut self,
+        rows: &mut BitSet,
+        (indexes, ids): (&Indexes, &[IndexId]),
+    ) -> bool {
+        let (levels, mut woken) = (self.subscriptions.levels, 0);
+        let mut wake = |topic| woken += self.subscriptions.take(topic, rows);
+        self.touched.iter().for_each(&mut wake);
+        self.touched.clear();
+        for (&id, count) in ids.iter().zip(&mut self.change_counts) {
+            let changes = indexes.refreshed(id).changes();
+            if !changes.topics_since(std::mem::replace(count, changes.count()), levels, &mut wake) {
+                return false;
+            }
+        }
+        let pays = self.can_afford(woken);
+        if pays {
+            (self.touch_count, self.failures) = (0, self.failures.saturating_sub(1));
+        }
+        pays
+    }
+
+    fn can_afford(&self, row_count: usize) -> bool {
+        row_count * LOOKERS_PER_WAKING <= self.looker_count.max(LOOKERS_MIN)
+    }
+
+    /// For when every looker is awake anyway.
+    #[inline]
+    pub(super) fn forget(&mut self) {
+        if self.looker_count > 0 {
+            self.lookers.clear();
+            (self.looker_count, self.touch_count) = (0, 0);
+        }
+        self.stop_tracking();
+    }
+
+    fn stop_tracking(&mut self) {
+        if std::mem::take(&mut self.is_tracked) {
+            self.pause_runs = self.failures;
+            self.failures = (2 * self.failures + 4).min(PAUSE_RUNS_MAX);
+            self.touched.clear();
+            self.subscriptions.clear();
+        }
+    }
+
+    /// Notes the indexes as a tracked run will see them.
+    pub(super) fn begin_run(&mut self, indexes: &Indexes, ids: &[IndexId]) {
+        self.change_counts.clear();
+        (self.change_counts).extend(
+            ids.iter()
+                .map(|&id| indexes.refreshed(id).changes().count()),
+        );
+    }
+
+    /// Takes rows of a word that have looked and gone to sleep.
+    #[inline]
+    pub(super) fn add(&mut self, word: usize, rows: u64) {
+        self.looker_count += (rows & !self.lookers.word(word)).count_ones() as usize;
+        self.lookers.insert_word(word, rows);
+    }
+
+    /// Takes what the batches of a tracked run looked at. A row that stays `awake` needs no topics.
+    pub(super) fn subscribe<'a>(
+        &mut self,
+        logs: impl Iterator<Item = &'a LookLog>,
+        awake: &BitSet,
+    ) {
+        let (is_first_run, mut row_count) = (std::mem::take(&mut self.is_new), 0);
+        for mut logged in logs.map(LookLog::lock) {
+            self.subscriptions.levels |= std::mem::take(&mut logged.levels);
+            for looks in logged.looks.chunk_by(|a, b| a.0 == b.0) {
+                row_count += 1;
+                if !awake.contains(looks[0].0) {
+                    self.subscriptions.replace(looks);
+                }
+            }
+            logged.looks.clear();
+        }
+        if !(is_first_run || self.can_afford(row_count)) {
+            self.stop_tracking();
+        }
+    }
+
+    /// The copy starts untracked.
+    pub(super) fn clone_from(&mut self, source: &Self) {
+        self.forget();
+        if source.looker_count > 0 {
+            self.lookers.clone_from(&source.lookers);
+        }
+        (self.looker_count, self.touch_count) = (source.looker_count, source.touch_count);
+        (self.pause_runs, self.failures) = (0, 0);
+    }
+}
+
+const END: u32 = u32::MAX;
+
+/// A hash table from topics to rows. A subscription ends when it wakes its row, or that looks again.
+#[derive(Default)]
+struct Subscriptions {
+    /// By bucket: its first node. Their number is a power of two, and is the most nodes that there can be.
+    heads: Vec<u32>,
+    nodes: Vec<Node>,
+    /// By row: how often it has subscribed. If that wraps, an old node only wakes it for nothing.
+    versions: Vec<u8>,
+    levels: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    topic: u32,
+    row: u32,
+    next: u32,
+    /// None once it is out of its bucket.
+    version: Option<u8>,
+}
+
+impl Subscriptions {
+    fn clear(&mut self) {
+        self.heads.clear();
+        self.nodes.clear();
+        self.levels = 0;
+    }
+
+    #[inline]
+    fn bucket(&self, topic: u32) -> usize {
+        ((u64::from(topic.wrapping_mul(0x9e37_79b1)) * self.heads.len() as u64) >> 32) as usize
+    }
+
+    /// Takes all the looks of one row's call.
+    fn replace(&mut self, looks: &[(u32, u32)]) {
+        let row = looks[0].0;
+        crate::primitives::grow_gently(&mut self.versions, row as usize + 1, 0);
+        let version = self.versions[row as usize].wrapping_add(1);
+        self.versions[row as usize] = version;
+        // A call often asks several things about one entity.
+        for same in looks.chunk_by(|a, b| a == b) {
+            if self.nodes.len() == self.heads.len() {
+                self.make_room();
+            }
+            let (topic, version) = (same[0].1, Some(version));
+            self.nodes.push(Node {
+                topic,
+                row,
+                next: END,
+                version,
+            });
+            self.link(self.nodes.len() - 1);
+        }
+    }
+
+    #[inline]
+    fn link(&mut self, node: usize) {
+        let bucket = self.bucket(self.nodes[node].topic);
+        self.nodes[node].next = std::mem::replace(&mut self.heads[bucket], node as u32);
+    }
+
+    #[cold]
+    fn make_room(&mut self) {
+        (self.nodes).retain(|node| node.version == Some(self.versions[node.row as usize]));
+        let room = (self.nodes.len() * 3 / 2 + LOOKERS_MIN).next_power_of_two();
+        self.nodes.reserve_exact(room - self.nodes.len());
+        self.heads.clear();
+        self.heads.resize(room, END);
+        (0..self.nodes.len()).for_each(|node| self.link(node));
+    }
+
+    /// Wakes a topic's rows, and returns how many. It also drops the outdated nodes that it passes.
+    #[inline]
+    fn take(&mut self, topic: u32, rows: &mut BitSet) -> usize {
+        let (bucket, mut previous, mut count) = (self.bucket(topic), END, 0);
+        let mut at = self.heads.get(bucket).copied().unwrap_or(END);
+        while let Some(&node) = self.nodes.get(at as usize) {
+            let is_current = node.version == Some(self.versions[node.row as usize]);
+            if is_current && node.topic != topic {
+                previous = at;
+            } else {
+                self.nodes[at as usize].version = None;
+                let link = self.nodes.get_mut(previous as usize).map(|it| &mut it.next);
+                *link.unwrap_or(&mut self.heads[bucket]) = node.next;
+                if is_current {
+                    count += usize::from(!rows.contains(node.row));
+                    rows.insert(node.row);
+                }
+            }
+            at = node.next;
+        }
+        count
+    }
+}

@@ -1,13 +1,12 @@
 //! Picking targets, shooting, slowing and dying.
 
-use super::orders::is_thinking;
 use crate::schema::*;
 
 /// The least time between two searches, which cost more than all else that a unit does.
 const SEARCH_TICKS: u64 = 24;
 
 pub fn targeting(lookout: TargetingRow, cx: &mut TargetingContext) {
-    if !is_thinking(cx, lookout.attention) {
+    if lookout.attention.is_resting {
         return;
     }
     let order = lookout.order.copied().unwrap_or_default();
@@ -16,7 +15,9 @@ pub fn targeting(lookout: TargetingRow, cx: &mut TargetingContext) {
         *lookout.target = Target::default();
         return;
     };
-    let here = lookout.position.value;
+    let Some(&Position { value: here }) = cx.get(lookout.entity) else {
+        return;
+    };
     let aim_at = |enemy| {
         cx.get::<Owner>(enemy)
             .filter(|&owner| owner != lookout.owner)?;
@@ -45,15 +46,17 @@ pub fn targeting(lookout: TargetingRow, cx: &mut TargetingContext) {
 
 pub fn firing(shooter: FiringRow, cx: &mut FiringContext) {
     let (armament, target) = (shooter.armament, shooter.target);
-    if !target.in_range || !is_thinking(cx, shooter.attention) || !cx.reached(armament.loaded_at) {
+    if shooter.attention.is_resting || !target.in_range || !cx.reached(armament.loaded_at) {
         return;
     }
-    let Some(weapon) = cx.asset(armament.weapon) else {
+    let (Some(weapon), Some(&Position { value: from })) =
+        (cx.asset(armament.weapon), cx.get(shooter.entity))
+    else {
         return;
     };
     armament.loaded_at = cx.now() + u64::from(weapon.reload_ticks);
 
-    let (from, to, attacker) = (shooter.position.value, target.seen_at, shooter.owner.team);
+    let (to, attacker) = (target.seen_at, shooter.owner.team);
     let Some(speed) = weapon.projectile_speed.get() else {
         return cx.send(Hit::new(target.enemy, to, armament.weapon, attacker));
     };

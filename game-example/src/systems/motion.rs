@@ -1,6 +1,5 @@
 //! Steering and moving.
 
-use super::orders::is_thinking;
 use crate::schema::*;
 
 /// Units that are closer than this push each other away.
@@ -14,13 +13,14 @@ const ARRIVAL_DISTANCE: f32 = 0.8;
 const SHORTCUT_DISTANCE: f32 = 10.0;
 
 pub fn steering(unit: SteeringRow, cx: &mut SteeringContext) {
-    let Some(kind) = cx
-        .asset(unit.kind.id)
-        .filter(|_| is_thinking(cx, unit.attention))
+    if unit.attention.is_resting {
+        return;
+    }
+    let (Some(kind), Some(&Position { value: here })) =
+        (cx.asset(unit.kind.id), cx.get(unit.entity))
     else {
         return;
     };
-    let here = unit.position.value;
     let way = if unit.target.in_range {
         Vec2::ZERO
     } else if unit.target.enemy.is_some() {

@@ -79,12 +79,8 @@ pub fn attend(mind: AttendRow, cx: &mut AttendContext) {
     let last_turn = mind.attention.last_turn;
     let wait = period - (last_turn.get() + u64::from(mind.entity.slot())) % period;
 
-    if cx.reached(last_turn + wait) {
+    mind.attention.is_resting = !cx.reached(last_turn + wait);
+    if !mind.attention.is_resting {
         mind.attention.last_turn = cx.now();
     }
-}
-
-/// Whether this is the tick after the unit's turn. Asking so keeps no row awake, as `now` would.
-pub fn is_thinking<S: System>(cx: &Context<S>, attention: &Attention) -> bool {
-    cx.reached(attention.last_turn + 1) && !cx.reached(attention.last_turn + 2)
 }

@@ -86,7 +86,8 @@ fn idle_units_sleep_between_rare_turns() {
             .unwrap()
             .calls
     };
-    assert_eq!(calls("Steering"), 20 * 10);
+    // Each turn takes one call to think, and one that finds the unit resting again.
+    assert_eq!(calls("Steering"), 20 * 10 * 2);
     assert_eq!(
         [
             calls("Movement"),

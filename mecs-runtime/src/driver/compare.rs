@@ -197,8 +197,8 @@ mod avx2 {
     #[inline(always)]
     unsafe fn fold(differing: u64, lanes: usize, rows: usize) -> u64 {
         let mut lasts = 0_u64;
-        for row in 1..=rows {
-            lasts |= 1 << (row * lanes - 1);
+        for row in 0..rows {
+            lasts |= 1 << (row * lanes + lanes - 1);
         }
         // Adding ones to a row's other bits carries into its last if any of them is set.
         let others = lasts - (lasts >> (lanes - 1));

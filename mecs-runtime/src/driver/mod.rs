@@ -110,11 +110,13 @@ impl Driver {
         output: &mut Output,
         allocator: Option<&mut Allocator>,
     ) {
+        let ids = (self.schema)()[self.system].indexes;
+        if ids.is_empty() && !run.is_tracked {
+            // SAFETY: both kinds of driver ask for exactly this.
+            return unsafe { (self.call)(run, batch, output, allocator) };
+        }
         let log = run.is_tracked.then(|| output.log.clone());
-        let (ids, mut searched) = (
-            (self.schema)()[self.system].indexes,
-            std::mem::take(&mut output.searched),
-        );
+        let mut searched = std::mem::take(&mut output.searched);
         searched.extend(
             ids.iter()
                 .map(|&id| run.indexes.refreshed(id).share(log.clone())),
@@ -124,7 +126,7 @@ impl Driver {
             searched: &searched,
             ..*run
         };
-        // SAFETY: both kinds of driver ask for exactly this.
+        // SAFETY: as above.
         unsafe { (self.call)(&run, batch, output, allocator) };
         // An index that is still shared would have to be copied for its next change.
         searched.clear();
@@ -311,13 +313,6 @@ impl<S: CallEach> Word<S> {
                 } else {
                     split_blocks(rows)
                 };
-                if singles == u64::MAX {
-                    // A counted loop has less to do for each row.
-                    for bit in 0..WORD_BITS {
-                        self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
-                    }
-                    singles = 0;
-                }
                 loop {
                     let before_block = !blocks & blocks.wrapping_sub(1);
                     for bit in Bits(singles & before_block) {

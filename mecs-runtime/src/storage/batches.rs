@@ -118,9 +118,11 @@ impl Store {
                 store.revive_run(slots.clone());
                 run_columns(A::Schema::info(), A::ID)
                     .for_each(|id| _ = store.add_run(id, slots.clone()));
-                for (slot, bundle) in slots.zip(bundles) {
-                    bundle.unpack(&mut InRun::<A>(store, slot, PhantomData));
-                }
+                let mut sink = InRun::<A>(store, slots.start, PhantomData);
+                bundles.for_each(|bundle| {
+                    bundle.unpack(&mut sink);
+                    sink.1 += 1;
+                });
             },
         )
     }

@@ -89,16 +89,17 @@ impl Commands {
                 }
                 // Zero bytes are a value of every type.
                 commands.values.resize(start + count * size, 0);
-                for (row, (&entity, bundle)) in entities.iter().zip(bundles).enumerate() {
-                    bundle.unpack(&mut InRun::<A> {
-                        commands,
-                        entity,
-                        start,
-                        count,
-                        row,
-                        archetype: PhantomData,
-                    });
-                }
+                let mut sink = InRun::<A> {
+                    commands,
+                    entities,
+                    start,
+                    row: 0,
+                    archetype: PhantomData,
+                };
+                bundles.for_each(|bundle| {
+                    bundle.unpack(&mut sink);
+                    sink.row += 1;
+                });
             },
         )
     }
@@ -197,9 +198,8 @@ impl Commands {
 /// One row of a run, whose values lie column after column from `start`.
 struct InRun<'a, A> {
     commands: &'a mut Commands,
-    entity: Entity,
+    entities: &'a [Entity],
     start: usize,
-    count: usize,
     row: usize,
     archetype: PhantomData<A>,
 }
@@ -208,9 +208,9 @@ impl<A: Archetype> Sink<A::Schema> for InRun<'_, A> {
     #[inline(always)]
     fn put<T: Component<Schema = A::Schema>>(&mut self, value: T) {
         let Some(offset) = (const { run_offset::<A, T>() }) else {
-            return self.commands.insert(self.entity, &value);
+            return self.commands.insert(self.entities[self.row], &value);
         };
-        let at = self.start + offset * self.count + self.row * size_of::<T>();
+        let at = self.start + offset * self.entities.len() + self.row * size_of::<T>();
         self.commands.values[at..][..size_of::<T>()].copy_from_slice(bytes_of(&value));
     }
 }

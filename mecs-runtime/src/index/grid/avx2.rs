@@ -176,7 +176,7 @@ fn search<const ROWS: usize>(
         bytemuck::cast::<_, [u32; 4]>(_mm_cvttps_epi32(cells)).map(|it| it as usize);
     let (mut hits, mut longest) = (0, 0);
     // A row below the search has no hit, and is quicker to test than to leave out.
-    for row in 0..ROWS {
+    for (row, base) in bases[..ROWS].iter_mut().enumerate() {
         // SAFETY: the corners are in the area, and `Plane::new` has added two rows. A start is at
         // most the number of entries.
         let (start, end, lanes) = unsafe {
@@ -186,7 +186,7 @@ fn search<const ROWS: usize>(
         };
         let shift = (row * WINDOW) as u32;
         hits |= _bzhi_u32(lanes, end - start) << shift;
-        bases[row] = start.wrapping_sub(shift);
+        *base = start.wrapping_sub(shift);
         longest = longest.max(end - start);
     }
     (longest <= WINDOW as u32 && bottom - top < ROWS).then_some(hits)

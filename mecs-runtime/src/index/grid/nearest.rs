@@ -22,10 +22,13 @@ impl<P: Point> Table<P> {
         radius: f64,
         mut filter: impl FnMut(Entity) -> bool,
     ) -> Option<(Entity, f64)> {
+        if radius < 0.0 || radius.is_nan() {
+            return None;
+        }
         let cell = self.lattice.cell_size;
         // The squared radius within which the filter has refused everything.
         let (mut ring, mut refused) = (cell, None);
-        while radius >= 0.0 {
+        loop {
             let is_last = 1.5 * ring >= radius || ring >= RING_MAX;
             ring = if is_last { radius } else { ring };
             let mut best = None;
@@ -55,7 +58,6 @@ impl<P: Point> Table<P> {
                 64.0
             };
         }
-        None
     }
 
     /// As `for_each_within`, but it may leave out what is further than a point that `visit` accepted.

@@ -36,7 +36,7 @@ fn thing(seed: u32) -> Thing {
         badge: Badge::new(number, name(number)),
         note: Note::new(seed.into()),
         flag: Flag,
-        parent: (seed % 3 > 0).then(|| Parent::new(Entity::new(seed / 2, 1))),
+        parent: (!seed.is_multiple_of(3)).then(|| Parent::new(Entity::new(seed / 2, 1))),
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod allocator;
 mod builds;
+mod chart;
 mod cpu_level;
 mod options;
 mod project;
@@ -83,6 +84,10 @@ fn run_rows(rows: Vec<Row>, options: &Options) -> Result<()> {
         writeln!(stdout(), "{}", serde_json::to_string_pretty(&reports)?)?;
     } else {
         writeln!(stdout(), "{}", report::summary(&reports))?;
+    }
+    if let Some(path) = &options.chart {
+        let context = || format!("cannot write {}", path.display());
+        std::fs::write(path, chart::draw(&reports)).with_context(context)?;
     }
     let failed = reports
         .iter()

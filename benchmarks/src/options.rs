@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +15,7 @@ Usage: cargo run --release --manifest-path benchmarks/Cargo.toml -- [OPTIONS] [N
   NAME               Run the row of this name, or else the rows whose names contain it
   --list             List the rows instead of running them
   --json             Print the results as JSON
+  --chart FILE       Also draw them, as SVG
   --seconds N        Time each row for about N seconds [default: 1.5]
   --alone CONTENDER  Run one contender of one row and nothing else, for a profiler
 
@@ -26,6 +28,7 @@ pub struct Options {
     pub help: bool,
     pub list: bool,
     pub json: bool,
+    pub chart: Option<PathBuf>,
     pub seconds: Duration,
     pub alone: Option<String>,
 }
@@ -37,6 +40,7 @@ impl Options {
             help: false,
             list: false,
             json: false,
+            chart: None,
             seconds: Duration::from_millis(1500),
             alone: None,
         };
@@ -46,6 +50,7 @@ impl Options {
                 Short('h') | Long("help") => options.help = true,
                 Long("list") => options.list = true,
                 Long("json") => options.json = true,
+                Long("chart") => options.chart = Some(parser.value()?.into()),
                 Long("seconds") => {
                     let seconds = parser
                         .value()?

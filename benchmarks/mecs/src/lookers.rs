@@ -62,7 +62,11 @@ pub fn looking(look: Look, moving_share: f32, skipping: bool) -> Box<dyn Workloa
     let (mut world, mut random) = (World::new(1), Random::new(1));
     world.set_skipping(skipping);
     // Only a step to another tile changes a key.
-    let top_speed = if let Look::Key = look { 90.0 * TILE } else { 4.0 };
+    let top_speed = if let Look::Key = look {
+        90.0 * TILE
+    } else {
+        4.0
+    };
     let entities = Vec::from_iter((0..COUNT).map(|_| {
         let position = Position::new(Vec2::new(random.f32(), random.f32()) * SIDE);
         let speed = if random.chance(moving_share) {

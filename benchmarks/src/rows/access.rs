@@ -110,7 +110,11 @@ fn spawn_batch() -> Row {
     ];
     each_entity("spawn-batch", "Spawn 100k entities in one call", entrants)
         .at_most(1.0, FastestPeer)
-        .target(Target { subject: BY_SYSTEM, bound: Bound::AtMost(1.0), baseline: FastestPeer })
+        .target(Target {
+            subject: BY_SYSTEM,
+            bound: Bound::AtMost(1.0),
+            baseline: FastestPeer,
+        })
 }
 
 fn clone() -> Row {

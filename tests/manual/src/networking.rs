@@ -69,3 +69,12 @@ fn a_match_in_virtual_time_repeats() {
     assert!(places(&first)[0].x > 4.0);
     assert_eq!(places(&first), places(&second));
 }
+
+#[test]
+fn a_frugal_match_sends_every_third_tick() {
+    let (host, _game) = Host::local(frugal(crate::with_runner().0)).unwrap();
+    let mut client = host.connect(Join::default()).unwrap();
+    client.wait_until_ready(Duration::from_secs(30)).unwrap();
+    steer_up(&mut client);
+    assert_eq!(client.world().now().get() % 3, 0);
+}

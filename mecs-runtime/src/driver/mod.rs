@@ -165,7 +165,7 @@ unsafe fn call_each<S: CallEach>(
     allocator: Option<&mut Allocator>,
 ) {
     #[cfg(target_arch = "x86_64")]
-    if const { uses_blocks::<S::Fetch>() } && !run.portable && crate::cpu::has_avx2() {
+    if const { uses_blocks::<S>() } && !run.portable && crate::cpu::has_avx2() {
         // SAFETY: the processor has the features, and the rest is the caller's promise.
         return unsafe { call_each_avx2::<S>(run, batch, output, allocator) };
     }
@@ -197,11 +197,13 @@ const WHOLE_WORD_ROWS_MIN: u32 = 16;
 /// goes row by row, but in MECS's own tests.
 const HAS_BLOCKS: bool = !cfg!(debug_assertions) || cfg!(feature = "_test-switches");
 
-const fn uses_blocks<F: Track>() -> bool {
+/// A system that searches an index never vectorises, and is quicker with one place that calls it.
+const fn uses_blocks<S: CallEach>() -> bool {
     HAS_BLOCKS
-        && F::COPIES_NEIGHBOURS
-        && F::COPIED_BYTES > 0
-        && F::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX
+        && S::Fetch::COPIES_NEIGHBOURS
+        && S::Fetch::COPIED_BYTES > 0
+        && S::Fetch::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX
+        && S::Schema::INFO.systems[S::ID.index()].indexes.is_empty()
 }
 
 /// # Safety
@@ -299,20 +301,25 @@ impl<S: CallEach> Word<S> {
         // SAFETY: each path calls exactly `rows`, and copies neighbours only if the fetch may.
         unsafe {
             S::Fetch::seek(&mut self.cursor, word);
-            if const { uses_blocks::<S::Fetch>() } && rows == u64::MAX && !self.in_place {
+            if const { uses_blocks::<S>() } && rows == u64::MAX && !self.in_place {
                 for block in 0..WORD_BITS / BLOCK_ROWS {
                     self.call::<BLOCK_ROWS, C>(cx, block * BLOCK_ROWS);
                 }
                 calls = WORD_BITS as u64;
-            } else if const { uses_blocks::<S::Fetch>() }
-                && rows.count_ones() >= WHOLE_WORD_ROWS_MIN
-            {
+            } else if const { uses_blocks::<S>() } && rows.count_ones() >= WHOLE_WORD_ROWS_MIN {
                 let old = S::Fetch::load::<WORD_BITS>(self.cursor, 0);
                 let (mut blocks, mut singles) = if self.in_place {
                     (0, rows)
                 } else {
                     split_blocks(rows)
                 };
+                if singles == u64::MAX {
+                    // A counted loop has less to do for each row.
+                    for bit in 0..WORD_BITS {
+                        self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
+                    }
+                    singles = 0;
+                }
                 loop {
                     let before_block = !blocks & blocks.wrapping_sub(1);
                     for bit in Bits(singles & before_block) {

@@ -51,7 +51,8 @@ impl<Groups: Iterator<Item = (usize, u64)>> Prefetcher<Groups> {
                     // SAFETY: the word has a matching row.
                     unsafe { F::seek(&mut cursor, word) };
                     F::prefetch(cursor, rows.trailing_zeros() as usize);
-                    F::prefetch(cursor, rows.ilog2() as usize);
+                    // The end of the last row, since a value may lie across two cache lines.
+                    F::prefetch(cursor, rows.ilog2() as usize + 1);
                 }
             }
         }

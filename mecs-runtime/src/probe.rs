@@ -147,17 +147,16 @@ impl<'w> Moment<'w> {
         })
     }
 
-    /// What a system has queued in this run. A command without a component is a despawn.
+    /// What a system has queued in this run. A command without a component is a spawn or a despawn.
     pub fn commands(self, id: SystemId) -> impl Iterator<Item = (Entity, Option<ComponentId>)> {
         let world = self.world.0;
         let commands = (world.scheduler.commands(id)).flat_map(|it| it.iter(&world.store));
-        commands.filter_map(|(entity, operation, _)| match operation {
-            Operation::Spawn => None,
-            Operation::Despawn => Some((entity, None)),
+        commands.map(|(entity, operation, _)| match operation {
+            Operation::Spawn | Operation::Despawn => (entity, None),
             Operation::Insert(id)
             | Operation::Remove(id)
             | Operation::Enable(id)
-            | Operation::Disable(id) => Some((entity, Some(id))),
+            | Operation::Disable(id) => (entity, Some(id)),
         })
     }
 }

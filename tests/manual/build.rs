@@ -7,6 +7,7 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     for page in [
         "content",
+        "inspector",
         "networking",
         "patterns",
         "prediction",

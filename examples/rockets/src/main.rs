@@ -57,6 +57,10 @@ struct Flags {
     /// Write a replay of the match
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Show a replay in the browser, or two to compare, or without a file this match as it runs
+    #[cfg(feature = "inspect")]
+    #[arg(long, value_name = "FILE", num_args = 0..=2, conflicts_with = "join")]
+    inspect: Option<Vec<PathBuf>>,
     /// Open no window: let a bot play for this long, and print a report [default: 10]
     #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "10")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
@@ -74,6 +78,10 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result {
+    #[cfg(feature = "inspect")]
+    if let Some(files @ [_, ..]) = flags.inspect.as_deref() {
+        return Ok(mecs_inspector::run::<Schema>(files)?);
+    }
     let conditions = Conditions::default()
         .latency(Duration::from_millis(flags.latency.into()) / 2)
         .jitter(Duration::from_millis(flags.jitter.into()))
@@ -87,6 +95,12 @@ fn run(flags: &Flags) -> Result {
         );
     }
     let (host, game) = serve(flags)?;
+    #[cfg(feature = "inspect")]
+    let _page = match flags.inspect {
+        Some(_) => Some(mecs_inspector::Inspector::of_match(game.clone()).serve(0)?),
+        None => None,
+    }
+    .inspect(|page| println!("{page}"));
     if flags.dedicated {
         loop {
             std::thread::park();

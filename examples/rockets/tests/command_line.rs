@@ -32,6 +32,31 @@ fn a_second_process_joins_over_udp_and_reports() {
     assert_eq!(report.matches("player ").count(), 3, "{report}");
 }
 
+#[cfg(feature = "inspect")]
+#[test]
+fn the_inspector_follows_a_match_and_plays_its_replay() {
+    use std::io::{Read, Write};
+
+    let recorded = rockets("--headless 1 --record inspected.replay").output();
+    assert!(recorded.unwrap().status.success());
+    for flags in ["--inspect --headless 60", "--inspect inspected.replay"] {
+        let mut game = rockets(flags).stdout(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(game.stdout.as_mut().unwrap()).lines().next();
+        let answer = line.and_then(|line| {
+            let line = line.ok()?;
+            let (host, path) = line.split_once("http://")?.1.split_once('/')?;
+            let mut stream = std::net::TcpStream::connect(host).ok()?;
+            let head = format!("POST /{path}ask HTTP/1.0\r\nHost: {host}\r\nContent-Length: 17");
+            write!(stream, "{head}\r\n\r\n{{\"ask\":\"systems\"}}").ok()?;
+            let mut answer = String::new();
+            stream.read_to_string(&mut answer).ok().map(|_| answer)
+        });
+        game.kill().unwrap();
+        game.wait().unwrap();
+        assert!(answer.unwrap().contains("\"Detonate\""), "{flags}");
+    }
+}
+
 #[test]
 fn bad_flags_are_explained() {
     for (flags, expected) in [

@@ -119,6 +119,10 @@ fn dispatch(arguments: Arguments, output: Output) -> Result<ExitCode> {
             output.answer(&code)
         }
         Command::Diff(diff) => output.answer(&diff.run(find(None).as_ref().map_err(Clone::clone))?),
+        Command::Inspect(inspect) if inspect.web => {
+            let served = inspect.serve()?;
+            output.answer(&served).inspect(|_| served.page.wait())
+        }
         Command::Inspect(inspect) => output.answer(&inspect.run()?),
         Command::JsonSchema => {
             let text = format!("{:#}\n", json_schema());

@@ -3,19 +3,20 @@
 mod census;
 mod report;
 
-use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use clap::Args;
+use mecs_inspector::{Inspector, Page};
 use mecs_model::diagnostic::{closest, or_list};
 use mecs_runtime::reflect::is_derived;
 use mecs_runtime::replay::Survey;
 use mecs_runtime::save::{FileKind, MEMORY_LIMIT_DEFAULT, Snapshot};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::answer::{Failure, Result};
+use crate::answer::{Answer, Failure, Result};
 use crate::text::shown;
 use report::Report;
 
@@ -50,6 +51,37 @@ pub struct Inspect {
     /// The tick of a replay's keyframe to read; by default the last
     #[arg(long, value_name = "TICK")]
     keyframe: Option<u64>,
+    /// Serve the inspector's page on it, to this machine alone, until stopped
+    #[arg(long, conflicts_with_all = ["entities", "with", "without", "all", "limit", "keyframe"])]
+    #[serde(skip)]
+    pub web: bool,
+    /// The page's port [default: a free one]
+    #[arg(long, requires = "web")]
+    #[serde(skip)]
+    port: Option<u16>,
+}
+
+/// Where the page is.
+#[derive(Serialize)]
+pub struct Served {
+    address: String,
+    #[serde(skip)]
+    pub page: Page,
+}
+
+impl Answer for Served {}
+
+impl fmt::Display for Served {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.page)
+    }
+}
+
+/// Opens a file for the inspector's questions, without its game.
+pub fn open_alone(path: &Path) -> Result<Inspector> {
+    let named = |error| Failure::misuse(format!("`{}`: {error}", shown(path)));
+    length_of(path).map_err(named)?;
+    Inspector::read(path).map_err(Failure::refusal)
 }
 
 struct Opened {
@@ -74,6 +106,16 @@ struct Selection {
 }
 
 impl Inspect {
+    pub fn serve(&self) -> Result<Served> {
+        let mut inspector = open_alone(&self.file)?;
+        if let Some(other) = &self.other {
+            inspector = inspector.compare_with(open_alone(other)?);
+        }
+        let page = (inspector.serve(self.port.unwrap_or(0))).map_err(Failure::refusal)?;
+        let address = page.address().into();
+        Ok(Served { address, page })
+    }
+
     pub fn run(&self) -> Result<Report> {
         let mut filters = self.with.iter().chain(&self.without).peekable();
         let selects = self.entities || self.all || filters.peek().is_some();
@@ -137,6 +179,15 @@ impl Inspect {
 }
 
 fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    let length = length_of(path)?;
+    // A recording may still be growing.
+    let mut bytes = Vec::with_capacity(length as usize);
+    fs::File::open(path)?.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Refuses what cannot be read whole.
+fn length_of(path: &Path) -> std::io::Result<u64> {
     let limit = MEMORY_LIMIT_DEFAULT as u64;
     match fs::metadata(path)? {
         file if !file.is_file() => Err(std::io::Error::other("it is not a regular file")),
@@ -144,13 +195,6 @@ fn read(path: &Path) -> std::io::Result<Vec<u8>> {
             "it is larger than {} MiB",
             limit >> 20
         ))),
-        file => {
-            // A recording may still be growing.
-            let mut bytes = Vec::with_capacity(file.len() as usize);
-            fs::File::open(path)?
-                .take(file.len())
-                .read_to_end(&mut bytes)?;
-            Ok(bytes)
-        }
+        file => Ok(file.len()),
     }
 }

@@ -1,5 +1,6 @@
 //! The MCP server. Every call reads the files anew, and none leaves the project's folders.
 
+mod questions;
 mod tools;
 
 use rmcp::model::{

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::questions::{FindEntities, LastChange, TickDifference, TickMessages, ValueAt};
 use crate::answer::{Failure, Result};
 use crate::check::Checked;
 use crate::diff::Diff;
@@ -85,6 +86,31 @@ pub fn all() -> Vec<Tool> {
                 (it.other.iter().chain([&it.file])).try_for_each(|path| at.admit(path))?;
                 it.run()
             },
+        ),
+        reader(
+            "find_entities",
+            "Finds the entities of a match at a tick, by name, component and value.",
+            FindEntities::run,
+        ),
+        reader(
+            "value_at",
+            "An entity's or a singleton's value at a tick of a match.",
+            ValueAt::run,
+        ),
+        reader(
+            "last_change",
+            "The last tick in which a field changed, and the system, input or host edit that changed it.",
+            LastChange::run,
+        ),
+        reader(
+            "tick_messages",
+            "The messages of one tick, with their senders and receivers.",
+            TickMessages::run,
+        ),
+        reader(
+            "tick_difference",
+            "Where the states at two ticks differ.",
+            TickDifference::run,
         ),
         reader(
             "json_schema",

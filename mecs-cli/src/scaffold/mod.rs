@@ -95,7 +95,7 @@ impl New {
 
 fn crate_name(name: &str) -> Result<String> {
     const TAKEN: &str = "alloc bevy build core deps examples gen getrandom incremental insta \
-        mecs_bevy mecs_build mecs_codegen mecs_game mecs_model mecs_net mecs_runtime proc_macro std test";
+        mecs_bevy mecs_build mecs_codegen mecs_game mecs_inspector mecs_model mecs_net mecs_runtime proc_macro std test";
     let crate_name = name.replace('-', "_");
     let problem = if !name.starts_with(|it: char| it.is_ascii_alphabetic())
         || !crate_name

@@ -58,6 +58,15 @@ impl Origin {
         }
     }
 
+    /// Like `dependency`, for a crate that only a feature turns on.
+    pub fn optional(&self, folder: &str) -> String {
+        let plain = self.dependency(folder);
+        match plain.strip_suffix(" }") {
+            Some(open) => format!("{open}, optional = true }}"),
+            None => format!("{{ version = {plain}, optional = true }}"),
+        }
+    }
+
     pub fn named(place: &str) -> Result<Self> {
         if place.contains("://") {
             let url = place.to_owned();

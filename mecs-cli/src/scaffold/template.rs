@@ -64,6 +64,7 @@ impl<'a> Draft<'a> {
             files: BTreeMap::from([(".gitignore", "/target\n*.snap.new\n".to_owned())]),
             dependencies: BTreeMap::from([
                 ("getrandom", "\"0.4\"".to_owned()),
+                ("mecs-inspector", origin.optional("mecs-inspector")),
                 ("mecs-net", origin.dependency("mecs-net")),
                 ("mecs-runtime", origin.dependency("mecs-runtime")),
             ]),
@@ -74,6 +75,7 @@ impl<'a> Draft<'a> {
             "schema/game.toml",
             "content/rules.toml",
             "build.rs",
+            "examples/inspect.rs",
             "src/lib.rs",
             "src/main.rs",
             "src/systems.rs",
@@ -107,6 +109,8 @@ impl<'a> Draft<'a> {
             "unity/ProjectSettings/ProjectVersion.txt",
             "README.md",
         ));
+        let example = self.files.entry("examples/inspect.rs").or_default();
+        *example = example.replace(&format!("<{}::", self.crate_name), "<mecs_game::");
         // Unity's primitives come with a collider.
         let packages = serde_json::json!({ "dependencies": {
             "com.unity.modules.physics": "1.0.0",
@@ -183,6 +187,8 @@ impl<'a> Draft<'a> {
         let (tables, build) = (&self.tables, self.origin.dependency("build-support"));
         format!(
             "[package]\nname = \"{package}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
+             [features]\ninspect = [\"dep:mecs-inspector\"]\n\n\
+             [[example]]\nname = \"inspect\"\nrequired-features = [\"inspect\"]\n\n\
              [dependencies]\n{dependencies}\n\
              [build-dependencies]\nmecs-build = {build}\n\n\
              [dev-dependencies]\ninsta = \"1\"\n\n\

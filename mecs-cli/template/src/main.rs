@@ -1,9 +1,11 @@
 //! A server and two clients in one process. Each client steers, and sees both avatars move.
+//! Given a path, it records the match there.
 
 use std::error::Error;
 use std::time::{Duration, Instant};
 
 use mecs_net::{Client, Host, Join};
+use mecs_runtime::replay::RecordOptions;
 
 use my_game::schema::{Content, Controls, Owner, Position, Schema, Vec2, World};
 
@@ -14,6 +16,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut world = World::new(getrandom::u64()?);
     let content = concat!(env!("CARGO_MANIFEST_DIR"), "/content");
     world.set_content(Content::from_folder(content)?);
+    if let Some(path) = std::env::args_os().nth(1) {
+        world.record_file(path, RecordOptions::new())?;
+    }
 
     // `Host::listen` and `Client::connect` do the same over UDP.
     let (host, _game) = Host::local(world)?;

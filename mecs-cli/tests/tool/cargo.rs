@@ -17,8 +17,8 @@ pub fn new_project(game: &Game, name: &str) -> PathBuf {
 /// is built once for both.
 pub fn cargo(folder: &Path, arguments: &str, variables: &[(&str, &str)]) -> (bool, String) {
     let output = Command::new(env!("CARGO"))
-        .args(arguments.split(' '))
         .arg("--offline")
+        .args(arguments.split(' '))
         .current_dir(folder)
         .env(
             "CARGO_TARGET_DIR",

@@ -20,6 +20,44 @@ fn ledger() -> Game {
 }
 
 #[test]
+fn with_web_it_serves_the_page_on_two_files() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    let game = ledger();
+    let mut tool = Command::new(crate::TOOL);
+    tool.args(["inspect", "a.replay", "a.save", "--web"]);
+    let mut tool = (tool
+        .current_dir(game.path(""))
+        .stdout(Stdio::piped())
+        .spawn())
+    .unwrap();
+    let printed = BufReader::new(tool.stdout.as_mut().unwrap()).lines().next();
+    let answer = printed.and_then(|line| {
+        let address = line.ok()?.replace("The inspector is at ", "");
+        let agent = ureq::Agent::config_builder()
+            .proxy(None)
+            .build()
+            .new_agent();
+        let response = agent.post(address + "ask").send(r#"{"ask":"status"}"#);
+        response.ok()?.body_mut().read_to_string().ok()
+    });
+    tool.kill().unwrap();
+    tool.wait().unwrap();
+    let status: serde_json::Value = serde_json::from_str(&answer.unwrap()).unwrap();
+    assert_eq!(
+        [&status["kind"], &status["other"]["name"]],
+        ["replay", "a.save"]
+    );
+
+    game.write("a.txt", "text");
+    game.refuses("inspect a.txt --web", 1, "not a MECS save");
+    game.refuses("inspect absent --web", 2, "absent");
+    game.refuses("inspect a.save --web --all", 2, "cannot be used with");
+    game.refuses("inspect a.save --port 7", 2, "--web");
+}
+
+#[test]
 fn counts_and_memory_are_those_of_the_world() {
     let mut world = World::new(u64::MAX);
     (0..600).for_each(|_| _ = world.spawn(Unit::default()));

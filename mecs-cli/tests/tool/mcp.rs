@@ -71,10 +71,62 @@ fn the_keys_of_prediction_are_set_and_shown() {
 }
 
 #[test]
+fn a_games_own_inspector_answers_what_its_file_cannot() {
+    let game = Game::tour();
+    yard::record(&game.path("a.replay"), 30, false);
+    let options = mecs_runtime::save::LoadOptions::<yard::schema::Schema>::new();
+    let inspector = mecs_inspector::Inspector::open(game.path("a.replay"), &options);
+    let page = inspector.unwrap().serve(0).unwrap();
+    let (address, site) = (
+        page.address(),
+        page.address().rsplitn(3, '/').last().unwrap(),
+    );
+    session(&game, "", async |client| {
+        let health = |key: &str, place: &str| json!({ key: place, "tick": 70, "entity": "1v1", "field": "Health.current" });
+        let value = client.call("value_at", health("address", address)).await;
+        assert_eq!(value.unwrap()["value"], 70);
+        let change = client
+            .call(
+                "last_change",
+                health("address", &format!("{address}#view=map")),
+            )
+            .await;
+        assert_eq!(change.unwrap()["change"]["causes"][0]["system"], "Wound");
+        let ticks = json!({ "address": address, "from": 120, "to": 121 });
+        let difference = client.call("tick_difference", ticks).await;
+        assert_eq!(difference.unwrap()["differences"][0]["field"], "Purse.gold");
+
+        for (arguments, cause) in [
+            (health("file", "a.replay"), "the game's own inspector"),
+            (json!({ "address": address, "tick": 999 }), "from 0 to 300"),
+            (json!({}), "either `file` or `address`"),
+            (
+                health("address", &format!("{site}/{}/", "0".repeat(32))),
+                "status 403",
+            ),
+            (health("address", &format!("{site}/")), "as it printed it"),
+            (
+                health("address", &format!("{address}main.js/")),
+                "as it printed it",
+            ),
+            (
+                health("address", &address.replace("127.0.0.1", "localhost")),
+                "as it printed it",
+            ),
+        ] {
+            assert_has(&client.refusal("value_at", arguments).await, cause);
+        }
+        let web = json!({ "file": "a.replay", "web": true });
+        assert_has(&client.refusal("inspect", web).await, "unknown field");
+    });
+}
+
+#[test]
 fn every_tool_has_a_typed_input_and_answers() {
     let game = Game::tour();
     game.write("old/game.toml", TOUR);
     game.write("a.save", mecs_world_tests::tour::World::new(7).save());
+    yard::record(&game.path("a.replay"), 30, false);
     session(&game, "", async |client| {
         let tools = client.0.list_all_tools().await.unwrap();
         let calls = [
@@ -102,6 +154,31 @@ fn every_tool_has_a_typed_input_and_answers() {
             ("generate", json!({}), "/text", json!(game.ok("generate"))),
             ("diff", json!({ "old": "old" }), "/changes", json!([])),
             ("inspect", json!({ "file": "a.save" }), "/seed", json!("7")),
+            (
+                "find_entities",
+                json!({ "file": "a.save" }),
+                "/count",
+                json!(0),
+            ),
+            ("value_at", json!({ "file": "a.save" }), "/tick", json!(0)),
+            (
+                "last_change",
+                json!({ "file": "a.replay", "entity": "0v1", "field": "Purse" }),
+                "/change/host_edit_before",
+                json!(120),
+            ),
+            (
+                "tick_messages",
+                json!({ "file": "a.replay", "tick": 51 }),
+                "/messages/0/name",
+                json!("Strike"),
+            ),
+            (
+                "tick_difference",
+                json!({ "file": "a.replay", "from": 200 }),
+                "/to",
+                json!(300),
+            ),
             ("json_schema", json!({}), "/type", json!("object")),
             (
                 "add",
@@ -277,6 +354,7 @@ fn nothing_outside_the_project_is_read_or_written() {
         let system = |key: &str, path: &str| json!({ "kind": "system", "name": "S", key: path });
         for (tool, arguments) in [
             ("inspect", json!({ "file": "../beside/a.save" })),
+            ("value_at", json!({ "file": "../beside/a.save" })),
             ("inspect", json!({ "file": game.path("beside/a.save") })),
             ("inspect", json!({ "file": "absent/../../beside/a.save" })),
             ("diff", json!({ "old": "../beside" })),

@@ -7,8 +7,12 @@ use crate::{Game, assert_has, run_in};
 fn a_new_project_plays_its_match_and_its_snapshot_test_can_fail() {
     let game = Game::empty();
     let folder = &new_project(&game, "first-game");
-    let (_, played) = cargo(folder, "run", &[]);
+    let (_, played) = cargo(folder, "run a.replay", &[]);
     assert_has(&played, "client 2 sees player 1 at 1.");
+    assert_has(&run_in(folder, "inspect a.replay").out, "2 joins");
+    let (is_served, printed) = cargo(folder, "run --features inspect --example inspect", &[]);
+    assert!(!is_served);
+    assert_has(&printed, "name a save or a replay");
     let test = "test --test snapshot";
     assert_has(&cargo(folder, test, &[]).1, "1 passed");
 
@@ -45,6 +49,12 @@ fn a_new_project_names_its_json_schema_and_its_crates() {
     assert_has(&game.read("page/Cargo.toml"), net);
     let package = "git+https://example.com/mecs#HEAD::path:web";
     assert_has(&game.read("page/web/package.json"), package);
+
+    game.ok("new u --template unity");
+    assert_has(
+        &game.read("u/examples/inspect.rs"),
+        "run::<mecs_game::schema::Schema>",
+    );
 
     game.refuses("new a", 1, "is not empty");
     game.refuses("new b --mecs absent", 2, "neither a checkout");

@@ -11,7 +11,7 @@ use crate::reflect::SchemaInfo;
 use crate::save::options::RawOptions;
 use crate::save::{LoadError, LoadOptions, MEMORY_LIMIT_DEFAULT};
 use crate::schedule::Pass;
-use crate::world::{Cause, RawWorld, Tracer};
+use crate::world::{Cause, RawWorld, Tracer, World};
 use std::path::Path;
 
 /// A game's tables, systems and migrations.
@@ -123,6 +123,16 @@ fn recording<'r>(
 }
 
 impl Playback {
+    /// A world that is on no reel.
+    pub fn of<S: Simulation>(world: World<S>) -> Self {
+        Self {
+            agreed_tick: world.raw.tick,
+            world: world.raw,
+            drivers: S::DRIVERS,
+            position: 0,
+        }
+    }
+
     /// The world.
     pub fn probe(&self) -> Probe<'_> {
         Probe(&self.world)

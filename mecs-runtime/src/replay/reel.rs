@@ -8,7 +8,7 @@ use super::changes::OpenSave;
 use super::edits::Edit;
 use super::timeline::{Check, Event, Timeline};
 use crate::primitives::{Entity, PlayerId};
-use crate::reflect::{ComponentId, SchemaInfo, ValueRef};
+use crate::reflect::{ComponentId, MessageInfo, SchemaInfo, ValueRef};
 use crate::save::budget::Budget;
 use crate::save::cursor::Cursor;
 use crate::save::frames::{CHECKSUM_BYTES, FileKind, FrameReader};
@@ -37,7 +37,7 @@ pub struct Reel {
 struct Mark {
     tick: u64,
     position: usize,
-    hash: Option<u64>,
+    hash: Option<Check>,
     /// The position of the keyframe or the changes that hold its state.
     state: Option<usize>,
 }
@@ -56,8 +56,8 @@ pub enum Sent<'r> {
     Join(PlayerId),
     /// A player left.
     Leave(PlayerId),
-    /// A message, with its name.
-    Message(&'r str, ValueRef<'r>),
+    /// An input, or a message from the host.
+    Message(&'r MessageInfo<'r>, ValueRef<'r>),
 }
 
 impl Reel {
@@ -121,10 +121,7 @@ impl Reel {
                 marks.push(next);
             }
             (&Event::Hash(check), Some(last)) if last.position == position => {
-                last.position = position + 1;
-                if let Check::Whole(hash) = check {
-                    last.hash = Some(hash);
-                }
+                (last.position, last.hash) = (position + 1, Some(check));
             }
             (Event::Changes(_), Some(last)) => _ = last.state.get_or_insert(position),
             (&Event::Keyframe(keyframe), _) => {
@@ -134,7 +131,7 @@ impl Reel {
                     Some(last) => _ = last.state.get_or_insert(position),
                     None => marks.push(Mark {
                         state: Some(position),
-                        hash: Some(self.timeline.keyframes[keyframe].hash),
+                        hash: Some(Check::Whole(self.timeline.keyframes[keyframe].hash)),
                         ..new(tick)
                     }),
                 }
@@ -192,11 +189,14 @@ impl Reel {
         self.timeline.keyframes.iter().map(|it| it.ticks.start)
     }
 
-    /// The recorded hash of the state at a tick.
-    pub fn hash(&self, tick: u64) -> Option<u64> {
-        self.marks_within(tick..tick.saturating_add(1))
-            .first()?
-            .hash
+    /// The recorded hash of the state at a tick, and whether it is of the living alone. Only two of
+    /// one kind can be compared.
+    pub fn hash(&self, tick: u64) -> Option<(u64, bool)> {
+        let mark = self.marks_within(tick..tick.saturating_add(1)).first();
+        Some(match mark?.hash? {
+            Check::Whole(hash) => (hash, false),
+            Check::Living(hash) => (hash, true),
+        })
     }
 
     /// The mark of a tick.
@@ -235,7 +235,7 @@ impl Reel {
                     let (ty, size) = (info[id].ty, info[info[id].ty].size);
                     sent.extend((0..count).map(|index| {
                         let bytes = &self.timeline.values[range.start + index * size..][..size];
-                        Sent::Message(info[id].name, ValueRef::trusted(info.types, ty, bytes))
+                        Sent::Message(&info[id], ValueRef::trusted(info.types, ty, bytes))
                     }));
                 }
                 _ => {}
@@ -286,8 +286,13 @@ impl Reel {
             }
         }
         let save = open.close();
+        let snapshot = Snapshot::read(&save, self.options.memory_limit_bytes).map_err(inside)?;
+        if snapshot.now().get() != tick {
+            let cause = "a state is of another tick than the recording has reached";
+            return Err(LoadError::corrupt(keyframe.save.start, cause));
+        }
         Ok(Some(Still {
-            snapshot: Snapshot::read(&save, self.options.memory_limit_bytes).map_err(inside)?,
+            snapshot,
             position,
             save,
         }))

@@ -27,6 +27,8 @@ macro_rules! examples {
 #[cfg_attr(not(test), allow(dead_code))]
 mod content;
 #[cfg(test)]
+mod inspector;
+#[cfg(test)]
 mod networking;
 #[cfg(test)]
 mod patterns;

@@ -55,6 +55,13 @@ enum Command {
     Load(platform::LoadOptions),
     /// Let bots play, then print the outcome, each system's cost and the world's hash
     Simulate(simulate::Options),
+    /// Show a recording or a save in the browser, at any tick
+    #[cfg(feature = "inspect")]
+    Inspect {
+        /// A second file is there to compare with the first
+        #[arg(value_name = "FILE", required = true, num_args = 1..=2)]
+        files: Vec<PathBuf>,
+    },
     /// Play a recording and check its hashes, then print the outcome and the last hash
     Replay {
         /// What `simulate --record` wrote
@@ -89,6 +96,10 @@ fn main() -> ExitCode {
         Some(Command::Instance(options)) => platform::serve(&options),
         #[cfg(feature = "platform")]
         Some(Command::Load(options)) => platform::load(&options, out),
+        #[cfg(feature = "inspect")]
+        Some(Command::Inspect { files }) => {
+            mecs_inspector::run::<game_example::schema::Schema>(&files).map_err(Failure::from)
+        }
         Some(Command::Simulate(options)) => simulate::run(&options, out),
         Some(Command::Replay {
             file,

@@ -22,16 +22,19 @@ pub struct Options {
     send_rate: u32,
     #[command(flatten)]
     new: NewMatch,
+    /// Offer the inspector's page to this machine, on this port [default: a free one]
+    #[cfg(feature = "inspect")]
+    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0")]
+    inspect: Option<u16>,
 }
 
-pub fn run(
-    Options {
+pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Failure> {
+    let Options {
         listen,
         send_rate,
         new,
-    }: &Options,
-    out: &mut impl Write,
-) -> Result<(), Failure> {
+        ..
+    } = options;
     let is_stopped = stop::on_signal()?;
     let (game, news) = host::open(
         new.world(MAX_TEAMS as u8, host::secret_seed())?,
@@ -41,6 +44,13 @@ pub fn run(
     let (host, game) = Host::listen(listen.as_str(), Admission::Open, game)
         .map_err(|error| format!("cannot listen on {listen:?}: {error}"))?;
     writeln!(out, "Listening on {}", host.address())?;
+    #[cfg(feature = "inspect")]
+    let page = options
+        .inspect
+        .map(|port| mecs_inspector::Inspector::of_match(game.clone()).serve(port))
+        .transpose()?;
+    #[cfg(feature = "inspect")]
+    page.iter().try_for_each(|page| writeln!(out, "{page}"))?;
 
     let (mut guests, mut was_over) = (BTreeSet::new(), false);
     while !is_stopped() {

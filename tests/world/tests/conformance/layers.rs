@@ -64,6 +64,10 @@ fn each_crate_depends_only_on_those_below_it() {
         ("mecs-codegen", &["mecs-model"]),
         ("mecs-runtime", &["mecs-model"]),
         ("mecs-net", &["mecs-model", "mecs-runtime"]),
+        (
+            "mecs-inspector",
+            &["mecs-model", "mecs-net", "mecs-runtime"],
+        ),
     ] {
         for dependency in dependencies(package) {
             assert!(

@@ -1,0 +1,5 @@
+//! Compiles the game's schema.
+
+fn main() {
+    mecs_build::compile("schema");
+}

@@ -53,6 +53,16 @@ test("Rockets: a browser and a native client play in one match", async (t) => {
   await page.mouse.click(20, 160, { button: "right" });
   await page.waitForFunction(() => client.replica.entries(Rail)[0][1].ready_at > 0n);
 
+  // A busy machine can make an input late. If wasm and native code disagreed, every round would be corrected.
+  const corrections = () => page.evaluate(() => client.corrections);
+  for (let round = 0, before = -1; before !== (await corrections()); round++) {
+    assert.ok(round < 20, "each round had a correction");
+    before = await corrections();
+    await page.mouse.click(100 + round, 100);
+    for (const keys of ["w+a", "s+Space", "d+s"]) await page.keyboard.press(keys, { delay: 400 });
+    await page.waitForTimeout(400);
+  }
+
   const native = run(
     t,
     "cargo",

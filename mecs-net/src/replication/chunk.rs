@@ -222,10 +222,13 @@ impl Section {
         }
         self.rows.start(column.size);
         let base = header.base.filter(|_| self.column != ENTITY_COLUMN);
-        if let Some((column_page, base)) = history.table.get(first.page, self.column).zip(base)
-            && !layout.has_secrets
-        {
-            column_page.prefetch(self.slots.iter().map(|&(slot, _)| slot), base, column.size);
+        let slots = self.slots.iter().map(|&(slot, _)| slot);
+        match (base, history.table.get(first.page, self.column)) {
+            (Some(base), _) if layout.has_secrets => {
+                history.prefetch(slots.map(|slot| header.cell(slot, self.column)), base);
+            }
+            (Some(base), Some(column_page)) => column_page.prefetch(slots, base, column.size),
+            _ => {}
         }
         for &(slot, _) in self.slots.iter().filter(|(_, state)| state.is_some()) {
             let base = base.and_then(|frame| history.as_of(header.cell(slot, self.column), frame));

@@ -6,7 +6,7 @@
 
 use super::bits::load;
 use super::blocks::{BLOCK_SLOTS, BlockTable, ColumnPage};
-use super::layout::{Cell, Layout};
+use super::layout::{Cell, ENTITY_COLUMN, Layout};
 use mecs_runtime::delta::Held;
 use mecs_runtime::reflect::SchemaInfo;
 
@@ -74,6 +74,17 @@ impl History {
         self.table
             .block(cell)
             .map_or(0, |block| block.frames[cell.slot % BLOCK_SLOTS])
+    }
+
+    /// As [`ColumnPage::prefetch`], for cells of any pages, and for their entities too.
+    pub(super) fn prefetch(&self, cells: impl Iterator<Item = Cell>, base: u64) {
+        let bytes = cells.filter_map(|cell| {
+            let age = self.latest_frame(cell).saturating_sub(base) as u8;
+            let size = self.layout.columns[cell.column].size;
+            let entity = self.track(cell.in_column(ENTITY_COLUMN))?.0.last()?;
+            Some(entity ^ self.track(cell)?.prefetch(age.into(), size))
+        });
+        std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
     }
 
     /// Adds a version, and returns whether it is later than all that the cell had.

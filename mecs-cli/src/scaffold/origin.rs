@@ -39,11 +39,7 @@ impl Origin {
     /// What a Unity project's manifest says of the C# package.
     pub fn unity_package(&self) -> Result<String> {
         match self {
-            Self::Checkout(path) => {
-                // A canonical path on Windows starts so, and Unity takes only a plain one.
-                let path = shown(&path.join("unity"));
-                Ok(format!("file:{}", path.trim_start_matches(r"\\?\")))
-            }
+            Self::Checkout(path) => Ok(local_package(&path.join("unity"))),
             Self::Git { url, revision } => {
                 // Unity takes a URL for git's only if it starts with `git`, or ends in `.git`.
                 let prefix = if url.starts_with("git") { "" } else { "git+" };
@@ -80,22 +76,6 @@ impl Origin {
                 "`{place}` is neither a checkout of MECS nor a URL such as `https://…` or `ssh://git@…`"
             ))
         })
-    }
-
-    /// What a `package.json` says of `mecs-web`.
-    pub fn npm_package(&self) -> String {
-        match self {
-            Self::Checkout(path) => {
-                let path = shown(&path.join("web"));
-                format!("file:{}", path.trim_start_matches(r"\\?\"))
-            }
-            Self::Git { url, revision } => {
-                let prefix = if url.starts_with("git") { "" } else { "git+" };
-                let revision = revision.as_deref().unwrap_or("HEAD");
-                format!("{prefix}{url}#{revision}::path:web")
-            }
-            Self::Registry => env!("CARGO_PKG_VERSION").into(),
-        }
     }
 
     fn checkout(path: &Path) -> Option<Self> {
@@ -145,6 +125,12 @@ impl Origin {
             _ => None,
         }
     }
+}
+
+/// How Unity and npm name a package in a folder.
+pub fn local_package(path: &Path) -> String {
+    // A canonical path on Windows starts so, and they take only a plain one.
+    format!("file:{}", shown(path).trim_start_matches(r"\\?\"))
 }
 
 #[cfg(test)]

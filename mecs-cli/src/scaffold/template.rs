@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clap::ValueEnum;
 
-use super::origin::Origin;
+use super::origin::{Origin, local_package};
 use crate::answer::Result;
 
 /// The files at these paths in a folder of this crate, each with its text.
@@ -148,15 +148,25 @@ impl<'a> Draft<'a> {
             "web/vite.config.js",
             "README.md",
         ));
+        let mut install = "npm install --no-audit --no-fund".to_owned();
+        let source = match self.origin {
+            Origin::Checkout(path) => local_package(&path.join("web")),
+            Origin::Git { .. } => {
+                self.add(files!("template-web": "web/copy-package.js"));
+                install.insert_str(0, "node copy-package.js && ");
+                "file:../target/mecs-web".into()
+            }
+            Origin::Registry => env!("CARGO_PKG_VERSION").into(),
+        };
         let package = serde_json::json!({
             "name": self.crate_name,
             "private": true,
             "type": "module",
             "scripts": {
-                "start": "npm install --no-audit --no-fund && vite",
-                "build": "npm install --no-audit --no-fund && vite build && tsc",
+                "start": format!("{install} && vite"),
+                "build": format!("{install} && vite build && tsc"),
             },
-            "dependencies": { "mecs-web": self.origin.npm_package() },
+            "dependencies": { "mecs-web": source },
             "devDependencies": { "typescript": "^7.1", "vite": "^8.4" },
         });
         (self.files).insert("web/package.json", format!("{package:#}\n"));

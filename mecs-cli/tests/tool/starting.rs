@@ -47,8 +47,8 @@ fn a_new_project_names_its_json_schema_and_its_crates() {
     game.ok("new page --template web --mecs https://example.com/mecs");
     let net = r#"{ git = "https://example.com/mecs", features = ["websocket"] }"#;
     assert_has(&game.read("page/Cargo.toml"), net);
-    let package = "git+https://example.com/mecs#HEAD::path:web";
-    assert_has(&game.read("page/web/package.json"), package);
+    assert_has(&game.read("page/web/package.json"), "node copy-package.js");
+    assert_has(&game.read("page/web/copy-package.js"), "mecs-net");
 
     game.ok("new u --template unity");
     assert_has(

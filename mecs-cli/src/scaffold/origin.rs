@@ -54,12 +54,12 @@ impl Origin {
         }
     }
 
-    /// Like `dependency`, for a crate that only a feature turns on.
-    pub fn optional(&self, folder: &str) -> String {
+    /// Like `dependency`, with one more key, such as `optional = true`.
+    pub fn dependency_with(&self, folder: &str, key: &str) -> String {
         let plain = self.dependency(folder);
         match plain.strip_suffix(" }") {
-            Some(open) => format!("{open}, optional = true }}"),
-            None => format!("{{ version = {plain}, optional = true }}"),
+            Some(open) => format!("{open}, {key} }}"),
+            None => format!("{{ version = {plain}, {key} }}"),
         }
     }
 

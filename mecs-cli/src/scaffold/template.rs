@@ -64,7 +64,10 @@ impl<'a> Draft<'a> {
             files: BTreeMap::from([(".gitignore", "/target\n*.snap.new\n".to_owned())]),
             dependencies: BTreeMap::from([
                 ("getrandom", "\"0.4\"".to_owned()),
-                ("mecs-inspector", origin.optional("mecs-inspector")),
+                (
+                    "mecs-inspector",
+                    origin.dependency_with("mecs-inspector", "optional = true"),
+                ),
                 ("mecs-net", origin.dependency("mecs-net")),
                 ("mecs-runtime", origin.dependency("mecs-runtime")),
             ]),
@@ -171,13 +174,9 @@ impl<'a> Draft<'a> {
         });
         (self.files).insert("web/package.json", format!("{package:#}\n"));
         *self.files.entry(".gitignore").or_default() += "/web/dist\n/web/node_modules\n*.g.ts\n";
-        let [random, net] = ["getrandom", "mecs-net"].map(|name| self.dependencies[name].clone());
-        self.dependencies.remove("getrandom");
-        // A version alone is not yet a table.
-        let net = net
-            .strip_suffix(" }")
-            .map_or(format!("{{ version = {net}"), str::to_owned);
-        (self.dependencies).insert("mecs-net", format!("{net}, features = [\"websocket\"] }}"));
+        let random = self.dependencies.remove("getrandom").unwrap_or_default();
+        let net = (self.origin).dependency_with("mecs-net", "features = [\"websocket\"]");
+        self.dependencies.insert("mecs-net", net);
         self.tables += &format!(
             "[target.'cfg(not(target_family = \"wasm\"))'.dependencies]\ngetrandom = {random}\n\n\
              # The wasm that a page downloads.\n[profile.web]\ninherits = \"release\"\n\

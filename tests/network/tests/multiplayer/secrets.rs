@@ -456,7 +456,7 @@ fn no_datagram_has_only_a_part_of_a_small_entity() {
                 let health = direct.seen.get::<onlooker::Health>(unit).unwrap();
                 assert_eq!(
                     health.points,
-                    direct.seen.get::<onlooker::Hand>(unit).unwrap().cards[0].into()
+                    u16::from(direct.seen.get::<onlooker::Hand>(unit).unwrap().cards[0])
                 );
                 assert!(
                     direct.seen.has::<onlooker::Owner>(unit)

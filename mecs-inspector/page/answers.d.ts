@@ -29,7 +29,7 @@ export interface Answers {
     legend?: [string | null, number][];
     density?: { bounds: Box; side: number; counts: number[] };
   };
-  plot: { ticks: number[]; series: ([least: number, most: number] | null)[][]; is_complete: boolean };
+  plot: { ticks: number[]; end: number; series: ([least: number, most: number] | null)[][]; is_complete: boolean };
   last_change: {
     only_keyframes: boolean;
     unchanged_since?: number;

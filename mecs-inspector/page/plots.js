@@ -29,7 +29,8 @@ export function plotRows(from, to, needle) {
     const ranges = answer?.series[index] ?? [];
     const values = ranges.flatMap((range) => range ?? []);
     const [least, most] = [Math.min(...values), Math.max(...values)];
-    const now = ranges[answer?.ticks.findLastIndex((tick) => tick <= cursor()) ?? 0];
+    // The plot of a running match may be behind the cursor.
+    const now = answer && cursor() <= answer.end && ranges[answer.ticks.findLastIndex((tick) => tick <= cursor())];
     const label = h(
       "div.gutter",
       {},

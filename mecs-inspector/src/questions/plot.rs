@@ -57,6 +57,8 @@ impl Plot {
             }
             Ok(began.elapsed() < PATIENCE)
         })?;
-        Ok(json!({ "ticks": starts, "series": ranges, "is_complete": count == ticks.len() }))
+        Ok(
+            json!({ "ticks": starts, "end": ticks[..count].last(), "series": ranges, "is_complete": count == ticks.len() }),
+        )
     }
 }

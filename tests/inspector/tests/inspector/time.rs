@@ -208,6 +208,7 @@ fn a_plot_keeps_a_spike_of_one_tick_and_has_gaps() {
         (&answer["ticks"][333], &answer["is_complete"]),
         (&json!(999), &json!(true))
     );
+    assert_eq!(answer["end"], 2399);
     let buckets = [332, 333, 334, 401].map(|at| &answer["series"][0][at]);
     assert_eq!(
         json!(buckets),

@@ -14,7 +14,7 @@ use super::avx2::Plane;
 use super::cells::{Area, Buckets, Lattice};
 use super::hits::WINDOW;
 use crate::index::topic::{Cell, Changes, hash};
-use crate::primitives::{Entity, bytes_of};
+use crate::primitives::{Entity, bytes_of, grow_gently};
 
 /// A commit sorts again when tombstones and overlay exceed one entry in this many.
 const DISORDER_RATIO: usize = 8;
@@ -296,8 +296,11 @@ impl<P: Point> Table<P> {
             *start = total;
         }
 
-        self.entities.resize(count, Entity::NONE);
-        self.points.resize(count + WINDOW, P::ORIGIN);
+        // That leaves room for an overlay, which would otherwise double the memory.
+        grow_gently(&mut self.entities, count, Entity::NONE);
+        grow_gently(&mut self.points, count + WINDOW, P::ORIGIN);
+        self.entities.truncate(count);
+        self.points.truncate(count + WINDOW);
         let (entities, points) = (self.entities.as_mut_slice(), &mut self.points[..count]);
         let places = self.places.as_mut_slice();
         for ((entity, point), &bucket) in self.unsorted.drain(..).zip(&self.spare_buckets) {

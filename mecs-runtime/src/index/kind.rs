@@ -145,6 +145,13 @@ macro_rules! structures {
                 })
             }
 
+            pub(super) fn keep_changes(&mut self) {
+                match &mut self.0 {
+                    $(Stored::$point(grid) => Arc::make_mut(&mut grid.table).changes.is_kept = true,)*
+                    Stored::Keys(index, _) => Arc::make_mut(index).changes.is_kept = true,
+                }
+            }
+
             pub(crate) fn changes(&self) -> &Changes {
                 match &self.0 {
                     $(Stored::$point(grid) => &grid.table.changes,)*

@@ -73,6 +73,8 @@ pub(crate) struct Changes {
     forgotten_count: u64,
     /// Of a grid. Keys have none, and so no neighbours.
     axes: usize,
+    /// Only a system with `each` has a use for them.
+    pub(super) is_kept: bool,
 }
 
 impl Changes {
@@ -93,7 +95,9 @@ impl Changes {
             self.cells.drain(..half);
             self.forgotten_count += half as u64;
         }
-        self.cells.push(cell);
+        if self.is_kept {
+            self.cells.push(cell);
+        }
     }
 
     /// For a change that is not listed.

@@ -51,7 +51,10 @@ impl Indexes {
             }
         ];
         let cells = schema.indexes().map(|(id, info)| {
-            let index = Index::new(schema, info);
+            let mut index = Index::new(schema, info);
+            if (schema.systems.iter()).any(|it| it.each.is_some() && it.indexes.contains(&id)) {
+                index.structure.keep_changes();
+            }
             index
                 .terms
                 .iter()

@@ -5,7 +5,7 @@
 
 use super::{Allocator, DEAD, Shape, Store};
 use crate::declared::{Archetype, Component, Schema, Sink};
-use crate::primitives::{Entity, WORD_BITS, word_and_bit};
+use crate::primitives::{Entity, WORD_BITS, bytes_of, word_and_bit};
 use crate::reflect::{ArchetypeId, ComponentId, SchemaInfo, Storage};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -63,6 +63,26 @@ pub(crate) const fn run_offset<A: Archetype, T: Component>() -> Option<usize> {
         ids = rest;
     }
     None
+}
+
+/// Copies a small value four bytes at a time. It lies in a fresh copy of its bundle, where a wider load
+/// may span two stores, which stalls the processor. Only volatile loads are never merged.
+#[inline(always)]
+pub(super) fn copy_value<T: Component>(place: &mut [u8], value: &T) {
+    if size_of::<T>() <= 32 && align_of::<T>() >= 4 {
+        for word in 0..size_of::<T>() / 4 {
+            // SAFETY: the word is aligned, and within a value, whose bytes are all initialised.
+            let number = unsafe {
+                std::ptr::from_ref(value)
+                    .cast::<u32>()
+                    .add(word)
+                    .read_volatile()
+            };
+            place.as_chunks_mut().0[word] = number.to_ne_bytes();
+        }
+    } else {
+        place.copy_from_slice(bytes_of(value));
+    }
 }
 
 fn bits_of(slots: &Range<u32>) -> (usize, u64) {
@@ -137,9 +157,11 @@ impl<A: Archetype> Sink<A::Schema> for InRun<'_, A> {
         // SAFETY: the slot is alive, and `add_run` has made it present in each column of the run.
         unsafe {
             if const { run_offset::<A, T>().is_some() } {
-                (store.column_of::<T>().value(Shape::of::<T>(), slot))
-                    .cast::<T>()
-                    .write(value);
+                let place = store.column_of::<T>().value(Shape::of::<T>(), slot);
+                copy_value(
+                    std::slice::from_raw_parts_mut(place, size_of::<T>()),
+                    &value,
+                );
             } else {
                 store.put(slot, value);
             }

@@ -4,7 +4,7 @@
 //! to end in that same order, and each is a valid value of its component.
 #![allow(unsafe_code)]
 
-use super::batches::{for_each_run, run_columns, run_offset};
+use super::batches::{copy_value, for_each_run, run_columns, run_offset};
 use super::{Allocator, Store};
 use crate::declared::{Archetype, Component, Schema, Sink};
 use crate::primitives::{Entity, bytes_of};
@@ -211,6 +211,6 @@ impl<A: Archetype> Sink<A::Schema> for InRun<'_, A> {
             return self.commands.insert(self.entities[self.row], &value);
         };
         let at = self.start + offset * self.entities.len() + self.row * size_of::<T>();
-        self.commands.values[at..][..size_of::<T>()].copy_from_slice(bytes_of(&value));
+        copy_value(&mut self.commands.values[at..][..size_of::<T>()], &value);
     }
 }

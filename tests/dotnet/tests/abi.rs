@@ -231,7 +231,7 @@ fn wrong_numbers_sizes_and_values_are_errors() {
         client.send(VERDICT, &[0; 8]),
         "is not a message to the server",
     );
-    invalid(list(10, 0), "no list 10");
+    invalid(list(99, 0), "no list 99");
     invalid(
         list(Listed::Values as u32, TOGGLES),
         "is not a replicated component",

@@ -1,7 +1,7 @@
 //! Writes each target's first inputs to `corpus/`, and a dictionary for those that read TOML.
 //! Run it in `tests/fuzz`.
 
-use mecs_network_tests::{churn, direct::Direct, field, sight};
+use mecs_network_tests::{cheats, churn, direct::Direct, duel, field, sight};
 use mecs_runtime::content::Source;
 use mecs_runtime::replay::RecordOptions;
 use std::error::Error;
@@ -38,6 +38,7 @@ fn main() -> Outcome {
     write("content", "orders", CONTENT.as_bytes())?;
     write("bundle", "orders", &content.to_bundle())?;
     (0..4).try_for_each(play)?;
+    (0..32).try_for_each(cheat)?;
 
     let lines = WORDS.split_whitespace().map(|word| format!("{word:?}\n"));
     Ok(fs::write("corpus/toml.dict", lines.collect::<String>())?)
@@ -74,6 +75,27 @@ fn play(seed: u8) -> Outcome {
         &format!("script-{seed}"),
         &[&[0, seed][..], &[4; 64]].concat(),
     )
+}
+
+/// A player who holds some buttons: the payloads of that client, and the bases of its server.
+fn cheat(buttons: u8) -> Outcome {
+    use duel::{Buttons, Controls, Vec2};
+    let held = Buttons::from_bits_truncate(buttons);
+    let controls = Controls::new(Vec2::X, Vec2::Y, held);
+    let payloads = (0..8).map(|frame| {
+        let mut payload = cheats::samples(2 * frame, 99_999, controls, 2);
+        // One of these is the number of columns that asks for bases.
+        payload[0] = buttons;
+        payload
+    });
+    let steps = (1..12).map(|tick| {
+        let mut snapshot = cheats::snapshot();
+        snapshot[8] = tick;
+        [vec![buttons, 1, 1 + buttons % 3], snapshot].concat()
+    });
+    let name = format!("buttons-{buttons}");
+    write("held", &name, &Vec::from_iter(payloads).join(&b"--"[..]))?;
+    write("base", &name, &Vec::from_iter(steps).join(&b"--"[..]))
 }
 
 fn copy(target: &str, folder: &str, extension: &str) -> Outcome {

@@ -8,15 +8,11 @@ use mecs_network_tests::sight;
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match bytes {
     [0, script @ ..] => play_mutated(script),
     _ => {
-        // Two bytes of 0xff start another datagram.
-        let (mut direct, mut rest) = (Direct::new(World::new(0)), bytes);
+        let mut direct = Direct::new(World::new(0));
         let mut with_secrets = Direct::with_secrets(sight::World::new(0));
-        while !rest.is_empty() {
-            let end = rest.windows(2).position(|pair| pair == [0xff; 2]);
-            let (payload, after) = rest.split_at(end.unwrap_or(rest.len()));
+        for payload in mecs_fuzz::split(bytes, [0xff; 2]) {
             let _ = direct.receive(payload);
             let _ = with_secrets.receive(payload);
-            rest = after.get(2..).unwrap_or_default();
         }
         direct.assert_valid();
         with_secrets.assert_valid();

@@ -47,6 +47,16 @@ pub fn spawn_all<A: Archetype>(content: &Content<A::Schema>) {
     }
 }
 
+/// The datagrams or steps of an input. A mutation that adds a byte to one leaves the others whole.
+pub fn split(mut rest: &[u8], separator: [u8; 2]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = rest.windows(2).position(|pair| pair == separator);
+        let (piece, after) = rest.split_at(end.unwrap_or(rest.len()));
+        let was_empty = std::mem::replace(&mut rest, after.get(2..).unwrap_or_default()).is_empty();
+        (!was_empty).then_some(piece)
+    })
+}
+
 /// The most memory that a file may ask for.
 pub const MEMORY_BYTES_MAX: usize = 32 << 20;
 

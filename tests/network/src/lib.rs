@@ -1,6 +1,7 @@
 //! A test game, and what its tests and fuzz targets share.
 #![forbid(unsafe_code)]
 
+pub mod cheats;
 pub mod churn;
 pub mod direct;
 pub mod duel;

@@ -3,6 +3,7 @@
 use mecs_net::link::{Clock, Conditions, Link, LocalLink};
 use mecs_net::transport::{Config, Datagram, Entropy, ListenerConfig, Time};
 use mecs_net::{Admission, Client, ClientError, Join, Match, Server};
+pub use mecs_network_tests::cheats::TICK;
 use mecs_network_tests::field::{Schema as Field, World};
 use mecs_network_tests::state;
 pub use mecs_network_tests::viewer::Schema as Viewer;
@@ -11,8 +12,6 @@ use mecs_runtime::Schema;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-
-pub const TICK: Duration = Duration::from_nanos(1_000_000_000_u64.div_ceil(60));
 
 pub fn milliseconds(count: u64) -> Duration {
     Duration::from_millis(count)

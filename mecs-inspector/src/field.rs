@@ -7,6 +7,7 @@ use mecs_runtime::primitives::Entity;
 use mecs_runtime::reflect::{
     ComponentId, Kind, Primitive, Scalar, SchemaInfo, Storage, TypeId, ValueRef, is_derived,
 };
+use std::collections::BTreeSet;
 
 pub(crate) const AXES: [&str; 4] = ["x", "y", "z", "w"];
 const NAMES_LISTED_MAX: usize = 24;
@@ -82,6 +83,18 @@ pub(crate) fn find<'a>(
             known => format!("{owner} has no {noun} {name:?}; it has {known}{more}"),
         })
     })
+}
+
+/// Like `find`, for a filter that may be left out. It gives the name as the schema spells it.
+pub(crate) fn choose<'a>(
+    names: &BTreeSet<&'a str>,
+    name: Option<String>,
+    words: (&str, &str),
+) -> Result<Option<&'a str>> {
+    let index = name.map(|it| find(names.iter().copied(), &it, words));
+    Ok(index
+        .transpose()?
+        .and_then(|it| names.iter().nth(it).copied()))
 }
 
 /// Reads a handle as it prints, such as `12v1`.
@@ -258,6 +271,17 @@ impl<'a> Part<'a> {
             Scalar::Fixed(it) => it.to_f64(),
             Scalar::Tick(it) => it.get() as f64,
             Scalar::PlayerId(it) if it.is_some() => it.get().into(),
+            _ => return None,
+        })
+    }
+
+    /// With all of its bits, which `number` may not keep.
+    #[inline]
+    pub(crate) fn integer(self) -> Option<i128> {
+        Some(match self.scalar()? {
+            Scalar::Unsigned(it) => it.into(),
+            Scalar::Signed(it) => it.into(),
+            Scalar::Tick(it) => it.get().into(),
             _ => return None,
         })
     }

@@ -241,21 +241,30 @@ impl Literal {
                     _ => order.is_eq(),
                 });
         }
-        let test = |text: &str| match operator {
-            "~" => contains(text, &self.text),
+        match operator {
+            "~" => match part.scalar() {
+                // It would print with quotes and escapes.
+                Some(Scalar::Str(text)) => contains(text, &self.text),
+                _ => contains(&printer.text(part), &self.text),
+            },
             "<" | "<=" | ">" | ">=" => false,
             _ => {
-                (text.len() == self.text.len() && contains(text, &self.text)) == (operator != "!=")
+                let is_equal = |text: &str| match text.is_ascii() {
+                    true => text.eq_ignore_ascii_case(&self.text),
+                    false => text.to_lowercase() == self.text,
+                };
+                printer
+                    .word(part)
+                    .map_or_else(|| is_equal(&printer.text(part)), is_equal)
+                    == (operator != "!=")
             }
-        };
-        (printer.word(part)).map_or_else(|| test(&printer.text(part)), test)
+        }
     }
 
     /// An integer keeps all of its bits, and `0.1` equals the `f32` that prints so.
     fn order(&self, part: Part<'_>) -> Option<Ordering> {
-        match (part.scalar()?, self.integer) {
-            (Scalar::Unsigned(it), Some(integer)) => Some(i128::from(it).cmp(&integer)),
-            (Scalar::Signed(it), Some(integer)) => Some(i128::from(it).cmp(&integer)),
+        match (part.scalar()?, part.integer().zip(self.integer)) {
+            (_, Some((it, integer))) => Some(it.cmp(&integer)),
             (Scalar::F32(it), _) => it.partial_cmp(&(self.number? as f32)),
             _ => part.number()?.partial_cmp(&self.number?),
         }

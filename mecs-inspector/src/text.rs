@@ -42,20 +42,34 @@ pub(crate) struct Node {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Printer<'a> {
-    pub(crate) names: &'a dyn Names,
+    names: &'a dyn Names,
     /// Whether floats are rounded to fit a table.
-    pub(crate) is_brief: bool,
+    is_brief: bool,
+    line_bytes_max: usize,
 }
 
 impl<'a> Printer<'a> {
     pub(crate) fn exact(names: &'a dyn Names) -> Self {
-        let is_brief = false;
-        Self { names, is_brief }
+        Self {
+            names,
+            is_brief: false,
+            line_bytes_max: LINE_BYTES_MAX,
+        }
     }
 
     pub(crate) fn brief(names: &'a dyn Names) -> Self {
-        let is_brief = true;
-        Self { names, is_brief }
+        Self {
+            is_brief: true,
+            ..Self::exact(names)
+        }
+    }
+
+    /// For a search or a sort, to which the end of a long value matters too.
+    pub(crate) fn whole(names: &'a dyn Names) -> Self {
+        Self {
+            line_bytes_max: usize::MAX,
+            ..Self::exact(names)
+        }
     }
 
     /// The name in an enum, a text, or the name of a record or a prefab.
@@ -105,7 +119,11 @@ impl<'a> Printer<'a> {
         (fields.map(|(field, value)| (field.name.into(), self.cell(value.into())))).collect()
     }
 
-    fn write(self, out: &mut String, part: Part<'_>) {
+    fn write(mut self, out: &mut String, part: Part<'_>) {
+        // A file can declare any number of parts that take no bytes.
+        if part.value.bytes().is_empty() {
+            self.line_bytes_max = LINE_BYTES_MAX;
+        }
         let Some(value) = unwrapped(part.value) else {
             return out.push_str("none");
         };
@@ -154,7 +172,7 @@ impl<'a> Printer<'a> {
         out.push_str(open);
         for (index, (name, part)) in parts.enumerate() {
             out.push_str(if index == 0 { "" } else { ", " });
-            if out.len() >= LINE_BYTES_MAX {
+            if out.len() >= self.line_bytes_max {
                 out.push('…');
                 break;
             }

@@ -1,7 +1,7 @@
 //! Where two states differ: at two ticks, or in two files.
 
 use crate::error::{Error, Result};
-use crate::field::{Field, declared, entity_or_world};
+use crate::field::{Field, choose, declared, entity_or_world};
 use crate::history::History;
 use crate::lens::Lens;
 use crate::text::Printer;
@@ -60,6 +60,8 @@ impl Difference {
                 .flat_map(|it| declared(it.info()))
                 .map(|it| it.1),
         );
+        let topics = &components | &[SPAWNS, OTHER].into();
+        let wanted = choose(&topics, self.topic, ("a comparison", "topic"))?;
         let (mut counts, mut listed, mut count) = (BTreeMap::<&str, usize>::new(), Vec::new(), 0);
         for difference in &found {
             let topic = match difference.subject.as_str() {
@@ -68,7 +70,7 @@ impl Difference {
                 _ => OTHER,
             };
             *counts.entry(topic).or_default() += 1;
-            if self.topic.as_deref().is_none_or(|it| it == topic) {
+            if wanted.is_none_or(|it| it == topic) {
                 count += 1;
                 listed.extend((count <= limit).then(|| describe(difference, topic, sides)));
             }

@@ -7,7 +7,7 @@ use crate::lens::Lens;
 use crate::search::{Search, entity_field};
 use crate::text::Printer;
 use mecs_runtime::primitives::Entity;
-use mecs_runtime::reflect::Kind;
+use mecs_runtime::reflect::{Kind, Scalar};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::cmp::{Ordering, Reverse};
@@ -87,7 +87,7 @@ impl Entities {
 
         let key = format!("{:?}", (&self.search, sort, self.player));
         let found = frame.found(key, || {
-            let found = search.find(lens, Printer::exact(&names), None);
+            let found = search.find(lens, Printer::whole(&names), None);
             let is_falling = sort.is_some_and(|it| it.starts_with('-'));
             match &sorted_by {
                 Some(field) => sorted(found, lens, field, is_falling),
@@ -102,7 +102,7 @@ impl Entities {
         (search.fields()).for_each(|field| add_column(&mut columns, lens, field));
         // The sample is the same in any order, so that sorting moves no column.
         let sample = search
-            .find(lens, Printer::exact(&names), None)
+            .find(lens, Printer::whole(&names), None)
             .take(SAMPLE_SIZE);
         add_common_columns(
             &mut columns,
@@ -181,14 +181,23 @@ fn sorted(
     is_falling: bool,
 ) -> Vec<Entity> {
     let (info, names) = (lens.world.info(), lens.world.names());
-    if field.is_number(info) {
+    if field.kind(info) == Some(Kind::Entity) {
+        let key = |entity| match lens.part(entity, field)?.scalar()? {
+            Scalar::Entity(it) => Some((it.slot(), it.generation())),
+            _ => None,
+        };
+        sorted_by(found, key, Ord::cmp, is_falling)
+    } else if matches!(field.kind(info), Some(Kind::U64 | Kind::I64 | Kind::Tick)) {
+        let key = |entity| lens.part(entity, field)?.integer();
+        sorted_by(found, key, Ord::cmp, is_falling)
+    } else if field.is_number(info) {
         let key = |entity| lens.part(entity, field)?.number();
         sorted_by(found, key, f64::total_cmp, is_falling)
     } else if field.kind(info).and_then(crate::field::axes_of).is_some() {
         let key = |entity| lens.part(entity, field)?.along(0);
         sorted_by(found, key, f64::total_cmp, is_falling)
     } else {
-        let key = |entity| Some(Printer::exact(&names).text(lens.part(entity, field)?));
+        let key = |entity| Some(Printer::whole(&names).text(lens.part(entity, field)?));
         sorted_by(found, key, String::cmp, is_falling)
     }
 }

@@ -137,7 +137,7 @@ impl Map {
                         .is_none_or(|it| lens.world.matches(it, entity.slot()))
         };
         let found = search
-            .find(lens, Printer::exact(&names), Some(field.component))
+            .find(lens, Printer::whole(&names), Some(field.component))
             .filter(is_indexed);
         let mut points =
             Vec::from_iter(found.filter_map(|entity| Some((point_of(entity)?, entity))));

@@ -2,7 +2,7 @@
 
 use super::mail::{Mail, Message, describe};
 use crate::error::{Error, Result};
-use crate::field::{entity_or_world, mentions};
+use crate::field::{choose, entity_or_world, mentions};
 use crate::history::History;
 use crate::text::Printer;
 use mecs_runtime::probe::Cause;
@@ -10,9 +10,12 @@ use mecs_runtime::reflect::ValueRef;
 use mecs_runtime::replay::Sent;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const MESSAGES_MAX: usize = 500;
+/// A recording has these whether or not a system receives them.
+const JOINED: &str = "PlayerJoined";
+const LEFT: &str = "PlayerLeft";
 
 /// Those of the tick that led to a state.
 #[derive(Deserialize)]
@@ -39,6 +42,9 @@ impl Messages {
         let frame = history.at(nearest)?;
         let names = frame.probe().names();
         let printer = Printer::brief(&names);
+        let types = frame.probe().info().messages.iter().map(|it| it.name);
+        let types = BTreeSet::from_iter(types.chain([JOINED, LEFT]));
+        let wanted = choose(&types, self.name, ("the schema", "message"))?;
 
         let (mut counts, mut listed, mut count) = (BTreeMap::<String, usize>::new(), Vec::new(), 0);
         let mut add = |name: &str, value: Option<ValueRef<'_>>, describe: &dyn Fn() -> Value| {
@@ -49,7 +55,7 @@ impl Messages {
             if is_wanted {
                 *counts.entry(name.into()).or_default() += 1;
             }
-            if is_wanted && self.name.as_deref().is_none_or(|it| it == name) {
+            if is_wanted && wanted.is_none_or(|it| it == name) {
                 count += 1;
                 listed.extend((count <= MESSAGES_MAX).then(describe));
             }
@@ -77,8 +83,8 @@ impl Messages {
                     .unwrap_or_default()
                 {
                     let (name, player) = match sent {
-                        Sent::Join(player) => ("PlayerJoined", player),
-                        Sent::Leave(player) => ("PlayerLeft", player),
+                        Sent::Join(player) => (JOINED, player),
+                        Sent::Leave(player) => (LEFT, player),
                         Sent::Message(message, value) => {
                             add(message.name, Some(value), &|| {
                                 describe(message, value, printer)

@@ -37,6 +37,7 @@ fn a_search_goes_by_name_component_and_value() {
         ("Motto.text ~ \"<img src\"", "1v1"),
         ("Aim.target = 1v1", "0v1"),
         ("Brain.order = Go", "0v1"),
+        ("Brain.order ~ \"(3.0, 4.0)\"", "0v1"),
         ("Brain.order.Go.goal.y = 4", "0v1"),
         ("Brain.route[1]", "0v1"),
         ("Brain.boost > 0", ""),
@@ -48,6 +49,38 @@ fn a_search_goes_by_name_component_and_value() {
             "{search}"
         );
     }
+}
+
+#[test]
+fn a_search_and_a_sort_take_all_of_a_value() {
+    let write = |path: &Path| {
+        let mut world = yard::world(0);
+        yard::play(&mut world, 125, 30);
+        let long = IVec2::splat(i32::MIN);
+        let brain = Brain {
+            order: Order::Go {
+                goal: Vec2::splat(-1.234_567_8e-37),
+            }
+            .into(),
+            route: [long; 4][..].try_into().unwrap(),
+            boost: Some(77.5).into(),
+        };
+        world.insert(RIVAL, brain);
+        world.insert(RIVAL, Purse::new(u64::MAX));
+        world.insert(RIVAL, Motto::new("GROẞ".try_into().unwrap()));
+        world.insert(RIVAL, Aim::new(Entity::new(1000, 1)));
+        world.insert(LANTERN, Aim::new(LANTERN));
+        std::fs::write(path, world.save()).unwrap();
+    };
+    let inspector = of_file(write, open);
+    let found = [
+        json!({ "search": "Brain ~ 77.5" }),
+        json!({ "search": "Motto = groß" }),
+        json!({ "search": "Hero", "sort": "-Purse.gold" }),
+        json!({ "sort": "Aim.target" }),
+    ]
+    .map(|question| found(&inspector, question));
+    assert_eq!(found, ["1v1", "1v1", "1v1 0v1", "0v1 512v1 1v1"]);
 }
 
 #[test]

@@ -246,6 +246,23 @@ fn a_ticks_messages_have_their_senders_and_receivers() {
 }
 
 #[test]
+fn a_slip_in_a_filter_is_not_answered_with_nothing() {
+    let inspector = replay();
+    let messages = |name| json!({ "ask": "messages", "tick": 51, "name": name });
+    let difference = |topic| json!({ "ask": "difference", "from": 50, "to": 51, "topic": topic });
+    assert_eq!(inspector.ask(messages("hit")).unwrap()["count"], 1);
+    let differences = inspector.ask(difference("health")).unwrap()["differences"].take();
+    assert_eq!(each(&differences, "field"), json!(["Health.current"]));
+    for (question, expected) in [
+        (messages("Hits"), "no message \"Hits\"; it has Hit, "),
+        (difference("Heal"), "no topic \"Heal\"; it has Health, "),
+    ] {
+        let error = refusal(&inspector, question);
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
 fn two_ticks_and_two_replays_are_compared() {
     let inspector = replay().compare_with(of_file(|path| yard::record(path, 31, false), open));
     let ask = |question: Value| inspector.ask(question).unwrap()["differences"].take();

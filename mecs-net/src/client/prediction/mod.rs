@@ -95,6 +95,8 @@ pub(super) struct Step<'a> {
     /// Takes the messages to show.
     pub(super) shown: &'a mut Delayed,
     pub(super) elapsed: Duration,
+    /// The input clock's.
+    pub(super) input_moment: (u64, f32),
 }
 
 impl Prediction {

@@ -12,6 +12,8 @@ impl Prediction {
     pub(super) fn roll_back(&mut self, step: &mut Step<'_>) -> Result<(), StateError> {
         let (info, frame, head) = (self.columns.info, self.header.frame, self.head);
         let was_predicted = frame <= head && self.timeline.get(frame).is_some();
+        let fraction = self.fraction(step.input_moment);
+        let mut smoothing = std::mem::take(&mut self.smoothing);
         if let Some(Frame { snapshot, .. }) = self.timeline.get(head).filter(|_| was_predicted) {
             for row in snapshot.rows() {
                 let entity = self.spawns.to_scene(row.entity);
@@ -19,7 +21,8 @@ impl Prediction {
                     .cells()
                     .filter(|it| self.writers[it.0.index()].is_some())
                 {
-                    self.smoothing.note(info, (entity, id), held.bytes);
+                    let span = self.span((row.entity, id), held.bytes, fraction);
+                    smoothing.note(info, (entity, id), span);
                 }
             }
         }
@@ -54,12 +57,12 @@ impl Prediction {
             self.counts.rollback_ticks += 1;
         }
         self.follow_spawns();
-        let mut smoothing = std::mem::take(&mut self.smoothing);
         smoothing.correct(info, |(entity, id), before| {
             let entity = self.spawns.to_world(entity);
             let value = self.newest().row(entity)?.get(id)?;
+            let span = self.span((entity, id), value, fraction);
             let is_far = is_teleport((info, id), [before, value], 1.0);
-            (!(is_far && self.has_teleported(entity, id))).then_some(value)
+            (!(is_far && self.has_teleported(entity, id))).then_some(span)
         });
         self.smoothing = smoothing;
         Ok(())

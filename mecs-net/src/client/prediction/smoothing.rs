@@ -1,7 +1,7 @@
 //! Hides corrections. What is drawn goes on from where it was, and its offset from the prediction
 //! fades. No world ever sees that offset.
 
-use mecs_runtime::delta::shift;
+use mecs_runtime::delta::{Span, shift};
 use mecs_runtime::primitives::Entity;
 use mecs_runtime::reflect::{ComponentId, SchemaInfo};
 use std::time::Duration;
@@ -18,6 +18,8 @@ pub(super) struct Smoothing {
     next: Offsets,
     /// How much is left of each.
     share: f32,
+    /// Kept only for its memory.
+    value: Vec<u8>,
 }
 
 /// Each leads from a predicted value to the one that was drawn in its place.
@@ -53,8 +55,15 @@ impl Smoothing {
         self.offsets.apply(info, key, value, self.share);
     }
 
-    /// Before a rollback, notes a predicted value.
-    pub(super) fn note(&mut self, info: &SchemaInfo<'_>, key: (Entity, ComponentId), value: &[u8]) {
+    /// Before a rollback, notes a predicted value at the moment to draw. A correction may change how
+    /// fast it moves, so an offset between whole ticks would not lead to the same place.
+    pub(super) fn note(
+        &mut self,
+        info: &SchemaInfo<'_>,
+        key: (Entity, ComponentId),
+        span: Span<'_>,
+    ) {
+        let value = blend(info, key.1, span, &mut self.value);
         let Offsets { keys, values } = &mut self.next;
         let start = values.len();
         keys.push((key, start));
@@ -67,14 +76,14 @@ impl Smoothing {
     pub(super) fn correct<'a>(
         &mut self,
         info: &SchemaInfo<'_>,
-        corrected: impl Fn((Entity, ComponentId), &[u8]) -> Option<&'a [u8]>,
+        corrected: impl Fn((Entity, ComponentId), &[u8]) -> Option<Span<'a>>,
     ) {
         let Offsets { keys, values } = &mut self.next;
         keys.retain(|&(key, start)| {
             let size = info[info[key.1].ty].size;
             let (predicted, drawn) = values[start..][..2 * size].split_at_mut(size);
-            corrected(key, predicted).is_some_and(|value| {
-                predicted.copy_from_slice(value);
+            corrected(key, predicted).is_some_and(|span| {
+                predicted.copy_from_slice(blend(info, key.1, span, &mut self.value));
                 predicted != drawn
             })
         });
@@ -84,6 +93,19 @@ impl Smoothing {
         self.next.values.clear();
         self.share = 1.0;
     }
+}
+
+fn blend<'a>(
+    info: &SchemaInfo<'_>,
+    id: ComponentId,
+    span: Span<'a>,
+    buffer: &'a mut Vec<u8>,
+) -> &'a [u8] {
+    if span.fraction == 0.0 {
+        return span.from;
+    }
+    span.write(info.types, info[id].ty, buffer);
+    buffer
 }
 
 impl Offsets {

@@ -139,6 +139,25 @@ fn knockback_is_smoothed_although_its_correction_is_longer_than_a_teleport() {
 }
 
 #[test]
+fn a_correction_between_two_ticks_goes_on_from_the_very_place_that_was_drawn() {
+    for phase in 0..4 {
+        let mut duel = Duel::at(200);
+        duel.frame_time = milliseconds(1);
+        let (hero, mut last) = (duel.hero(), 0.0);
+        duel.me().link.set_conditions(path(200 + 8 * phase));
+        duel.run_for(1000);
+        duel.world().send(Knock::new(hero, Vec2::X));
+        for _ in 0..400 {
+            duel.frame();
+            let drawn = duel.me().drawn(hero).x;
+            assert!((-0.001..0.2).contains(&(drawn - last)), "{last} to {drawn}");
+            last = drawn;
+        }
+        assert!(last > 8.0, "{last}");
+    }
+}
+
+#[test]
 fn a_teleport_is_drawn_at_one_end_or_the_other_by_everybody() {
     let mut duel = Duel::at(200);
     duel.join(path(100));

@@ -25,7 +25,7 @@ use crate::protocol::SeatToken;
 use crate::replication::{ComponentTraffic, HashCheck};
 use crate::transport::Statistics;
 use background::Shared;
-use mecs_runtime::delta::{Follower, PredictedSystems, Reader};
+use mecs_runtime::delta::{Follower, PredictedSystems, Reader, ViewReader};
 use mecs_runtime::primitives::{Entity, Lerp, PlayerId, Tick};
 use mecs_runtime::{Component, Input, Schema, ToServer, View, World};
 use raw::RawClient;
@@ -231,12 +231,12 @@ impl<S: Schema> Client<S> {
         &self.view
     }
 
-    /// What to draw, as of the last update. A client keeps its scene from the first call on, or
-    /// from the start if it predicts.
+    /// What to draw, as of the last update. A client keeps its scene from the first call on,
+    /// with the last update's messages, or from the start if it predicts.
     pub fn scene(&self) -> &Scene<S> {
         self.scene.get_or_init(|| {
             let (mut scene, mut raw) = (Scene::new(), self.raw.write());
-            raw.keep_scene();
+            raw.keep_scene((!self.has_unreported).then(|| ViewReader::new(&self.view)));
             raw.compose(
                 &mut Follower::new(&mut scene.world),
                 Reader::new(&self.world),

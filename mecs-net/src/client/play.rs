@@ -4,9 +4,9 @@ use super::InputError;
 use super::prediction::{Prediction, Step};
 use super::raw::RawClient;
 use super::scene::{Composer, Sources};
-use mecs_runtime::delta::{Follower, Reader, Span, check_input};
+use mecs_runtime::delta::{Follower, Reader, Span, ViewReader, check_input};
 use mecs_runtime::primitives::{Entity, Tick};
-use mecs_runtime::reflect::{ComponentId, MessageId, TypeId};
+use mecs_runtime::reflect::{ComponentId, MessageId, Recipient, TypeId};
 
 /// Inputs.
 impl RawClient {
@@ -119,11 +119,18 @@ impl RawClient {
     }
 
     /// Begins to gather what a scene needs. A client that never draws one pays nothing for it.
-    pub(super) fn keep_scene(&mut self) {
-        if self.composer.is_none() {
-            self.composer = Some(Composer::new(self.info, &mut self.replica));
-            self.held.must_send = true;
+    /// `reported` is the replica's view, if the scene is to start with that update's messages.
+    pub(super) fn keep_scene(&mut self, reported: Option<ViewReader<'_>>) {
+        if self.composer.is_some() {
+            return;
         }
+        let mut composer = Composer::new(self.info, &mut self.replica);
+        for (id, _) in (self.info.messages()).filter(|it| it.1.to == Recipient::Clients) {
+            for value in reported.iter().flat_map(|view| view.messages(id)) {
+                composer.messages.push(0, (id, false), value);
+            }
+        }
+        (self.composer, self.held.must_send) = (Some(composer), true);
     }
 
     /// Brings a scene's world up to the last update.

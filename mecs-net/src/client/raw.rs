@@ -325,7 +325,7 @@ impl RawClient {
                     let prediction =
                         Prediction::new((self.info, systems), player, &mut self.replica);
                     self.prediction = Some(Box::new(prediction));
-                    self.keep_scene();
+                    self.keep_scene(None);
                 }
             }
         }

@@ -157,6 +157,24 @@ fn a_schema_without_prediction_has_a_scene_from_whenever_it_is_first_asked_for()
 }
 
 #[test]
+fn a_scene_that_is_first_asked_for_after_an_update_has_that_updates_messages() {
+    use crate::network::Network;
+    use mecs_network_tests::{field, viewer};
+    let mut network = Network::new(field::World::new(1));
+    network.join_default();
+    let say = viewer::Say::new(7, true, Default::default());
+    network.guests[0].client.send(say).unwrap();
+    network.run_until(|network| !network.guests[0].said.is_empty());
+    let mut shown = Vec::<viewer::Said>::new();
+    for _ in 0..60 {
+        let view = network.guests[0].client.scene().view();
+        shown.extend(view.messages::<viewer::Said>());
+        network.run(1);
+    }
+    assert_eq!(shown, network.guests[0].said);
+}
+
+#[test]
 fn the_last_update_of_a_match_brings_the_scene_to_its_end() {
     let mut duel = Duel::at(100);
     let dummy = duel.world().spawn(Dummy::default());

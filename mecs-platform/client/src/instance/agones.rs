@@ -51,6 +51,12 @@ struct Status {
     state: String,
 }
 
+impl Resource {
+    fn state(&self) -> &str {
+        self.status.as_ref().map_or("", |status| &status.state)
+    }
+}
+
 impl Sidecar {
     pub fn from_environment() -> Result<Option<Self>, Error> {
         let Some(port) = std::env::var_os(PORT_VARIABLE) else {
@@ -108,15 +114,17 @@ impl Pod {
         let (mut is_ready, mut last_answer) = (false, Instant::now());
         while !is_stopped() {
             let mut look = || {
-                // A second `Ready` would undo an allocation.
+                let resource = self.sidecar.resource()?;
+                // A second `Ready` would undo an allocation, and the first may have lost only its answer.
+                is_ready |= matches!(resource.state(), "RequestReady" | "Ready" | "Allocated");
                 if !is_ready {
                     self.sidecar.post("ready")?;
                     is_ready = true;
                 }
-                self.sidecar.resource()
+                Ok::<_, Box<dyn std::error::Error>>(resource)
             };
             match look() {
-                Ok(resource) => match resource.status.unwrap_or_default().state.as_str() {
+                Ok(resource) => match resource.state() {
                     "Allocated" => {
                         return credential(&resource.object_meta.unwrap_or_default()).map(Some);
                     }

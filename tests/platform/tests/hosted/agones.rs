@@ -1,5 +1,5 @@
 //! A server in a fleet. A stand-in answers for the sidecar and for Kubernetes, as Agones's
-//! documents say that they do.
+//! source does.
 
 use crate::http::{Request, StandIn, response};
 use crate::stage::*;
@@ -36,8 +36,12 @@ impl Cluster {
         self.calls.push(request.route.clone());
         let is_json = request.body == b"{}" && request.head.contains("application/json");
         match &*request.route {
+            // The first call is lost, and then the answer to the second.
             "POST /ready" if is_first => return Vec::new(),
-            "POST /ready" if is_json => self.state = "Ready",
+            "POST /ready" if is_json => {
+                self.state = "Ready";
+                return Vec::new();
+            }
             "POST /shutdown" if is_json => self.state = "Shutdown",
             "POST /health" if is_json => {}
             "GET /gameserver" => {

@@ -13,6 +13,7 @@ use ureq::http::{Method, Request};
 
 use super::launch::Launch;
 use crate::StartError;
+use crate::app::{App, Phase};
 use crate::failure::{Failure, Result};
 use crate::store::sql;
 use crate::text::tidy;
@@ -20,6 +21,8 @@ use crate::text::tidy;
 const TIMEOUT: Duration = Duration::from_secs(15);
 const CONTENTION_TRIES: u32 = 5;
 const CONTENTION_PAUSE: Duration = Duration::from_millis(50);
+/// The pause doubles from a second, so they span 17 minutes.
+const DELETE_TRIES: u32 = 11;
 
 pub(super) struct Agones {
     agent: ureq::Agent,
@@ -111,7 +114,7 @@ impl Agones {
                         .find(|port| port.name == "game")
                         .or(ports.first());
                     let Some(port) = port.filter(|_| !status.address.is_empty()) else {
-                        self.delete(status.game_server_name).await;
+                        self.delete(&status.game_server_name).await;
                         return Err(Failure::invalid(
                             "the allocated server has no address or no port",
                         ));
@@ -142,15 +145,30 @@ impl Agones {
         Err(Failure::invalid("every allocation met contention"))
     }
 
-    /// Deletes a `GameServer`, which its fleet then replaces.
-    pub async fn delete(self: Arc<Self>, name: String) {
+    /// Deletes a dead `GameServer`, and waits out an outage of Kubernetes to do so. A server whose
+    /// match hangs still pings Agones, so nothing else would ever remove it.
+    pub async fn remove(self: Arc<Self>, app: Arc<App>, name: String) {
+        for attempt in 0..DELETE_TRIES {
+            if self.clone().delete(&name).await {
+                return;
+            }
+            tokio::select! {
+                () = tokio::time::sleep(Duration::from_secs(1 << attempt)) => {}
+                () = app.reached(Phase::StoppingServers) => return,
+            }
+        }
+    }
+
+    /// Returns whether the `GameServer` is gone. Its fleet then replaces it.
+    async fn delete(self: Arc<Self>, name: &str) -> bool {
         let path = format!(
             "agones.dev/v1/namespaces/{}/gameservers/{name}",
             self.namespace
         );
-        if let Err(failure) = self.send(Method::DELETE, path, "{}".to_owned()).await {
-            tracing::warn!(name, %failure, "cannot delete a GameServer");
-        }
+        self.send(Method::DELETE, path, "{}".to_owned())
+            .await
+            .inspect_err(|failure| tracing::warn!(name, %failure, "cannot delete a GameServer"))
+            .is_ok()
     }
 
     async fn send(self: Arc<Self>, method: Method, path: String, body: String) -> Result<Value> {
@@ -171,11 +189,10 @@ impl Agones {
             if status.is_success() || (method == Method::DELETE && status == 404) {
                 return Ok(answer?);
             }
-            let message = answer
-                .as_ref()
-                .ok()
-                .and_then(|answer| answer["message"].as_str());
-            Err(format!("HTTP {status}: {}", tidy(message.unwrap_or_default(), 300)).into())
+            // Agones's own faults come as plain text, and so does the news that it is away.
+            let answer = answer.unwrap_or_default();
+            let message = answer["message"].as_str().unwrap_or(text.trim());
+            Err(format!("HTTP {status}: {}", tidy(message, 300)).into())
         };
         tokio::task::spawn_blocking(exchange)
             .await?

@@ -116,7 +116,7 @@ impl Launcher {
     /// Removes a server that was taken for dead. A process is ended by the task that watches it.
     pub fn remove_dead(&mut self, server: &Instance) {
         if let Some((agones, name)) = self.agones_of(&server.game).zip(server.handle.clone()) {
-            self.tasks.spawn(agones.delete(name));
+            self.tasks.spawn(agones.remove(self.app.clone(), name));
         }
     }
 

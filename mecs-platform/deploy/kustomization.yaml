@@ -5,6 +5,10 @@ namespace: default
 resources:
   - platform.yaml
   - fleet.yaml
+# Put your registry's names here.
+images:
+  - { name: mecs-platform, newName: mecs-platform, newTag: 0.1.0 }
+  - { name: skirmish, newName: skirmish, newTag: 0.1.0 }
 configMapGenerator:
   - name: mecs-platform
     files:

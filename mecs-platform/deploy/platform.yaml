@@ -55,9 +55,20 @@ spec:
       serviceAccountName: mecs-platform
       # A Service of this name would otherwise set variables that begin with MECS_PLATFORM_.
       enableServiceLinks: false
+      terminationGracePeriodSeconds: 40
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: { type: RuntimeDefault }
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app: mecs-platform
       containers:
         - name: platform
-          image: mecs-platform:0.1.0
+          image: mecs-platform
           args:
             - --config=/etc/mecs/platform.toml
             - --url=http://mecs-platform:7700
@@ -86,12 +97,17 @@ spec:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 2
             timeoutSeconds: 5
+          # Requests still arrive for a moment after a pod has left its Service.
+          lifecycle:
+            preStop:
+              sleep: { seconds: 5 }
           resources:
             requests: { cpu: 250m, memory: 256Mi }
+            limits: { memory: 2Gi }
           securityContext:
-            runAsNonRoot: true
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
           volumeMounts:
             - name: config
               mountPath: /etc/mecs
@@ -99,3 +115,15 @@ spec:
         - name: config
           configMap:
             name: mecs-platform
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: mecs-platform
+spec:
+  maxUnavailable: 1
+  # In an outage of a store no replica is ready, which must not keep a node from draining.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app: mecs-platform

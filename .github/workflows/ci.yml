@@ -23,3 +23,5 @@ jobs:
           key: tools-${{ hashFiles('.ci/*') }}
       - run: rustup toolchain install 1.95.0 --component clippy,rustfmt && rustup default 1.95.0
       - run: bash .ci/run
+        env:
+          AGONES_INSTALL: https://raw.githubusercontent.com/googleforgames/agones/v1.56.0/install/yaml/install.yaml

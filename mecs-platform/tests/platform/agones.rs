@@ -1,9 +1,9 @@
-//! The Agones driver, against a stand-in for the Kubernetes API. No real cluster is involved.
+//! The Agones driver, against a stand-in for the Kubernetes API. `kubernetes.rs` has a real one.
 
 use std::collections::HashMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
@@ -25,41 +25,51 @@ const CONFIG: &str = "[game.arena]\nfleet = 'arena-fleet'\nheartbeat_seconds = 0
 #[derive(Clone)]
 pub struct Request {
     pub line: String,
-    authorization: String,
-    body: Value,
+    pub headers: HashMap<String, String>,
+    pub body: Value,
 }
 
 /// An HTTP server on loopback that answers with a function.
 pub struct StandIn {
     pub url: String,
-    requests: Arc<Mutex<Vec<Request>>>,
+    pub address: SocketAddr,
+    pub requests: Arc<Mutex<Vec<Request>>>,
     is_stopped: Arc<AtomicBool>,
 }
 
 impl StandIn {
-    pub fn start(mut answer: impl FnMut(&Request) -> (u16, String) + Send + 'static) -> Self {
+    pub fn start(answer: impl FnMut(&Request) -> (u16, String) + Send + 'static) -> Self {
+        Self::start_over("http", |stream| stream, answer)
+    }
+
+    /// `wrap` puts another protocol, such as TLS, around each connection.
+    pub fn start_over<S: Read + Write + Send + 'static>(
+        scheme: &str,
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+        answer: impl FnMut(&Request) -> (u16, String) + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
+        let address = listener.local_addr().unwrap();
         let stand_in = Self {
-            url,
+            url: format!("{scheme}://{address}"),
+            address,
             requests: Arc::default(),
             is_stopped: Arc::default(),
         };
         let (requests, is_stopped) = (stand_in.requests.clone(), stand_in.is_stopped.clone());
+        let answer = Arc::new(Mutex::new(answer));
         std::thread::spawn(move || {
-            for mut stream in listener
-                .incoming()
-                .flatten()
-                .take_while(|_| !is_stopped.load(SeqCst))
-            {
-                let request = read_request(&stream);
-                requests.lock().unwrap().push(request.clone());
-                let (status, body) = answer(&request);
-                let _ = write!(
-                    stream,
-                    "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
-                    body.len()
-                );
+            let streams = listener.incoming().flatten();
+            for mut stream in streams.take_while(|_| !is_stopped.load(SeqCst)).map(wrap) {
+                let (requests, answer) = (requests.clone(), answer.clone());
+                // Kubernetes opens spare connections, and sends nothing on them.
+                std::thread::spawn(move || {
+                    let request = read_request(&mut stream)?;
+                    requests.lock().unwrap().push(request.clone());
+                    let (status, body) = answer.lock().unwrap()(&request);
+                    let head = format!("connection: close\r\ncontent-length: {}", body.len());
+                    write!(stream, "HTTP/1.1 {status} \r\n{head}\r\n\r\n{body}").ok()
+                });
             }
         });
         stand_in
@@ -69,40 +79,28 @@ impl StandIn {
 impl Drop for StandIn {
     fn drop(&mut self) {
         self.is_stopped.store(true, SeqCst);
-        let _ = TcpStream::connect(self.url.trim_start_matches("http://"));
+        let _ = TcpStream::connect(self.address);
     }
 }
 
-fn read_request(stream: &TcpStream) -> Request {
+fn read_request(stream: impl Read) -> Option<Request> {
     let mut reader = BufReader::new(stream);
-    let mut lines = reader
-        .by_ref()
-        .lines()
-        .map(Result::unwrap)
-        .take_while(|line| !line.is_empty());
-    let line = lines
-        .next()
-        .unwrap()
-        .trim_end_matches(" HTTP/1.1")
-        .to_owned();
+    let lines = reader.by_ref().lines().map_while(Result::ok);
+    let mut lines = lines.take_while(|line| !line.is_empty());
+    let line = lines.next()?.trim_end_matches(" HTTP/1.1").to_owned();
     let split = |line: String| {
         line.split_once(": ")
             .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
     };
-    let mut headers: HashMap<_, _> = lines.filter_map(split).collect();
-    let mut body = vec![
-        0;
-        headers
-            .get("content-length")
-            .map_or(0, |length| length.parse().unwrap())
-    ];
-    reader.read_exact(&mut body).unwrap();
-    let authorization = headers.remove("authorization").unwrap_or_default();
-    Request {
+    let headers: HashMap<_, _> = lines.filter_map(split).collect();
+    let length = headers.get("content-length");
+    let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+    reader.read_exact(&mut body).ok()?;
+    Some(Request {
         line,
-        authorization,
+        headers,
         body: serde_json::from_slice(&body).unwrap_or_default(),
-    }
+    })
 }
 
 fn fleet_is_allocated_from_through_refusals_and_the_dead_are_deleted(kind: Kind) {
@@ -163,7 +161,7 @@ fn fleet_is_allocated_from_through_refusals_and_the_dead_are_deleted(kind: Kind)
     assert_eq!(seat.address, "192.0.2.7:7005");
     assert_eq!(rig.instances()[0].handle.as_deref(), Some("pod-5"));
     let first = cluster.requests.lock().unwrap()[0].clone();
-    assert_eq!(first.authorization, "Bearer first");
+    assert_eq!(first.headers["authorization"], "Bearer first");
     assert_eq!(
         (&first.body["apiVersion"], &first.body["kind"]),
         (
@@ -186,6 +184,6 @@ fn fleet_is_allocated_from_through_refusals_and_the_dead_are_deleted(kind: Kind)
             .lock()
             .unwrap()
             .iter()
-            .any(|it| it.line == delete && it.authorization == "Bearer rotated")
+            .any(|it| it.line == delete && it.headers["authorization"] == "Bearer rotated")
     });
 }

@@ -34,6 +34,7 @@ mod directory;
 mod fake_server;
 mod hidden;
 mod instances;
+mod kubernetes;
 mod outages;
 mod persistence;
 mod requests;

@@ -51,6 +51,16 @@ impl<'a> Span<'a> {
         }
     }
 
+    /// As `write`, but it copies nothing of a value that does not move.
+    #[inline]
+    pub fn bytes(self, types: Types<'_>, ty: TypeId, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        if self.fraction <= 0.0 {
+            return self.from;
+        }
+        self.write(types, ty, buffer);
+        buffer
+    }
+
     /// Replaces `out` with the whole value, blended. What cannot be blended is as in `from`.
     pub fn write(self, types: Types<'_>, ty: TypeId, out: &mut Vec<u8>) {
         self.from.clone_into(out);

@@ -98,7 +98,11 @@ impl History {
         for column in &mut self.columns {
             grow_gently(&mut column.tracks, store.entities.stamps.len(), Vec::new());
             let (slots, touched) = (column.tracks.len(), &feed.components[column.id.index()]);
-            let record = |slot| is_news |= column.record(store, slot, now);
+            let values = store.column(column.id);
+            let record = |slot| {
+                let entity = Entity::new(slot, store.entities.stamp(slot));
+                is_news |= column.record(entity, values.bytes(slot), now);
+            };
             match everything {
                 true => (0..slots as u32).for_each(record),
                 false => touched.iter().for_each(record),
@@ -106,6 +110,15 @@ impl History {
         }
         feed.clear();
         is_news
+    }
+
+    /// Notes one entity's valid value, or that its slot has none. It is for a client, whose own world
+    /// is not what it drew.
+    pub(crate) fn put(&mut self, id: ComponentId, entity: Entity, value: Option<&[u8]>, now: u64) {
+        if let Some(column) = self.columns.iter_mut().find(|it| it.id == id) {
+            grow_gently(&mut column.tracks, entity.slot() as usize + 1, Vec::new());
+            column.record(entity, value, now);
+        }
     }
 
     /// If the message stands for periods, adds those that tick `now` can ask about to its queue.
@@ -183,16 +196,9 @@ impl Column {
     }
 
     #[inline]
-    fn record(&mut self, store: &Store, slot: u32, now: u64) -> bool {
-        let (value, floor, stride) = (
-            store.column(self.id).bytes(slot),
-            self.floor(now),
-            self.stride,
-        );
-        let (entity, track) = (
-            Entity::new(slot, store.entities.stamp(slot)),
-            &mut self.tracks[slot as usize],
-        );
+    fn record(&mut self, entity: Entity, value: Option<&[u8]>, now: u64) -> bool {
+        let (floor, stride) = (self.floor(now), self.stride);
+        let track = &mut self.tracks[entity.slot() as usize];
         let mut is_news = false;
         if let Some(start) = track.len().checked_sub(stride) {
             let (last, old) = (

@@ -105,6 +105,7 @@ impl RawClient {
                 input: &self.held,
                 shown: &mut composer.messages,
                 elapsed: clock.elapsed,
+                drawn_frame: clock.moment.0,
                 input_moment: clock.input_moment().unwrap_or_default(),
             });
             if outcome.is_err() {

@@ -95,7 +95,20 @@ impl Mirror {
         world: &mut Follower<'_>,
         showing: &Showing<'_>,
     ) -> Result<(), InvalidBytes> {
-        if self.shown.replace(showing.frame) == Some(showing.frame) {
+        self.advance(history, showing.frame, |mirror, cell| {
+            mirror.show_cell(history, world, showing, cell)
+        })
+    }
+
+    /// Visits each cell that may differ between the frame last reached and this one.
+    #[inline]
+    pub(super) fn advance(
+        &mut self,
+        history: &History,
+        frame: u64,
+        mut visit: impl FnMut(&mut Self, Cell) -> Result<(), InvalidBytes>,
+    ) -> Result<(), InvalidBytes> {
+        if self.shown.replace(frame) == Some(frame) {
             return Ok(());
         }
         // A page's entities come before their components, since theirs is the first column.
@@ -107,8 +120,8 @@ impl Mirror {
                 for bit in Bits(self.pending[position][block]) {
                     let slot = block * BLOCK_SLOTS + bit;
                     let cell = Cell { page, column, slot };
-                    self.show_cell(history, world, showing, cell)?;
-                    if history.latest_frame(cell) <= showing.frame {
+                    visit(self, cell)?;
+                    if history.latest_frame(cell) <= frame {
                         self.pending[position][block] &= !(1 << bit);
                     }
                 }

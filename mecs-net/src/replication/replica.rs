@@ -421,6 +421,37 @@ impl Replica {
         self.mirrors[id.0].show(&self.history, world, showing)
     }
 
+    /// In place of `show`: reports what is drawn in a frame of each of the `wanted` components that may
+    /// have changed since the mirror's last. That is a blend where no state came for the frame.
+    pub(crate) fn report_drawn(
+        &mut self,
+        (id, wanted): (MirrorId, &[ComponentId]),
+        frame: u64,
+        mut report: impl FnMut((ComponentId, Entity), Option<Span<'_>>) -> Result<(), InvalidBytes>,
+    ) -> Result<(), InvalidBytes> {
+        let (mut mirrors, history) = (std::mem::take(&mut self.mirrors), &self.history);
+        let outcome = mirrors[id.0].advance(history, frame, |_, cell| {
+            if cell.page == SINGLETON_PAGE {
+                return Ok(());
+            }
+            let alive = history.as_of(cell.in_column(ENTITY_COLUMN), frame);
+            let entity = Entity::new(cell.world_slot(), alive.map_or(0, |it| it.generation));
+            // A spawn or a despawn bears on them all.
+            let changed = history.layout.columns[cell.column].id;
+            for &id in (wanted.iter()).filter(|&&id| changed.is_none_or(|it| it == id)) {
+                let held = history.as_of(cell.in_column(history.layout.column_of(id)), frame);
+                let held = held.filter(|it| it.generation == entity.generation());
+                report(
+                    (id, entity),
+                    held.and_then(|_| self.span(id, entity, (frame, 0.0))),
+                )?;
+            }
+            Ok(())
+        });
+        self.mirrors = mirrors;
+        outcome
+    }
+
     /// Has the next `show` look at a slot again.
     pub(crate) fn mark_slot(&mut self, id: MirrorId, slot: u32) {
         let cell = self.history.layout.cell(ENTITY_COLUMN, slot);

@@ -9,7 +9,7 @@ use crate::declared::Schema;
 use crate::driver::Driver;
 use crate::primitives::{Entity, PlayerId};
 use crate::reflect::{
-    ComponentId, InvalidBytes, MessageId, OnDespawn, ScheduleId, SchemaInfo, unsigned,
+    ComponentId, InvalidBytes, MessageId, OnDespawn, ScheduleId, SchemaInfo, Term, unsigned,
 };
 use crate::schedule::Pass;
 use crate::storage::{DEAD, PAGE_SLOTS};
@@ -50,6 +50,24 @@ impl PredictedSystems {
             seen.extend([system.reads, system.reads_previous, system.writes].concat());
         }
         seen
+    }
+
+    /// Those with a history that they can ask `as_seen_by` about.
+    pub fn rewound(self) -> Vec<ComponentId> {
+        let (info, mut found) = (self.info, Vec::new());
+        for system in info.systems.iter().filter(|it| it.predict) {
+            // What it changes in its row, it can ask about only if it also reads that.
+            let terms = system.each.map_or(&[][..], |id| info[id].terms);
+            let kinds = [Term::Fetch, Term::FetchDisabled, Term::Optional];
+            let is_outside_row = |&&id: &&_| !kinds.iter().any(|it| terms.contains(&it(id)));
+            found.extend(system.writes.iter().filter(is_outside_row));
+            found.extend(system.reads.iter().chain(system.reads_previous));
+            found.extend(system.indexes.iter().map(|&id| info[id].component));
+        }
+        found.retain(|&id| info[id].history.is_some() && info[id].replicate);
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 }
 
@@ -123,11 +141,24 @@ impl Predictor {
         }
     }
 
-    /// Notes the world as it is as the server's in a tick, for `as_seen_by`.
-    pub fn record_history(&mut self, tick: u64) {
-        let world = &mut self.world;
-        world.publish_edits();
-        (world.history).record(world.info, &world.store, &mut world.feeds, tick);
+    /// Notes for `as_seen_by` what the client drew of an entity from a tick on, or that its slot had no
+    /// such component. Memory grows with the highest slot, which the caller has to bound.
+    ///
+    /// # Errors
+    /// If the bytes are no value of the component.
+    #[inline]
+    pub fn add_past(
+        &mut self,
+        (id, entity): (ComponentId, Entity),
+        value: Option<&[u8]>,
+        tick: u64,
+    ) -> Result<(), InvalidBytes> {
+        let (info, column) = (self.world.info, self.world.store.column(id));
+        value
+            .filter(|it| !(column.takes_any_bytes && it.len() == column.shape.size))
+            .map_or(Ok(()), |it| info.types.check(info[id].ty, it))?;
+        self.world.history.put(id, entity, value, tick);
+        Ok(())
     }
 
     /// The world, to give the player's inputs for the next tick.

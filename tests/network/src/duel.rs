@@ -88,6 +88,11 @@ pub(crate) fn tally(row: TallyRow, cx: &mut TallyContext) {
     }
 }
 
+pub(crate) fn follow(row: FollowRow, cx: &mut FollowContext) {
+    let seen = cx.as_seen_by(row.owner.player);
+    row.watch.at = (seen.interpolate(row.watch.target, |at: &Position| at.value)).into();
+}
+
 /// Reports where the shooter saw each other hero, and whom they aimed at.
 pub(crate) fn zap(row: ZapRow, cx: &mut ZapContext) {
     if !row.controls.buttons.contains(Buttons::ZAP) {

@@ -9,6 +9,7 @@ mod audit;
 mod bases;
 mod effects;
 mod motion;
+mod past;
 mod rollback;
 mod smoothing;
 mod spawns;
@@ -26,6 +27,7 @@ use effects::Effects;
 use mecs_runtime::delta::{PAGE_SLOTS, PredictedSystems, Predictor, Reader};
 use mecs_runtime::primitives::{Entity, PlayerId};
 use mecs_runtime::reflect::SchemaInfo;
+use past::Past;
 use smoothing::Smoothing;
 use spawns::Spawns;
 use std::time::Duration;
@@ -56,6 +58,8 @@ pub(super) struct Prediction {
     first_spawn_page: u32,
     restart_count: u64,
     mirror: MirrorId,
+    /// If a predicted system can rewind.
+    past: Option<Past>,
 
     pub(super) bases: BaseReceiver,
     /// Of `base`. Prediction runs while its `size` is not 0.
@@ -95,6 +99,8 @@ pub(super) struct Step<'a> {
     /// Takes the messages to show.
     pub(super) shown: &'a mut Delayed,
     pub(super) elapsed: Duration,
+    /// The frame that is being drawn of all that is not predicted.
+    pub(super) drawn_frame: u64,
     /// The input clock's.
     pub(super) input_moment: (u64, f32),
 }
@@ -120,6 +126,7 @@ impl Prediction {
             first_spawn_page: SPARE_PAGES,
             restart_count: 0,
             mirror: replica.add_mirror(|id| wanted.contains(&id)),
+            past: Past::new(systems, replica),
             bases: BaseReceiver::new(info),
             header: BaseHeader::default(),
             base: Snapshot::default(),
@@ -240,9 +247,10 @@ impl Prediction {
         self.spawns.restart(first_spawn_page * PAGE_SLOTS as u32);
         (self.head, self.base, self.smoothing) = Default::default();
         replica.mark_all(self.mirror);
+        self.past.iter_mut().for_each(|past| past.restart(replica));
     }
 
-    /// Puts everybody else's entities at their newest values.
+    /// Puts everybody else's entities at their newest values, and notes how they were drawn.
     fn follow_others(&mut self, step: &mut Step<'_>) -> Result<(), StateError> {
         let showing = Showing {
             frame: step.replica.newest_frame().unwrap_or(0),
@@ -263,7 +271,9 @@ impl Prediction {
         let mut world = self.world.follower();
         world.set_assets(step.newest.assets());
         step.replica.show(self.mirror, &mut world, &showing)?;
-        self.world.record_history(step.newest.now());
+        if let Some(past) = &mut self.past {
+            past.follow(self.columns.info, step, &mut self.world)?;
+        }
         Ok(())
     }
 }

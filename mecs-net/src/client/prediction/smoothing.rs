@@ -63,7 +63,7 @@ impl Smoothing {
         key: (Entity, ComponentId),
         span: Span<'_>,
     ) {
-        let value = blend(info, key.1, span, &mut self.value);
+        let value = span.bytes(info.types, info[key.1].ty, &mut self.value);
         let Offsets { keys, values } = &mut self.next;
         let start = values.len();
         keys.push((key, start));
@@ -83,7 +83,7 @@ impl Smoothing {
             let size = info[info[key.1].ty].size;
             let (predicted, drawn) = values[start..][..2 * size].split_at_mut(size);
             corrected(key, predicted).is_some_and(|span| {
-                predicted.copy_from_slice(blend(info, key.1, span, &mut self.value));
+                predicted.copy_from_slice(span.bytes(info.types, info[key.1].ty, &mut self.value));
                 predicted != drawn
             })
         });
@@ -93,19 +93,6 @@ impl Smoothing {
         self.next.values.clear();
         self.share = 1.0;
     }
-}
-
-fn blend<'a>(
-    info: &SchemaInfo<'_>,
-    id: ComponentId,
-    span: Span<'a>,
-    buffer: &'a mut Vec<u8>,
-) -> &'a [u8] {
-    if span.fraction == 0.0 {
-        return span.from;
-    }
-    span.write(info.types, info[id].ty, buffer);
-    buffer
 }
 
 impl Offsets {

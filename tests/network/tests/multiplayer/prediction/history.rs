@@ -229,3 +229,52 @@ fn the_send_rate_changes_no_hash_although_the_host_edits_after_each_tick() {
     });
     assert_eq!(hashes[0], hashes[1]);
 }
+
+#[test]
+fn a_predicted_system_rewinds_to_the_place_that_was_drawn_at_any_frame_rate_or_send_rate() {
+    let rough = path(100).jitter(milliseconds(20)).loss(0.05).seed(1);
+    for (frame_time, send_rate, path, is_exact) in [
+        (7, 60, path(100), true),
+        (33, 60, path(100), true),
+        (100, 60, path(100), true),
+        (7, 20, path(100), false),
+        (16, 60, rough, false),
+    ] {
+        let mut duel = Duel::new(Match::from(World::new(7)).send_rate(send_rate));
+        duel.frame_time = milliseconds(frame_time);
+        duel.join(path);
+        let (hero, target) = (duel.hero(), duel.world().spawn(Dummy::default()));
+        duel.world().insert(hero, Watch::new(target, None.into()));
+        duel.run_for(2000);
+        let (before, mut count) = (duel.me().client.statistics().corrections, 0);
+        for frame in 0..3000 / frame_time {
+            let way = Vec2::from_angle((frame * frame_time) as f32 / 100.0);
+            match frame == 2000 / frame_time {
+                true => _ = duel.world().despawn(target),
+                false => _ = duel.world().insert(target, Velocity::new(way)),
+            }
+            let client = &duel.me().client;
+            let drawn = client.interpolate(target, |at: &Position| at.value);
+            let ticks = client.statistics().predicted_ticks;
+            duel.frame();
+            if duel.me().client.statistics().predicted_ticks > ticks {
+                let seen = duel.me().get::<Watch>().at.get();
+                let is_near = match seen.zip(drawn) {
+                    Some((seen, drawn)) => seen.distance(drawn) < 0.001,
+                    None => seen == drawn,
+                };
+                assert!(
+                    is_near,
+                    "{frame_time} ms, {send_rate} Hz: {seen:?}, {drawn:?}"
+                );
+                count += 1;
+            }
+        }
+        assert!(count >= 30 && duel.me().get::<Watch>().at.get().is_none());
+        let corrections = duel.me().client.statistics().corrections - before;
+        assert!(
+            !is_exact || corrections == 0,
+            "{frame_time} ms: {corrections}"
+        );
+    }
+}

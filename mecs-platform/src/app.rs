@@ -10,6 +10,7 @@ use crate::config::{Config, Game};
 use crate::failure::{Failure, Result};
 use crate::hashing::Hashers;
 use crate::metrics::Metrics;
+use crate::oidc::Providers;
 use crate::store::{Database, Op, ServerTokens, Shared};
 
 const RATE_WINDOW: Duration = Duration::from_secs(60);
@@ -23,6 +24,7 @@ pub(crate) struct App {
     pub server_tokens: ServerTokens,
     pub metrics: Metrics,
     pub hashers: Hashers,
+    pub providers: Providers,
     /// When `/readyz` last began a write that succeeded.
     pub last_probe: Mutex<Option<Instant>>,
     pub phase: watch::Sender<Phase>,

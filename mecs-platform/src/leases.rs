@@ -19,7 +19,7 @@ use crate::store::matches::Match;
 use crate::store::{Op, Topic};
 
 pub(crate) const LAST_MATCH_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
-const UNBOUNDED: u32 = u32::MAX;
+pub(crate) const UNBOUNDED: u32 = u32::MAX;
 
 /// As much of a match as quick-join needs. A new match is offered before it has a row.
 pub(crate) struct Draft<'a> {
@@ -74,20 +74,20 @@ pub(crate) fn release(id: &str, account: &str) -> Op {
     Op::Release { key, member }
 }
 
-/// Reserves a seat in the oldest open match, or else in `spare`, which it opens. Replies the match
-/// as `MATCH/SEATS`.
+/// Reserves seats in the oldest open match that has enough, or else in `spare`, which it opens.
+/// Replies the match as `MATCH/SEATS`.
 pub(crate) fn reserve_any(
     spare: &Draft,
-    account: &str,
+    accounts: &[String],
     life: Duration,
     spare_life: Duration,
 ) -> Op {
     let (key, spare) = open_lease(spare);
-    let (prefix, member) = (seats_key(""), account.to_owned());
+    let (prefix, members) = (seats_key(""), accounts.to_vec());
     Op::HoldAny {
         key,
         prefix,
-        member,
+        members,
         life: life.into(),
         spare,
         spare_life: spare_life.into(),

@@ -1,5 +1,5 @@
-//! The services that take a MECS game from a working match to a hosted one: accounts, a match
-//! directory, game servers, assets, persistence and analytics. They know no particular game.
+//! The services that take a MECS game from a working match to a hosted one: accounts,
+//! matchmaking, game servers, assets, persistence and analytics. They know no particular game.
 //!
 //! `mecs-platform serve` runs them, and `docs/hosting.md` is the guide. Games use
 //! `mecs-platform-client`, and need this crate only to start a platform in their tests:
@@ -20,15 +20,18 @@
 //! ```
 
 mod app;
-mod browsers;
+mod backup;
 mod clock;
 mod config;
 mod failure;
 mod hashing;
 mod leases;
 mod manager;
+mod matchmaking;
 mod metrics;
+mod oidc;
 mod retention;
+mod room;
 mod secrets;
 mod server;
 mod services;
@@ -38,10 +41,14 @@ mod text;
 mod upgrade;
 mod web;
 
+#[doc(hidden)]
+pub use backup::back_up;
 pub use config::Config;
 pub use failure::StartError;
 pub use ipnet::IpNet;
 pub use server::Server;
+#[doc(hidden)]
+pub use services::assets::read_asset_files;
 pub use settings::{Service, Settings, Stores};
 
 /// The OpenAPI 3.1 description of every route, as JSON.

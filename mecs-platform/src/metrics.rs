@@ -16,6 +16,9 @@ pub(crate) struct Metrics {
     pub launches: IntCounterVec,
     pub deaths: IntCounterVec,
     pub events: IntCounterVec,
+    pub queued: IntGaugeVec,
+    pub queue_seconds: HistogramVec,
+    pub matching_seconds: HistogramVec,
 }
 
 impl Metrics {
@@ -27,13 +30,22 @@ impl Metrics {
                 IntCounterVec::new(Opts::new(name, help), labels)?,
             )
         };
-        let gauge = |name, help| {
+        let gauge = |name, help, label| {
             add(
                 &registry,
-                IntGaugeVec::new(Opts::new(name, help), &["game", "state"])?,
+                IntGaugeVec::new(Opts::new(name, help), &["game", label])?,
             )
         };
         let seconds = HistogramOpts::new("mecs_request_seconds", "Time to answer a request.");
+        let waits = HistogramOpts::new(
+            "mecs_queue_seconds",
+            "Time that a player waited for a match.",
+        );
+        let waits = waits.buckets(prometheus::exponential_buckets(0.5, 2.0, 11)?);
+        let passes = HistogramOpts::new(
+            "mecs_matching_seconds",
+            "Time for a pass over a game's queues.",
+        );
         Ok(Self {
             requests: counter(
                 "mecs_requests_total",
@@ -41,10 +53,11 @@ impl Metrics {
                 &["method", "route", "status"],
             )?,
             request_seconds: add(&registry, HistogramVec::new(seconds, &["method", "route"])?)?,
-            instances: gauge("mecs_instances", "Game servers, of all replicas.")?,
+            instances: gauge("mecs_instances", "Game servers, of all replicas.", "state")?,
             matches: gauge(
                 "mecs_matches",
                 "Matches that have not ended, of all replicas.",
+                "state",
             )?,
             launches: counter("mecs_launches_total", "Game servers launched.", &["game"])?,
             deaths: counter(
@@ -53,6 +66,9 @@ impl Metrics {
                 &["game"],
             )?,
             events: counter("mecs_events_total", "Events stored.", &["game"])?,
+            queued: gauge("mecs_queued", "Players who wait, of all replicas.", "queue")?,
+            queue_seconds: add(&registry, HistogramVec::new(waits, &["game", "queue"])?)?,
+            matching_seconds: add(&registry, HistogramVec::new(passes, &["game"])?)?,
             registry,
         })
     }

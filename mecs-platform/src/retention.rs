@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::app::App;
 use crate::clock::{millis, now};
 use crate::failure::Result;
-use crate::services::analytics;
+use crate::services::{analytics, assets, auth};
 use crate::store::{chunks, sql};
 use crate::{Service, upgrade};
 
@@ -19,6 +19,8 @@ pub(crate) async fn run(app: Arc<App>) {
         .events
         .min(keep.replays)
         .min(keep.matches)
+        .min(keep.assets)
+        .min(keep.parties)
         .clamp(PAUSE_MIN, PAUSE_MAX);
     loop {
         if let Err(failure) = sweep(&app).await {
@@ -44,6 +46,42 @@ async fn sweep(app: &App) -> Result<()> {
             "DELETE FROM logins WHERE id IN (SELECT id FROM logins WHERE expires_at < $1 LIMIT 1000)",
         ),
         (
+            Service::Auth,
+            Duration::ZERO,
+            "DELETE FROM sign_ins WHERE expires_at < $1",
+        ),
+        (
+            Service::Auth,
+            Duration::ZERO,
+            "DELETE FROM reset_codes WHERE expires_at < $1",
+        ),
+        (
+            Service::Auth,
+            Duration::ZERO,
+            "DELETE FROM bans WHERE expires_at < $1",
+        ),
+        (
+            Service::Auth,
+            keep.log,
+            "DELETE FROM operator_log WHERE id IN (SELECT id FROM operator_log WHERE at < $1 LIMIT 1000)",
+        ),
+        (
+            Service::Directory,
+            Duration::ZERO,
+            "DELETE FROM invitations WHERE expires_at < $1",
+        ),
+        // The matcher does this sooner, unless the file has lost the game.
+        (
+            Service::Directory,
+            PAUSE_MAX,
+            "DELETE FROM queued WHERE expires_at < $1",
+        ),
+        (
+            Service::Directory,
+            keep.parties,
+            "DELETE FROM party_members WHERE account IN (SELECT account FROM party_members WHERE used_at < $1 LIMIT 1000)",
+        ),
+        (
             Service::Analytics,
             keep.events,
             "DELETE FROM events WHERE id IN (SELECT id FROM events WHERE received_at < $1 LIMIT 1000)",
@@ -64,6 +102,12 @@ async fn sweep(app: &App) -> Result<()> {
             let before = now() - millis(age);
             while sql!(text, before).run(&app.database).await? {}
         }
+    }
+    if app.settings.services.contains(&Service::Auth) {
+        auth::deletion::repeat(app).await?;
+    }
+    if app.settings.services.contains(&Service::Assets) {
+        assets::collect::run(&app.database, keep.assets).await?;
     }
     if app.settings.services.contains(&Service::Persistence) {
         while delete_a_replay(app, now() - millis(keep.replays)).await? {}

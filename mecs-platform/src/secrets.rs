@@ -6,6 +6,7 @@ use crate::clock;
 
 pub(crate) const ACCESS_PREFIX: &str = "mecs_a_";
 pub(crate) const REFRESH_PREFIX: &str = "mecs_r_";
+pub(crate) const SIGN_IN_PREFIX: &str = "mecs_i_";
 pub(crate) const SERVER_PREFIX: &str = "mecs_s_";
 
 /// Sorts by age, and cannot be guessed.
@@ -29,6 +30,20 @@ pub(crate) fn owner<'a>(prefix: &str, token: &'a str) -> Option<&'a str> {
 /// What is stored and compared in place of a token.
 pub(crate) fn hash(token: &str) -> String {
     FileInfo::of(token.as_bytes()).sha256
+}
+
+/// A secret for a person to type, with 80 bits.
+pub(crate) fn code() -> String {
+    Vec::from_iter(random::<10>().chunks(2).map(hex::encode)).join("-")
+}
+
+/// The hash of a code, however it was spaced.
+pub(crate) fn hash_code(code: &str) -> String {
+    hash(
+        &code
+            .replace(|it: char| !it.is_ascii_alphanumeric(), "")
+            .to_lowercase(),
+    )
 }
 
 /// It is the key of a match's random streams.

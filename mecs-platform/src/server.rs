@@ -14,8 +14,11 @@ use crate::app::{App, Phase};
 use crate::hashing::Hashers;
 use crate::manager::Manager;
 use crate::metrics::Metrics;
+use crate::oidc::Providers;
 use crate::store::{Database, Shared};
-use crate::{Service, Settings, StartError, Stores, retention, services, upgrade, web};
+use crate::{
+    Service, Settings, StartError, Stores, matchmaking, retention, services, upgrade, web,
+};
 
 const OPERATOR_TOKEN_BYTES_MIN: usize = 32;
 const BACKLOG: u32 = 4096;
@@ -59,6 +62,11 @@ impl Server {
             runtime.block_on(services::assets::publish_configured(&app))?;
         }
         runtime.spawn(retention::run(app.clone()));
+        for (name, game) in &app.config().games {
+            if runs(Service::Directory) && !game.queues.is_empty() {
+                runtime.spawn(matchmaking::run(app.clone(), name.clone()));
+            }
+        }
         let router = services::api(&app.settings.services).router(app.clone());
         let metrics_address = metrics.map(|(listener, address)| {
             let router = services::metrics_api().router(app.clone());
@@ -156,6 +164,16 @@ fn check(settings: &Settings) -> Result<(), StartError> {
             "game servers need every service: give `--url` an address that has them all",
         ));
     }
+    let games = settings.config.games.values();
+    if let Some(region) = &settings.region
+        && games
+            .flat_map(|game| &game.regions)
+            .all(|known| known != region)
+    {
+        return Err(StartError::new(format!(
+            "`--region` is {region:?}, which no game has among its `regions`"
+        )));
+    }
     let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
     let host = &settings.game_host;
     if host.parse::<Ipv6Addr>().is_err() && (host.is_empty() || !host.bytes().all(is_name)) {
@@ -191,8 +209,10 @@ async fn open(settings: Settings, address: SocketAddr) -> Result<App, StartError
     let upgraded = upgrade::finish(&database).await;
     upgraded
         .map_err(|failure| StartError::new(format!("cannot migrate the database: {failure}")))?;
+    let url = settings.url.clone().unwrap_or_else(|| local_url(address));
     Ok(App {
-        url: settings.url.clone().unwrap_or_else(|| local_url(address)),
+        providers: Providers::new(&settings.config, &url)?,
+        url,
         settings,
         database,
         shared,

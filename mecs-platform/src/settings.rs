@@ -34,6 +34,8 @@ pub struct Settings {
     pub game_bind: IpAddr,
     /// Their UDP ports. By default the system chooses.
     pub game_ports: Option<RangeInclusive<u16>>,
+    /// The region of the game servers that this process starts. With none, they take any match.
+    pub region: Option<String>,
     /// The Kubernetes API server of the games that name a fleet.
     pub kubernetes: Option<String>,
     /// A folder with a service account's `token` and `namespace`, and for `https` its `ca.crt`. By
@@ -56,6 +58,7 @@ impl Settings {
             game_host: Ipv4Addr::LOCALHOST.to_string(),
             game_bind: Ipv4Addr::LOCALHOST.into(),
             game_ports: None,
+            region: None,
             kubernetes: None,
             kubernetes_account: "/var/run/secrets/kubernetes.io/serviceaccount".into(),
         }
@@ -83,7 +86,7 @@ pub enum Stores {
 pub enum Service {
     /// Accounts and logins.
     Auth,
-    /// Finding and joining matches.
+    /// Parties, queues, and finding and joining matches.
     Directory,
     /// Starting and watching game servers.
     Instances,

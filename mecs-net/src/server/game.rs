@@ -5,7 +5,7 @@ use super::tick_timer::TickTimer;
 use super::{ClientInfo, JoinRequest};
 use crate::link::Link;
 use crate::replication::{ComponentTraffic, Publisher, send_interval_max};
-use crate::transport::Time;
+use crate::transport::{Role, Time};
 use mecs_runtime::delta::Leader;
 use mecs_runtime::primitives::PlayerId;
 use mecs_runtime::{Simulation, World};
@@ -217,6 +217,15 @@ impl<S: Simulation> Match<S> {
     /// Disconnects a player, who then leaves the world. Returns whether it had a seat.
     pub fn kick(&mut self, player: PlayerId, reason: &str) -> bool {
         self.raw.kick(player, reason)
+    }
+
+    /// Keeps out each account for which `refusal` gives a reason, even if it has a ticket. Those that
+    /// play or watch now are sent away. It replaces the last such rule.
+    pub fn refuse(
+        &mut self,
+        refusal: impl Fn(&str, Role) -> Option<&'static str> + Send + 'static,
+    ) {
+        self.raw.refuse(Box::new(refusal));
     }
 
     /// Its totals so far.

@@ -21,7 +21,11 @@ use mecs_runtime::primitives::{Entity, PlayerId};
 use mecs_runtime::reflect::Recipient;
 use std::time::Duration;
 
+/// Why an account may not be in the match in a role, if it may not.
+pub(super) type Refusal = Box<dyn Fn(&str, Role) -> Option<&'static str> + Send>;
+
 pub(super) struct RawMatch {
+    refusal: Refusal,
     pub(super) limits: Limits,
     pub(super) sessions: Vec<Session>,
     pub(super) seats: Seats,
@@ -48,6 +52,7 @@ impl RawMatch {
         let bundle = Bundle::new(world.reader().assets());
         let info = bundle.assets.info();
         Self {
+            refusal: Box::new(|_, _| None),
             limits: Limits {
                 players_max: 64,
                 spectators_max: 64,
@@ -73,6 +78,10 @@ impl RawMatch {
     }
 
     pub(super) fn admit(&mut self, world: &mut Leader<'_>, join: JoinRequest, link: &dyn Link) {
+        let claims = join.request.claims();
+        if let Some(reason) = (self.refusal)(claims.account(), claims.role()) {
+            return join.refuse(reason, link);
+        }
         let hello = match Hello::read(join.request.hello()) {
             Ok(hello) => hello,
             Err(reason) => return join.refuse(&reason, link),
@@ -248,6 +257,21 @@ impl RawMatch {
         }
         let seat = self.seats.by_player.get_mut(&player);
         seat.map(Seat::revoke).is_some()
+    }
+
+    pub(super) fn refuse(&mut self, refusal: Refusal) {
+        let seats = self.seats.by_player.iter();
+        let refused =
+            seats.filter_map(|(&id, seat)| Some((id, refusal(&seat.account, Role::Player)?)));
+        for (player, reason) in Vec::from_iter(refused) {
+            self.kick(player, reason);
+        }
+        for session in self.sessions.iter_mut().filter(|s| s.player.is_none()) {
+            if let Some(reason) = refusal(session.claims.account(), session.claims.role()) {
+                session.connection.close(reason);
+            }
+        }
+        self.refusal = refusal;
     }
 
     fn publish_bases(&mut self, world: Reader<'_>) {

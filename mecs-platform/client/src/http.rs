@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use ureq::http::{Method, Request, Response, Uri};
 
 use crate::Error;
-use crate::protocol::{Problem, Secret};
+use crate::protocol::{OPERATOR_HEADER, Problem, Secret};
 
 /// Longer than the platform holds a join back.
 const TIMEOUT_DEFAULT: Duration = Duration::from_secs(60);
@@ -95,6 +95,10 @@ impl Platform {
         if let Some(token) = token {
             request = request.header("authorization", format!("Bearer {}", token.reveal()));
         }
+        if !call.operator.is_empty() {
+            let name = utf8_percent_encode(&call.operator, ESCAPED);
+            request = request.header(OPERATOR_HEADER, name.to_string());
+        }
         let malformed = |error| Error::Setup(format!("the request cannot be written: {error}"));
         let response = if call.method == Method::GET {
             self.run(request.body(()).map_err(malformed)?, call)
@@ -140,6 +144,8 @@ pub(crate) struct Call {
     content_type: &'static str,
     body: Vec<u8>,
     is_download: bool,
+    /// The name for the operator's log.
+    pub operator: String,
 }
 
 impl Call {
@@ -187,6 +193,7 @@ impl Call {
             content_type: "application/json",
             body: Vec::new(),
             is_download: false,
+            operator: String::new(),
         }
     }
 }

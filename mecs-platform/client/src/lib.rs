@@ -29,12 +29,14 @@ mod http;
 #[cfg(feature = "game")]
 pub mod instance;
 mod login_file;
+mod matchmaking;
 mod operator;
 #[cfg(feature = "game")]
 pub mod play;
 mod player;
 pub mod protocol;
 mod routes;
+mod sign_in;
 #[cfg(feature = "tls")]
 #[doc(hidden)]
 pub mod tls;
@@ -46,3 +48,4 @@ pub use game_server::GameServer;
 pub use http::Platform;
 pub use operator::Operator;
 pub use player::Player;
+pub use sign_in::SignIn;

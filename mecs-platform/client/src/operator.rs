@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use crate::http::{Answer, Call, Caller};
 use crate::protocol::limits::REPLAY_BYTES_MAX;
 use crate::protocol::{
-    AccountId, EventFilter, FileInfo, InstanceId, InstanceInfo, MatchId, MatchInfo, NewRelease,
-    Page, Paging, PlayerData, Release, ReplayInfo, Secret, Standing, StoredEvent,
+    AccountFilter, AccountId, AccountRecord, EventFilter, Export, FileInfo, InstanceId,
+    InstanceInfo, LogEntry, MatchId, MatchInfo, NewBan, NewRelease, Page, Paging, PlayerData,
+    QueueInfo, Release, ReleaseInfo, ReplayInfo, ResetCode, Secret, Standing, StoredEvent,
 };
 use crate::{Error, Platform, routes};
 
@@ -16,6 +17,7 @@ impl Platform {
         Operator {
             platform: self.clone(),
             token: token.trim().into(),
+            name: String::new(),
         }
     }
 }
@@ -25,25 +27,49 @@ impl Platform {
 pub struct Operator {
     platform: Platform,
     token: Secret,
+    name: String,
 }
 
 impl Operator {
+    /// Signs this operator's entries in [the log](Self::log).
+    #[must_use]
+    pub fn named(mut self, name: &str) -> Self {
+        name.clone_into(&mut self.name);
+        self
+    }
+
     /// Uploads files by name, and makes them the version that new matches use.
     pub fn publish<'a>(
         &self,
         game: &str,
         files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
     ) -> Result<Release, Error> {
-        let mut release = NewRelease {
-            files: BTreeMap::new(),
-        };
-        for (name, bytes) in files {
-            let file = FileInfo::of(bytes);
-            self.send(Call::put(&["files", &file.sha256]).bytes(bytes))?
-                .done()?;
-            release.files.insert(name.to_owned(), file);
-        }
-        self.send(Call::post(&["games", game, "assets"]).json(&release))?
+        let uploads = files.into_iter();
+        let uploads = uploads.map(|(name, bytes)| Ok((name.to_owned(), self.upload(bytes)?)));
+        self.publish_uploaded(game, uploads.collect::<Result<_, Error>>()?)
+    }
+
+    /// Stores one file. Unless a version names it within a day, it is deleted again.
+    pub fn upload(&self, bytes: &[u8]) -> Result<FileInfo, Error> {
+        let file = FileInfo::of(bytes);
+        self.send(Call::put(&["files", &file.sha256]).bytes(bytes))?
+            .done()?;
+        Ok(file)
+    }
+
+    /// Makes [uploaded](Self::upload) files, by name, the version that new matches use.
+    pub fn publish_uploaded(
+        &self,
+        game: &str,
+        files: BTreeMap<String, FileInfo>,
+    ) -> Result<Release, Error> {
+        self.send(Call::post(&["games", game, "assets"]).json(&NewRelease { files }))?
+            .json()
+    }
+
+    /// The versions of a game's assets that are kept, oldest first.
+    pub fn releases(&self, game: &str, paging: &Paging) -> Result<Page<ReleaseInfo>, Error> {
+        self.send(Call::get(&["games", game, "assets"]).query(paging))?
             .json()
     }
 
@@ -68,6 +94,17 @@ impl Operator {
     pub fn stop(&self, instance: &InstanceId) -> Result<(), Error> {
         self.send(Call::post(&["instances", instance.as_str(), "stop"]))?
             .done()
+    }
+
+    /// A game's matches that have not ended, private ones too, oldest first.
+    pub fn live_matches(&self, game: &str, paging: &Paging) -> Result<Page<MatchInfo>, Error> {
+        self.send(Call::get(&["games", game, "live-matches"]).query(paging))?
+            .json()
+    }
+
+    /// A game's queues.
+    pub fn queues(&self, game: &str) -> Result<Vec<QueueInfo>, Error> {
+        routes::queues(self, game)
     }
 
     /// One match, in any state.
@@ -119,10 +156,49 @@ impl Operator {
         self.send(Call::post(&["accounts", account.as_str(), "revoke"]))?
             .done()
     }
+
+    /// Accounts, by name or by whether they are banned.
+    pub fn accounts(&self, filter: &AccountFilter) -> Result<Page<AccountRecord>, Error> {
+        self.send(Call::get(&["accounts"]).query(filter))?.json()
+    }
+
+    /// Refuses all of an account's requests, and takes it out of its match, queue and party.
+    pub fn ban(&self, account: &AccountId, ban: &NewBan) -> Result<(), Error> {
+        self.send(Call::post(&["accounts", account.as_str(), "ban"]).json(ban))?
+            .done()
+    }
+
+    /// Lifts a ban. The account's logins work again.
+    pub fn unban(&self, account: &AccountId) -> Result<(), Error> {
+        self.send(Call::post(&["accounts", account.as_str(), "unban"]))?
+            .done()
+    }
+
+    /// Makes a code for [`Platform::reset_password`], in place of any that the account has.
+    pub fn reset_code(&self, account: &AccountId) -> Result<ResetCode, Error> {
+        self.send(Call::post(&["accounts", account.as_str(), "reset-code"]))?
+            .json()
+    }
+
+    /// All that the platform keeps about an account.
+    pub fn export(&self, account: &AccountId) -> Result<Export, Error> {
+        routes::export(self, account)
+    }
+
+    /// Deletes an account for good, with its data, scores, ratings and events.
+    pub fn delete_account(&self, account: &AccountId) -> Result<(), Error> {
+        routes::delete_account(self, account, None)
+    }
+
+    /// What operators have done, newest first.
+    pub fn log(&self, paging: &Paging) -> Result<Page<LogEntry>, Error> {
+        self.send(Call::get(&["log"]).query(paging))?.json()
+    }
 }
 
 impl Caller for Operator {
-    fn send(&self, call: Call) -> Result<Answer, Error> {
+    fn send(&self, mut call: Call) -> Result<Answer, Error> {
+        call.operator.clone_from(&self.name);
         self.platform.send(Some(&self.token), &call)
     }
 }

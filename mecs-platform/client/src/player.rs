@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::http::{Answer, Call, Caller};
 use crate::login_file::LoginFile;
 use crate::protocol::{
-    Account, AccountId, Code, Credentials, JoinMatch, Login, Logout, MatchFilter, MatchId,
-    MatchInfo, NewGuest, NewMatch, Page, Paging, PasswordChange, PlayerData, QuickJoin, Refresh,
-    Seat, Standing,
+    Account, AccountId, Code, Credentials, Export, JoinMatch, Login, Logout, MatchFilter, MatchId,
+    MatchInfo, NewGuest, NewMatch, Page, Paging, PasswordChange, PasswordReset, PlayerData,
+    QuickJoin, Refresh, Seat, Standing,
 };
 use crate::{AssetCache, Assets, Error, Platform, routes};
 
@@ -29,6 +29,21 @@ impl Platform {
     /// Logs in with a password.
     pub fn log_in(&self, username: &str, password: &str) -> Result<Player, Error> {
         self.enter(&Call::post(&["logins"]).json(&credentials(username, password)))
+    }
+
+    /// Sets an account's password with a code from the operator, and logs in. Its other logins end.
+    /// An account that has no username gets this one.
+    pub fn reset_password(
+        &self,
+        code: &str,
+        username: &str,
+        password: &str,
+    ) -> Result<Player, Error> {
+        self.enter(&Call::post(&["logins", "reset"]).json(&PasswordReset {
+            code: code.into(),
+            username: username.to_owned(),
+            password: password.into(),
+        }))
     }
 
     /// Logs in as the guest whose tokens are in `file`, and keeps them there as they change. If
@@ -70,7 +85,7 @@ impl Platform {
         }
     }
 
-    fn enter(&self, call: &Call) -> Result<Player, Error> {
+    pub(crate) fn enter(&self, call: &Call) -> Result<Player, Error> {
         Ok(self.resume(self.send(None, call)?.json()?))
     }
 }
@@ -170,6 +185,18 @@ impl Player {
             .done()
     }
 
+    /// All that the platform keeps about this player. It serialises as JSON. With very many events,
+    /// this waits for the limit on requests.
+    pub fn export(&self) -> Result<Export, Error> {
+        routes::export(self, &self.account().id)
+    }
+
+    /// Deletes the account for good, with its data, scores, ratings and events. If it has a
+    /// password, give that.
+    pub fn delete_account(&self, password: Option<&str>) -> Result<(), Error> {
+        routes::delete_account(self, &self.account().id, password)
+    }
+
     /// A game's running, public matches.
     pub fn matches(&self, game: &str, filter: &MatchFilter) -> Result<Page<MatchInfo>, Error> {
         self.send(Call::get(&["games", game, "matches"]).query(filter))?
@@ -244,6 +271,10 @@ impl Player {
             account.as_str(),
         ]))?
         .json()
+    }
+
+    pub(crate) fn platform(&self) -> &Platform {
+        &self.platform
     }
 
     fn renew(&self, session: &mut Session) -> Result<(), Error> {

@@ -79,8 +79,8 @@ impl Launcher {
         let token = secrets::token(secrets::SERVER_PREFIX, &id);
         let agones = self.agones_of(game);
         sql!(
-            "INSERT INTO instances (id, game, token_hash, ticket_key, state, host, changed_at)
-             VALUES ($1, $2, $3, $4, 'starting', $5, $6)",
+            "INSERT INTO instances (id, game, token_hash, ticket_key, state, host, changed_at, region)
+             VALUES ($1, $2, $3, $4, 'starting', $5, $6, $7)",
             &id,
             game,
             secrets::hash(&token),
@@ -89,6 +89,7 @@ impl Launcher {
                 .is_none()
                 .then_some(self.app.settings.game_host.as_str()),
             clock::now(),
+            self.app.settings.region.as_deref(),
         )
         .run(&self.app.database)
         .await?;

@@ -111,7 +111,8 @@ impl Manager {
         let servers: Vec<Instance> = servers.all(&app.database).await?;
         measure(&app, name, &matches, &servers);
         let timers = self.timers.entry(name.to_owned()).or_default();
-        for step in plan::plan(game, &matches, &servers, timers, now()) {
+        let region = app.settings.region.as_deref();
+        for step in plan::plan(game, region, &matches, &servers, timers, now()) {
             match step {
                 Step::DeclareDead(server, cause) => {
                     if retire(&app, &server.id, Some(cause)).await? {

@@ -2,7 +2,7 @@
 
 pub(crate) mod analytics;
 pub(crate) mod assets;
-mod auth;
+pub(crate) mod auth;
 mod directory;
 mod health;
 mod instances;

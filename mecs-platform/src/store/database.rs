@@ -19,7 +19,7 @@ use crate::StartError;
 use crate::failure::{Failure, Result};
 
 /// In Postgres's dialect. One that has been released never changes.
-const MIGRATIONS: [(&str, &str); 3] = [
+const MIGRATIONS: [(&str, &str); 4] = [
     ("tables", include_str!("../../migrations/0001_tables.sql")),
     (
         "staged events",
@@ -28,6 +28,10 @@ const MIGRATIONS: [(&str, &str); 3] = [
     (
         "match origins",
         include_str!("../../migrations/0003_match_origins.sql"),
+    ),
+    (
+        "matchmaking and accounts",
+        include_str!("../../migrations/0004_matchmaking_and_accounts.sql"),
     ),
 ];
 const SQLITE_WORDS: [(&str, &str); 4] = [
@@ -69,15 +73,7 @@ impl Database {
             fs::TryLockError::WouldBlock => fail(&"another platform is using it"),
             fs::TryLockError::Error(error) => fail(&error),
         })?;
-        let file =
-            std::path::absolute(folder.join("platform.sqlite")).map_err(|error| fail(&error))?;
-        let file = file
-            .to_str()
-            .ok_or_else(|| fail(&"its path is not UTF-8"))?;
-        let url = format!(
-            "sqlite:{}?mode=rwc",
-            utf8_percent_encode(file, NON_ALPHANUMERIC)
-        );
+        let url = sqlite_url(folder, "rwc").map_err(|error| fail(&error))?;
         let pool = AnyPoolOptions::new()
             .max_connections(1)
             .acquire_timeout(STATEMENT_TIMEOUT)
@@ -167,9 +163,19 @@ impl Database {
     }
 }
 
+/// The address of the file in a data folder.
+pub(crate) fn sqlite_url(folder: &Path, mode: &str) -> Result<String, BoxDynError> {
+    let file = std::path::absolute(folder.join("platform.sqlite"))?;
+    let file = file.to_str().ok_or("its path is not UTF-8")?;
+    Ok(format!(
+        "sqlite:{}?mode={mode}",
+        utf8_percent_encode(file, NON_ALPHANUMERIC)
+    ))
+}
+
 /// Gives `sslrootcert=system` the meaning that it has in Postgres's own tools, and names a missing
 /// file. sqlx takes every value for a path, and does not say which one it could not open.
-fn resolve_certificates(url: &str) -> Result<String, BoxDynError> {
+pub(crate) fn resolve_certificates(url: &str) -> Result<String, BoxDynError> {
     let mut url = url::Url::parse(url)?;
     let given: HashMap<String, String> = url.query_pairs().into_owned().collect();
     let setting = |key: &str| {

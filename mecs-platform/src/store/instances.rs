@@ -14,6 +14,7 @@ pub(crate) struct Instance {
     pub game: String,
     pub ticket_key: String,
     pub state: InstanceState,
+    pub region: Option<String>,
     pub handle: Option<String>,
     pub address: Option<String>,
     pub changed_at: i64,
@@ -30,6 +31,7 @@ impl FromRow<'_, AnyRow> for Instance {
             game: row.try_get("game")?,
             ticket_key: row.try_get("ticket_key")?,
             state: state(row)?,
+            region: row.try_get("region")?,
             handle: row.try_get("handle")?,
             address: host
                 .zip(port)

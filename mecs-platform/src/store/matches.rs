@@ -8,14 +8,31 @@ use mecs_platform_client::protocol::{Code, MatchInfo, MatchInfoFields, MatchStat
 use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
 
-use super::{Database, Transaction, sql, state};
-use crate::clock;
+use super::{Argument, Database, Place, Transaction, sql, state};
 use crate::failure::{Failure, Result};
+use crate::{clock, secrets};
+
+/// What a new match is made from.
+#[derive(Default)]
+pub(crate) struct Opening<'a> {
+    pub id: &'a str,
+    pub game: &'a str,
+    pub mode: &'a str,
+    pub queue: Option<&'a str>,
+    pub region: Option<&'a str>,
+    pub title: &'a str,
+    pub private: bool,
+    pub players_max: u32,
+    /// Whose share of the servers it counts against.
+    pub network: Option<&'a str>,
+}
 
 pub(crate) struct Match {
     pub id: String,
     pub game: String,
     pub mode: String,
+    pub queue: Option<String>,
+    pub region: Option<String>,
     pub title: String,
     pub private: bool,
     pub players_max: u32,
@@ -27,6 +44,7 @@ pub(crate) struct Match {
     pub failures: u32,
     pub outcome: Option<String>,
     pub has_started: bool,
+    pub created_at: i64,
     pub changed_at: i64,
     pub empty_since: Option<i64>,
 }
@@ -39,6 +57,8 @@ impl FromRow<'_, AnyRow> for Match {
             id: row.try_get("id")?,
             game: row.try_get("game")?,
             mode: row.try_get("mode")?,
+            queue: row.try_get("queue")?,
+            region: row.try_get("region")?,
             title: row.try_get("title")?,
             private: number("private")? != 0,
             players_max: number("players_max")? as u32,
@@ -50,6 +70,7 @@ impl FromRow<'_, AnyRow> for Match {
             failures: number("failures")? as u32,
             outcome: row.try_get("outcome")?,
             has_started: optional("started_at")?.is_some(),
+            created_at: number("created_at")?,
             changed_at: number("changed_at")?,
             empty_since: optional("empty_since")?,
         })
@@ -57,16 +78,54 @@ impl FromRow<'_, AnyRow> for Match {
 }
 
 impl Match {
-    pub async fn get(database: &Database, id: &str) -> Result<Option<Self>> {
+    /// Gives matches their rows, with the game's newest assets. There must be some.
+    pub async fn insert(transaction: &mut Transaction, new: &[Opening<'_>]) -> Result<()> {
+        let assets = sql!(
+            "SELECT MAX(version) FROM releases WHERE game = $1",
+            new[0].game
+        );
+        let assets: Option<i64> = assets.value(&mut *transaction).await?.flatten();
+        let rows = new.iter().map(|it| -> [Argument; 13] {
+            [
+                it.id.into(),
+                it.game.into(),
+                it.mode.into(),
+                it.queue.into(),
+                it.region.into(),
+                it.title.into(),
+                it.private.into(),
+                it.players_max.into(),
+                secrets::seed().cast_signed().into(),
+                assets.into(),
+                "waiting".into(),
+                clock::now().into(),
+                clock::now().into(),
+            ]
+        });
+        let insert = sql!(
+            "INSERT INTO matches (id, game, mode, queue, region, title, private, players_max, seed, assets,
+                 state, created_at, changed_at) VALUES"
+        );
+        insert.values(rows).run(&mut *transaction).await?;
+        let origins = new
+            .iter()
+            .filter_map(|it| Some([it.id.into(), it.network?.into()]));
+        let origins = Vec::from_iter(origins);
+        if !origins.is_empty() {
+            let insert = sql!("INSERT INTO match_origins (match_id, network) VALUES");
+            insert.values(origins).run(transaction).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn get<'a>(place: impl Into<Place<'a>>, id: &str) -> Result<Option<Self>> {
         sql!("SELECT * FROM matches WHERE id = $1", id)
-            .first(database)
+            .first(place)
             .await
     }
 
-    pub async fn find(database: &Database, id: &str) -> Result<Self> {
-        Self::get(database, id)
-            .await?
-            .ok_or_else(|| Self::missing(id))
+    pub async fn find<'a>(place: impl Into<Place<'a>>, id: &str) -> Result<Self> {
+        Self::get(place, id).await?.ok_or_else(|| Self::missing(id))
     }
 
     /// A server's matches that have not ended, oldest first.
@@ -110,6 +169,8 @@ impl Match {
             id: self.id.as_str().into(),
             game: self.game.clone(),
             mode: self.mode.clone(),
+            queue: self.queue.clone(),
+            region: self.region.clone(),
             title: self.title.clone(),
             private: self.private,
             state: self.state,
@@ -157,6 +218,7 @@ impl Match {
                 "DELETE FROM checkpoints WHERE match_id = $1",
                 "DELETE FROM unused_matches WHERE match_id = $1",
                 "DELETE FROM match_origins WHERE match_id = $1",
+                "UPDATE rosters SET is_seated = 0 WHERE match_id = $1",
             ] {
                 sql!(text, &self.id).run(&mut *transaction).await?;
             }

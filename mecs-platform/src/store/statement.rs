@@ -8,6 +8,9 @@ use sqlx::{Any, AssertSqlSafe, FromRow, Row, SqlSafeStr, SqlStr};
 use super::database::{Database, Transaction, bounded};
 use crate::failure::{Failure, Result};
 
+/// SQLite takes quadratic time to bind the arguments of one statement.
+pub(crate) const ROWS_PER_STATEMENT: usize = 64;
+
 /// Where a statement runs.
 pub(crate) enum Place<'a> {
     Pool(&'a Database),
@@ -49,19 +52,27 @@ impl Statement {
 
     /// A statement whose text ends with `IN`, followed by these values. There must be some.
     pub fn among(self, values: impl IntoIterator<Item = impl Into<Argument>>) -> Self {
+        self.values([values.into_iter().map(Into::into)])
+    }
+
+    /// A statement whose text ends with `VALUES`, followed by these rows. There must be some.
+    pub fn values(
+        self,
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = Argument>>,
+    ) -> Self {
         let Self {
             text,
             mut arguments,
         } = self;
-        let first = arguments.len() + 1;
-        arguments.extend(values.into_iter().map(Into::into));
-        let marks: Vec<_> = (first..=arguments.len())
-            .map(|number| format!("${number}"))
-            .collect();
-        Self::new(
-            AssertSqlSafe(format!("{} ({})", text.as_str(), marks.join(", "))),
-            arguments,
-        )
+        let mut lists = Vec::new();
+        for row in rows {
+            let first = arguments.len() + 1;
+            arguments.extend(row);
+            let marks = (first..=arguments.len()).map(|number| format!("${number}"));
+            lists.push(format!("({})", Vec::from_iter(marks).join(", ")));
+        }
+        let text = format!("{} {}", text.as_str(), lists.join(", "));
+        Self::new(AssertSqlSafe(text), arguments)
     }
 
     pub fn followed_by(self, clause: &'static str) -> Self {

@@ -116,6 +116,18 @@ impl Call {
         }
     }
 
+    /// The path's `account`, which for a player must be their own.
+    pub fn own_account(&self) -> Result<&str> {
+        let account = self.path("account");
+        match &self.identity {
+            Some(Identity::Player(player)) if player.account != account => Err(Failure::new(
+                Code::Forbidden,
+                "a player may reach only their own data",
+            )),
+            _ => Ok(account),
+        }
+    }
+
     pub fn server(&self) -> Result<&Instance> {
         match &self.identity {
             Some(Identity::Server(server)) => Ok(server),
@@ -138,7 +150,11 @@ impl Call {
         self.parts.headers.get(name)?.to_str().ok()
     }
 
-    pub(super) fn query(&self) -> &str {
+    pub(super) fn target(&self) -> &str {
+        self.parts.uri.path()
+    }
+
+    pub fn query(&self) -> &str {
         self.parts.uri.query().unwrap_or_default()
     }
 

@@ -1,7 +1,8 @@
 //! Finds out whose token a request has.
 //!
-//! The database is the record. The shared store caches access tokens that were found good, and marks
-//! revoked logins for longer than it caches, so a revocation holds at once on every replica.
+//! The database is the record. The shared store caches access tokens that were found good. A login
+//! that is revoked or banned is marked for longer than that, and a marked one is always looked up. So
+//! both hold at once on every replica.
 
 use std::time::Duration;
 
@@ -12,10 +13,10 @@ use crate::clock::now;
 use crate::failure::{Failure, Result};
 use crate::secrets::{self, ACCESS_PREFIX, SERVER_PREFIX};
 use crate::store::instances::Instance;
-use crate::store::{Op, queued, sql};
+use crate::store::{Op, accounts, queued, sql};
 
 const CACHE_LIFE: Duration = Duration::from_secs(30);
-const REVOKED_MARK_LIFE: Duration = Duration::from_secs(300);
+const MARK_LIFE: Duration = Duration::from_secs(300);
 
 pub(crate) enum Identity {
     Player(Player),
@@ -66,12 +67,11 @@ async fn player(app: &App, login: &str, hash: &str) -> Result<Option<Player>> {
     let key = format!("access/{hash}");
     let known = app
         .shared
-        .batch(vec![Op::get(revoked_key(login)), Op::get(key.clone())])
+        .batch(vec![Op::get(mark_key(login)), Op::get(key.clone())])
         .await?;
     let account = match (known[0].text(), known[1].text()) {
-        (Some(_), _) => None,
         (None, Some(account)) => Some(account.to_owned()),
-        (None, None) => look_up(app, hash, key).await?,
+        _ => look_up(app, hash, key).await?,
     };
     let Some(account) = account else {
         return Ok(None);
@@ -90,18 +90,30 @@ async fn player(app: &App, login: &str, hash: &str) -> Result<Option<Player>> {
 }
 
 async fn look_up(app: &App, hash: &str, key: String) -> Result<Option<String>> {
-    let found: Option<(String, String, Option<String>, i64)> = sql!(
-        "SELECT logins.id, account, unseen_hash, access_tokens.expires_at
+    type Row = (
+        String,
+        String,
+        Option<String>,
+        i64,
+        Option<String>,
+        Option<i64>,
+    );
+    let found: Option<Row> = sql!(
+        "SELECT logins.id, logins.account, unseen_hash, access_tokens.expires_at, reason, bans.expires_at
          FROM access_tokens JOIN logins ON logins.id = access_tokens.login
+             LEFT JOIN bans ON bans.account = logins.account
          WHERE hash = $1 AND access_tokens.expires_at > $2 AND revoked = 0",
         hash,
         now(),
     )
     .first(&app.database)
     .await?;
-    let Some((login, account, unseen_hash, expires_at)) = found else {
+    let Some((login, account, unseen_hash, expires_at, reason, until)) = found else {
         return Ok(None);
     };
+    if let Some(ban) = accounts::ban(reason, until) {
+        return Err(accounts::banned(&ban));
+    }
     if unseen_hash.as_deref() == Some(hash) {
         sql!(
             "UPDATE logins SET unseen_hash = NULL WHERE id = $1 AND unseen_hash = $2",
@@ -124,15 +136,15 @@ async fn look_up(app: &App, hash: &str, key: String) -> Result<Option<String>> {
     Ok(Some(account))
 }
 
-pub(crate) fn mark_revoked(login: &str) -> Op {
+pub(crate) fn distrust(login: &str) -> Op {
     Op::Put {
-        key: revoked_key(login),
+        key: mark_key(login),
         value: "1".to_owned(),
-        life: REVOKED_MARK_LIFE.into(),
+        life: MARK_LIFE.into(),
     }
 }
 
-fn revoked_key(login: &str) -> String {
+fn mark_key(login: &str) -> String {
     format!("revoked/{login}")
 }
 

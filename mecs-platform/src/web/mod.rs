@@ -24,18 +24,19 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
-use mecs_platform_client::protocol::Code;
+use mecs_platform_client::protocol::{Code, OPERATOR_HEADER};
+use percent_encoding::percent_decode_str;
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
 use crate::secrets::SERVER_PREFIX;
-use crate::store::queued;
+use crate::store::{operator_log, queued};
 pub(crate) use call::{Call, Role};
 pub(crate) use download::Download;
-pub(crate) use identity::Identity;
+use identity::Identity;
 pub(crate) use input::{Json, Query, Raw, base64_bytes};
 pub(crate) use listen::serve;
-pub(crate) use output::Text;
+pub(crate) use output::{Redirect, Text};
 pub(crate) use paging::Pager;
 
 /// How long the rest of a refused body is read, so that its sender gets to see the refusal.
@@ -65,6 +66,14 @@ struct Route {
     roles: &'static [Role],
     body_bytes_max: usize,
     handler: Handler,
+}
+
+impl Route {
+    /// Whether an operator's call goes in the log: any change, and any look at one player's data.
+    /// An upload changes nothing until it is published.
+    fn is_logged(&self) -> bool {
+        self.method == Method::POST || matches!(self.id, "exportAccount" | "getPlayerData")
+    }
 }
 
 impl Api {
@@ -190,7 +199,23 @@ async fn handle(app: Arc<App>, route: Arc<Route>, request: Request) -> Result<Re
         }
     };
     let body = input::read_body(body, route.body_bytes_max).await?;
-    (route.handler)(call, body).await
+    if !matches!(call.identity, Some(Identity::Operator)) || !route.is_logged() {
+        return (route.handler)(call, body).await;
+    }
+    let name = percent_decode_str(call.header(OPERATOR_HEADER).unwrap_or_default());
+    let (name, address) = (name.decode_utf8_lossy(), call.address().to_string());
+    let (app, action) = (
+        call.app.clone(),
+        format!("{} {}", route.method, call.target()),
+    );
+    let entry = operator_log::begin(&app.database, (&name, &address), &action, &body).await?;
+    let result = (route.handler)(call, body).await;
+    let status = match &result {
+        Ok(response) => response.status().as_u16(),
+        Err(failure) => failure.code().status(),
+    };
+    operator_log::conclude(&app.database, entry, status).await;
+    result
 }
 
 /// Reads and discards the rest of a refused body.

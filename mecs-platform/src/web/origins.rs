@@ -13,7 +13,7 @@ use mecs_platform_client::protocol::Code;
 use tower_http::cors::{Any, CorsLayer};
 
 use crate::app::App;
-use crate::browsers::Browsers;
+use crate::config::Browsers;
 use crate::failure::Failure;
 
 pub(super) fn guard(router: Router<Arc<App>>, browsers: &Browsers) -> Router<Arc<App>> {

@@ -1,6 +1,8 @@
 //! What a handler gives.
 
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_TYPE, LOCATION, REFERRER_POLICY, RETRY_AFTER, WWW_AUTHENTICATE,
+};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use schemars::{JsonSchema, SchemaGenerator};
@@ -47,6 +49,23 @@ impl Output for Text {
     fn describe(operation: &mut Value, _: &mut SchemaGenerator) {
         operation["responses"]["200"] =
             json!({ "description": "Done.", "content": { "text/plain": {} } });
+    }
+}
+
+pub(crate) struct Redirect(pub url::Url);
+
+impl Output for Redirect {
+    fn respond(self) -> Result<Response> {
+        let headers = [
+            (LOCATION, self.0.as_str()),
+            (CACHE_CONTROL, "no-store"),
+            (REFERRER_POLICY, "no-referrer"),
+        ];
+        Ok((StatusCode::SEE_OTHER, headers).into_response())
+    }
+
+    fn describe(operation: &mut Value, _: &mut SchemaGenerator) {
+        operation["responses"]["303"] = json!({ "description": "The browser goes on." });
     }
 }
 

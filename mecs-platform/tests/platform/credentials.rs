@@ -27,6 +27,34 @@ const ROUTES: &[(&str, &str)] = &[
     ("POST /v1/me/logout", "p"),
     ("GET /v1/accounts/{account}", "pso"),
     ("POST /v1/accounts/{account}/revoke", "o"),
+    ("POST /v1/logins/reset", ""),
+    ("POST /v1/logins/provider", ""),
+    ("GET /v1/providers", ""),
+    ("POST /v1/providers/{provider}/sign-in", ""),
+    ("POST /v1/providers/{provider}/link", "p"),
+    ("GET /v1/providers/{provider}/callback", ""),
+    ("GET /v1/accounts", "o"),
+    ("GET /v1/accounts/{account}/export", "po"),
+    ("GET /v1/accounts/{account}/events", "po"),
+    ("POST /v1/accounts/{account}/delete", "po"),
+    ("POST /v1/accounts/{account}/ban", "o"),
+    ("POST /v1/accounts/{account}/unban", "o"),
+    ("POST /v1/accounts/{account}/reset-code", "o"),
+    ("GET /v1/log", "o"),
+    ("GET /v1/me/party", "p"),
+    ("POST /v1/me/party/invite", "p"),
+    ("POST /v1/me/party/remove/{account}", "p"),
+    ("POST /v1/me/party/leave", "p"),
+    ("POST /v1/parties/{party}/accept", "p"),
+    ("POST /v1/parties/{party}/decline", "p"),
+    ("GET /v1/games/{game}/queues", "po"),
+    ("POST /v1/games/{game}/queue", "p"),
+    ("GET /v1/me/queue", "p"),
+    ("POST /v1/me/queue/leave", "p"),
+    ("POST /v1/matches/{match}/leave", "p"),
+    ("GET /v1/games/{game}/ratings/{account}", "pso"),
+    ("GET /v1/games/{game}/live-matches", "o"),
+    ("GET /v1/games/{game}/assets", "o"),
     ("GET /v1/games/{game}/matches", "po"),
     ("POST /v1/games/{game}/matches", "p"),
     ("POST /v1/games/{game}/quick-join", "p"),
@@ -116,7 +144,7 @@ fn each_route_refuses_the_wrong_credentials(kind: Kind) {
     let account = player.account().id;
     for (route, who) in ROUTES.iter().filter(|route| !route.1.is_empty()) {
         let line = route.replace("{game}", GAME);
-        let line = if line.contains("/players/") {
+        let line = if who.contains('p') && !line.contains("/party/") {
             line.replace("{account}", account.as_str())
         } else {
             line

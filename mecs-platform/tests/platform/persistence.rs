@@ -118,6 +118,7 @@ fn result_applies_whole_and_once_and_outlives_a_restart(kind: Kind) {
         .save_checkpoint(&tenure, &checkpoint(&seat, 1))
         .unwrap();
     let good = MatchResult {
+        places: Vec::new(),
         outcome: "Red\nwon".into(),
         scores: vec![add("wins", account, 3)],
         players: vec![write(account, 0, b"veteran")],

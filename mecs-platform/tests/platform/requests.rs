@@ -220,7 +220,10 @@ fn every_operation_has_its_own_id_and_says_whether_it_needs_a_body() {
     assert_eq!(
         optional,
         [
+            "banAccount",
             "createMatch",
+            "deleteAccount",
+            "enterQueue",
             "finishMatch",
             "joinMatch",
             "logOut",

@@ -25,10 +25,17 @@ fn version_1(kind: Kind) -> Rig {
         let later = concat!(
             include_str!("../../migrations/0002_staged_events.sql"),
             include_str!("../../migrations/0003_match_origins.sql"),
+            include_str!("../../migrations/0004_matchmaking_and_accounts.sql"),
         );
-        let later = later.split("CREATE TABLE ");
-        for table in later.skip(1).filter_map(|text| text.split(' ').next()) {
-            execute(&rig.settings.stores, &format!("DROP TABLE {table}"));
+        for line in later.lines().rev() {
+            let undo = match Vec::from_iter(line.split(' '))[..] {
+                ["CREATE", kind @ ("TABLE" | "INDEX"), name, ..] => format!("DROP {kind} {name}"),
+                ["ALTER", "TABLE", table, "ADD", "COLUMN", name, ..] => {
+                    format!("ALTER TABLE {table} DROP {name}")
+                }
+                _ => continue,
+            };
+            execute(&rig.settings.stores, &undo);
         }
         execute(
             &rig.settings.stores,

@@ -14,6 +14,7 @@
 //! thread sends heartbeats and follows orders. Each match has one more thread, which starts it, and
 //! uploads its checkpoints, replay, events and result.
 
+mod access;
 mod agones;
 mod backlog;
 mod browsers;

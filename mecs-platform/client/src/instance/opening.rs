@@ -10,6 +10,7 @@ use mecs_runtime::primitives::{PlayerId, Tick};
 use mecs_runtime::save::{LoadError, Snapshot};
 use mecs_runtime::{Content, Schema, World};
 
+use super::access::Access;
 use super::backlog::{ContentNames, Events, ReplayQueue};
 use super::game::{Game, GameError};
 use super::panics::{CRASHED, guarded};
@@ -32,13 +33,14 @@ pub(super) enum Obstacle {
 pub(super) fn open<G: Game>(
     shared: &Shared<G>,
     assignment: &Assignment,
+    access: &Access,
 ) -> Result<Hosted<G>, Obstacle> {
     let name = assignment.tenure.match_id.as_str();
     if shared.host.matches().iter().any(|game| game.name() == name) {
         return Err(Obstacle::Transient("its last epoch is still here".into()));
     }
     let outcome = CRASHED.into();
-    let opened = guarded(|| try_open(shared, assignment));
+    let opened = guarded(|| try_open(shared, assignment, access));
     let opened = opened.map_err(|cause| Obstacle::Permanent { cause, outcome })?;
     opened.map_err(|error| {
         let cause = error.to_string();
@@ -62,7 +64,11 @@ fn for_players<'a>(error: &GameError, cause: &'a str) -> &'a str {
     }
 }
 
-fn try_open<G: Game>(shared: &Shared<G>, assignment: &Assignment) -> Result<Hosted<G>, GameError> {
+fn try_open<G: Game>(
+    shared: &Shared<G>,
+    assignment: &Assignment,
+    access: &Access,
+) -> Result<Hosted<G>, GameError> {
     let (server, tenure) = (&shared.server, &assignment.tenure);
     let mut given = assignment.clone();
     if <G::Schema as Schema>::info().has_secrets() {
@@ -112,6 +118,7 @@ fn try_open<G: Game>(shared: &Shared<G>, assignment: &Assignment) -> Result<Host
     }
     // Any account may watch, and a player can make a second one.
     let mut played = game.open(played).spectators_see_all(false);
+    access.enforce(&mut played);
     if let Some(outcome) = outcome {
         played.end(outcome);
     }

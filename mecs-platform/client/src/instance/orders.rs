@@ -8,6 +8,7 @@ use std::sync::mpsc::{Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::access::Access;
 use super::game::Game;
 use super::runner::Runner;
 use super::shared::{LOOK_INTERVAL, NO_MATCH_TIMEOUT, RETRY_INTERVAL, Shared, is_retryable};
@@ -140,9 +141,12 @@ impl<G: Game> Supervisor<'_, G> {
             }
             is_assigned || !runner.is_done()
         });
+        let barred = Arc::new(orders.barred.into_iter().collect());
         for assignment in orders.matches {
+            let access = Access::new(&assignment, &barred);
             match self.runners.get(&assignment.tenure) {
                 Some(runner) => {
+                    runner.set_access(access);
                     if let Some(outcome) = assignment.end {
                         runner.end(&outcome);
                     }
@@ -152,7 +156,7 @@ impl<G: Game> Supervisor<'_, G> {
                     let tenure = assignment.tenure.clone();
                     let wakeups = self.wakeups.clone();
                     let notify = move || drop(wakeups.send(Wakeup::Progress));
-                    let runner = Runner::start(self.shared, assignment, notify)?;
+                    let runner = Runner::start(self.shared, assignment, access, notify)?;
                     self.runners.insert(tenure, runner);
                 }
             }

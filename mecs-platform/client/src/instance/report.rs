@@ -18,6 +18,8 @@ pub struct Arrival<S> {
     pub player: PlayerId,
     /// Who they are on the platform.
     pub account: Account,
+    /// Their team, from 0, if a queue made the match.
+    pub team: Option<u32>,
     pub(super) data: Bytes,
     pub(super) options: LoadOptions<S>,
 }
@@ -83,6 +85,7 @@ impl<S: Schema> Desk<S> {
 /// What a match counts for. The platform applies all of it together, and once.
 pub struct Report<S> {
     pub(super) outcome: String,
+    pub(super) places: Vec<u32>,
     pub(super) scores: Vec<Score>,
     pub(super) edits: Vec<Edit<S>>,
 }
@@ -91,9 +94,16 @@ impl<S: Schema> Report<S> {
     pub(super) fn new(outcome: &str) -> Self {
         Self {
             outcome: outcome.to_owned(),
+            places: Vec::new(),
             scores: Vec::new(),
             edits: Vec::new(),
         }
+    }
+
+    /// Says where each team came, from team 0 on, which changes the ratings of a match that a queue
+    /// made. Lower is better: `[2, 1]` is a win for team 1, and `[1, 1]` a draw.
+    pub fn places(&mut self, places: impl IntoIterator<Item = u32>) {
+        self.places = places.into_iter().collect();
     }
 
     /// Changes an account's place on a leaderboard. Higher is better.

@@ -2,13 +2,15 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use mecs_net::transport::Role;
 use mecs_net::{Match, MatchStatus};
 use mecs_runtime::primitives::PlayerId;
 
+use super::access::Access;
 use super::game::Game;
 use super::opening::{Obstacle, open};
 use super::panics::{CRASHED, guarded};
@@ -35,6 +37,7 @@ pub(super) struct Runner<G: Game> {
 struct Progress<G: Game> {
     /// Set once the match has started, or never will.
     hosted: OnceLock<Option<Hosted<G>>>,
+    access: Mutex<Access>,
     is_done: AtomicBool,
 }
 
@@ -43,11 +46,13 @@ impl<G: Game> Runner<G> {
     pub fn start(
         shared: &Arc<Shared<G>>,
         assignment: Assignment,
+        access: Access,
         notify: impl Fn() + Send + 'static,
     ) -> Result<Self, Error> {
         let (endings, inbox) = channel();
         let progress = Arc::new(Progress {
             hosted: OnceLock::new(),
+            access: Mutex::new(access),
             is_done: AtomicBool::new(false),
         });
         let runner = Self {
@@ -70,6 +75,17 @@ impl<G: Game> Runner<G> {
     pub fn end(&self, reason: &str) {
         // One that is done has nothing left to end.
         let _ = self.endings.send(reason.to_owned());
+    }
+
+    /// This takes effect at once, since the match's own thread may be in a long call.
+    pub fn set_access(&self, access: Access) {
+        let mut present = lock(&self.progress.access);
+        if *present != access {
+            *present = access;
+            if let Some(hosted) = self.hosted() {
+                hosted.handle.with(|game| present.enforce(game));
+            }
+        }
     }
 
     pub fn is_starting(&self) -> bool {
@@ -122,7 +138,8 @@ fn run<G: Game>(
         hosted.as_ref()
     };
     let hosted = loop {
-        match open(shared, &assignment) {
+        let access = lock(&progress.access).clone();
+        match open(shared, &assignment, &access) {
             Ok(hosted) => break hosted,
             Err(Obstacle::Transient(cause)) => uploader.note_delay(&cause),
             Err(Obstacle::Permanent { cause, outcome }) => {
@@ -139,7 +156,12 @@ fn run<G: Game>(
         }
     };
     let hosted = announce(Some(hosted)).expect("only this thread sets it");
+    // Orders may have come while it opened.
+    let access = lock(&progress.access);
+    hosted.handle.with(|game| access.enforce(game));
+    drop(access);
     let mut running = Running {
+        access: &progress.access,
         interval: Duration::from_millis(shared.registration.checkpoint_ms),
         hosted,
         uploader,
@@ -169,6 +191,7 @@ fn is_running<S: mecs_runtime::Simulation>(game: &Match<S>) -> bool {
 
 struct Running<'a, G: Game> {
     hosted: &'a Hosted<G>,
+    access: &'a Mutex<Access>,
     uploader: Uploader<'a, G>,
     /// The usual time between checkpoints.
     interval: Duration,
@@ -235,10 +258,16 @@ impl<G: Game> Running<'_, G> {
                 continue;
             }
             let (player, options) = (PlayerId::new(seat.player), lock(state).options.clone());
+            let access = lock(self.access).clone();
+            // Their seat goes with the next tick.
+            if access.refusal(&seat.account, Role::Player).is_some() {
+                continue;
+            }
             match data.zip(self.uploader.fetch_account(&seat.account)?) {
                 Some((data, account)) => self.admit(&Arrival {
                     player,
                     account,
+                    team: access.team_of(&seat.account),
                     data: data.bytes,
                     options,
                 }),

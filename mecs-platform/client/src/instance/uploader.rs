@@ -297,6 +297,7 @@ impl<'a, G: Game> Uploader<'a, G> {
         self.send_events(state)?;
         let earlier = lock(state).desk.effects.edits.clone();
         let mut result = bare_result(&report.outcome);
+        result.places.clone_from(&report.places);
         result.scores.clone_from(&report.scores);
         (result.players, result.unapplied) =
             self.prepare(state, &[&earlier[..], &report.edits].concat())?;

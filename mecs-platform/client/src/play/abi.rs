@@ -186,6 +186,7 @@ fn code_of(error: &PlayError) -> String {
             code.as_str().unwrap_or_default().to_owned()
         }
         PlayError::Platform(Error::Unreachable(_) | Error::BadAnswer(_)) => "unreachable".into(),
+        PlayError::LeftQueue => "left_queue".into(),
         PlayError::Connection(_) => "connection".into(),
         PlayError::Platform(_) | PlayError::Unreadable(_) => "local".into(),
     }

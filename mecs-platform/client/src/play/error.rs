@@ -16,6 +16,8 @@ pub enum PlayError {
     Connection(ClientError),
     /// A player's data, or on a server the game's content, does not load with this schema, for this reason.
     Unreadable(String),
+    /// The player is no longer in the queue: they left it, or no match was found in time.
+    LeftQueue,
 }
 
 impl fmt::Display for PlayError {
@@ -24,6 +26,7 @@ impl fmt::Display for PlayError {
             Self::Platform(error) => error.fmt(f),
             Self::Connection(error) => error.fmt(f),
             Self::Unreadable(cause) => f.write_str(cause),
+            Self::LeftQueue => f.write_str("the queue was left, or had no match in time"),
         }
     }
 }

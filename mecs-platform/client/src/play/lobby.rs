@@ -8,7 +8,7 @@ use mecs_net::{Client, ClientError, Join};
 use mecs_runtime::Schema;
 
 use super::{Attendance, MOVED, PlayError, lock};
-use crate::protocol::{Code, JoinMatch, MatchId, QuickJoin, Seat};
+use crate::protocol::{Code, JoinMatch, MatchId, QueueWish, QuickJoin, Seat};
 use crate::{AssetCache, Error, Player};
 
 /// Half of `mecs-net`'s default: giving up too soon costs only a new connection.
@@ -20,6 +20,8 @@ const READY_TIMEOUT: Duration = Duration::from_secs(1800);
 const MEMORY_BYTES_MAX: usize = 2 << 30;
 const PAUSE_MIN: Duration = Duration::from_millis(100);
 const PAUSE_MAX: Duration = Duration::from_secs(2);
+/// Whatever ends match after match before its players are in would end the next too.
+const REQUEUES_MAX: u32 = 2;
 
 type Terms<S> = Arc<dyn Fn(Join<S>) -> Join<S> + Send + Sync>;
 
@@ -77,6 +79,23 @@ impl<S: Schema> Lobby<S> {
         Ok((client, Attendance::new(self, player, &seat, how)))
     }
 
+    /// Waits in a queue for a match, and then for its world. A player who still has a seat from that
+    /// queue goes back to it. Each member of a party makes this call.
+    ///
+    /// Meanwhile, another thread may show [`Player::queue_status`], or cancel with [`Player::leave_queue`].
+    ///
+    /// # Errors
+    /// As for [`quick_join`](Self::quick_join), and [`PlayError::LeftQueue`].
+    pub fn queue(
+        &self,
+        player: &Player,
+        wish: &QueueWish,
+    ) -> Result<(Client<S>, Attendance<S>), PlayError> {
+        let (client, seat) = self.enter_by_queue(player, wish, || false)?;
+        let how = JoinMatch::default();
+        Ok((client, Attendance::new(self, player, &seat, how)))
+    }
+
     /// Takes a seat in one match, or watches it, and waits for its world.
     ///
     /// # Errors
@@ -98,21 +117,61 @@ impl<S: Schema> Lobby<S> {
         ask: impl Fn() -> Result<Seat, Error>,
         is_cancelled: impl Fn() -> bool,
     ) -> Result<(Client<S>, Seat), PlayError> {
+        self.retry(&is_cancelled, |start| {
+            let (seat, fetch_start) = (ask()?, Instant::now());
+            self.fetch_files(player, seat.assets)?;
+            // A download may outlast the ticket, and must leave time to ask for another.
+            *start += fetch_start.elapsed();
+            // Connecting would take the seat from any client that the player has made since.
+            if is_cancelled() {
+                return Err(Error::Setup("the join was cancelled".into()).into());
+            }
+            Ok((self.connect(&seat)?, seat))
+        })
+    }
+
+    /// Waits in a queue for a seat, and connects to it.
+    pub(super) fn enter_by_queue(
+        &self,
+        player: &Player,
+        wish: &QueueWish,
+        is_cancelled: impl Fn() -> bool,
+    ) -> Result<(Client<S>, Seat), PlayError> {
+        let mut requeues = 0..REQUEUES_MAX;
+        loop {
+            let mut status =
+                self.retry(&is_cancelled, |_| Ok(player.enter_queue(&self.game, wish)?))?;
+            while status.waiting.is_some() {
+                status = self.retry(&is_cancelled, |_| match is_cancelled() {
+                    true => Ok(player.leave_queue()?),
+                    false => Ok(player.await_match()?),
+                })?;
+            }
+            // They may have entered another game's queue since, from elsewhere.
+            let matched = status.matched.filter(|matched| matched.game == self.game);
+            let id = matched.ok_or(PlayError::LeftQueue)?.match_id;
+            let ask = || player.join(&id, &JoinMatch::default());
+            match self.enter(player, ask, &is_cancelled) {
+                // This may be the match that they have just finished, whose result was on its way.
+                Err(PlayError::Platform(error))
+                    if matches!(error.code(), Some(Code::MatchEnded | Code::MatchFull))
+                        && !is_cancelled()
+                        && requeues.next().is_some() => {}
+                entry => return entry,
+            }
+        }
+    }
+
+    /// Repeats `attempt` after transient failures. Patience counts from the moment that it is lent.
+    fn retry<T>(
+        &self,
+        is_cancelled: &dyn Fn() -> bool,
+        attempt: impl Fn(&mut Instant) -> Result<T, PlayError>,
+    ) -> Result<T, PlayError> {
         let (mut start, mut pause) = (Instant::now(), PAUSE_MIN);
         loop {
-            let mut attempt = || {
-                let (seat, fetch_start) = (ask()?, Instant::now());
-                self.fetch_files(player, seat.assets)?;
-                // A download may outlast the ticket, and must leave time to ask for another.
-                start += fetch_start.elapsed();
-                // Connecting would take the seat from any client that the player has made since.
-                if is_cancelled() {
-                    return Err(Error::Setup("the join was cancelled".into()).into());
-                }
-                Ok((self.connect(&seat)?, seat))
-            };
-            let error = match attempt() {
-                Ok(entry) => return Ok(entry),
+            let error = match attempt(&mut start) {
+                Ok(value) => return Ok(value),
                 Err(error) => error,
             };
             let wait = match &error {
@@ -177,7 +236,7 @@ fn is_retryable(error: &PlayError) -> bool {
             !matches!(error, ConnectError::VersionMismatch { .. })
         }
         PlayError::Connection(error) => is_cut_off(error),
-        PlayError::Unreadable(_) => false,
+        PlayError::Unreadable(_) | PlayError::LeftQueue => false,
     }
 }
 

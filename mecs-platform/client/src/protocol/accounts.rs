@@ -9,7 +9,7 @@ answers! {
         pub id: AccountId,
         /// The username, or what a guest calls itself. Guests' names are not unique.
         pub name: String,
-        /// Whether it has no password.
+        /// Whether it has neither a password nor a provider.
         pub is_guest: bool,
     }
 
@@ -47,6 +47,52 @@ internal! {
         pub old: Secret,
         /// At least 8 characters, and at most 256 bytes.
         pub new: Secret,
+    }
+
+    /// Sets a password with a code from the operator, ends the account's logins, and logs in.
+    pub struct PasswordReset {
+        /// Letter case, spaces and dashes are ignored.
+        pub code: Secret,
+        /// The account's. One that has none gets this one.
+        pub username: String,
+        /// At least 8 characters, and at most 256 bytes.
+        pub password: Secret,
+    }
+
+    /// Deletes an account, for good.
+    pub struct Deletion {
+        /// A player whose account has a password must give it.
+        pub password: Option<Secret>,
+    }
+
+    /// Begins a sign-in at an OpenID Connect provider.
+    pub struct BeginSignIn {
+        /// What to call the account if it is new, as for a guest. A link ignores it.
+        #[serde(default)]
+        pub name: String,
+        /// For a link: the account's, if it has one.
+        pub password: Option<Secret>,
+        /// Where the browser is sent afterwards: `http://127.0.0.1` with any port, a page of the
+        /// `[browsers]` `origins`, or one of the provider's `return_urls`.
+        pub return_url: String,
+    }
+
+    /// A sign-in that has begun. It lasts 10 minutes.
+    pub struct SignInStart {
+        /// The page to open in the player's browser.
+        pub url: String,
+        /// The address that the browser comes back to has this as its `state`.
+        pub state: String,
+        /// Needed to finish. Keep it from the browser.
+        pub token: Secret,
+    }
+
+    /// Finishes a sign-in, and logs in.
+    pub struct FinishSignIn {
+        /// From its start.
+        pub token: Secret,
+        /// The address that the browser came back to. Only its query counts.
+        pub returned_url: Secret,
     }
 
     /// Asks for the next pair of tokens.

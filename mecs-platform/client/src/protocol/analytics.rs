@@ -5,6 +5,9 @@ use super::{AccountId, Bytes, MatchId};
 answers! {
     /// A row of the `events` table.
     pub struct StoredEvent from StoredEventFields {
+        /// Its game.
+        #[serde(default)]
+        pub game: String,
         /// Its match.
         #[serde(rename = "match")]
         pub match_id: MatchId,

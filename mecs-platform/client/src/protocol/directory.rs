@@ -11,6 +11,10 @@ answers! {
         pub game: String,
         /// One of the game's modes.
         pub mode: String,
+        /// The queue that made it, if one did. Only that gives out its seats.
+        pub queue: Option<String>,
+        /// The region that its players asked for.
+        pub region: Option<String>,
         /// What its creator called it.
         pub title: String,
         /// Whether only those who know its id can find it.
@@ -80,6 +84,7 @@ requests! {
 
     /// Asks for a seat in the oldest public match that has one, or else in a new match. A player
     /// who still holds a seat in a match of this mode gets that one, so it is safe to repeat.
+    /// The members of a party get the same match.
     pub struct QuickJoin {
         /// By default, the game's first.
         pub mode: Option<String> = &str,

@@ -1,6 +1,6 @@
 //! Game servers. `GameServer` describes their life.
 
-use super::{AccountId, InstanceId, MatchId, Secret};
+use super::{AccountId, InstanceId, MatchId, Secret, TeamMember};
 
 /// The environment variable in which a launched process finds the platform's address.
 #[doc(hidden)]
@@ -30,6 +30,11 @@ answers! {
         pub title: String,
         /// The seats.
         pub players_max: u32,
+        /// The queue that made it, if one did.
+        pub queue: Option<String>,
+        /// Whom that queue has given the seats. Backfill changes it, and each `Arrival` has its own team.
+        #[serde(default)]
+        pub roster: Vec<TeamMember>,
         /// For a new world. It is random, the same in every epoch, and told to no player. It is below
         /// 2^53, except that an `Instance` of a schema with hidden information gives its game all 64 bits.
         pub seed: u64,
@@ -52,6 +57,8 @@ answers! {
         pub state: InstanceState,
         /// Where players reach it, once that is known.
         pub address: Option<String>,
+        /// The `--region` of the replica that started it.
+        pub region: Option<String>,
         /// Its process id, or the name of its Agones `GameServer`.
         pub handle: Option<String>,
         /// The matches that it has been given and has not finished.
@@ -147,6 +154,9 @@ internal! {
         pub revision: String,
         /// The matches to run. One that is not here has finished or moved: drop it.
         pub matches: Vec<Assignment>,
+        /// The accounts that were banned or deleted so lately that they may be here, or have a ticket.
+        #[serde(default)]
+        pub barred: Vec<AccountId>,
         /// Draining servers get no more matches, and are stopping once theirs have ended. A stopping
         /// one checkpoints what it runs, sends what it has queued, signs off and exits.
         pub state: InstanceState,

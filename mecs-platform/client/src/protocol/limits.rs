@@ -1,5 +1,7 @@
 //! The sizes past which the platform refuses a request.
 
+use std::time::Duration;
+
 /// The items of a page, if the request does not say.
 pub const PAGE_ITEMS_DEFAULT: u32 = 50;
 /// The items of a page.
@@ -8,6 +10,12 @@ pub const PAGE_ITEMS_MAX: u32 = 200;
 pub const NAME_BYTES_MAX: usize = 64;
 /// The players of a match.
 pub const PLAYERS_MAX: u32 = 1024;
+/// The members of a party, with those whom it has invited.
+pub const PARTY_MEMBERS_MAX: usize = 16;
+/// How long a player has to sign in at a provider.
+pub const SIGN_IN_LIFE: Duration = Duration::from_secs(600);
+/// The address that a provider sends the browser back to.
+pub const SIGN_IN_ANSWER_BYTES_MAX: usize = 8 << 10;
 /// One asset file.
 pub const FILE_BYTES_MAX: usize = 64 << 20;
 /// The files of one version of a game's assets.

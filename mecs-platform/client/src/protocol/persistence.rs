@@ -95,6 +95,9 @@ internal! {
     pub struct MatchResult {
         /// For people: who won, or what went wrong. Its first 256 characters are kept.
         pub outcome: String,
+        /// Where each team came, by its number. Lower is better, and equal places are a draw. If
+        /// there are any, they change the ratings of a match that a queue made.
+        pub places: Vec<u32>,
         /// Changes to leaderboards.
         pub scores: Vec<Score>,
         /// Changes to players' data.

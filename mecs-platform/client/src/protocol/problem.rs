@@ -24,6 +24,8 @@ messages! {
         Unauthenticated,
         /// 403: the credential is not one that may do this.
         Forbidden,
+        /// 403: the account is banned. The message has the reason.
+        Banned,
         /// 404: there is no such thing, or this process does not run its service.
         NotFound,
         /// 405: the route has no such method.
@@ -62,7 +64,7 @@ impl Code {
         match self {
             Self::Invalid => 400,
             Self::Unauthenticated => 401,
-            Self::Forbidden => 403,
+            Self::Forbidden | Self::Banned => 403,
             Self::NotFound => 404,
             Self::WrongMethod => 405,
             Self::TooSlow => 408,

@@ -48,6 +48,8 @@ ids! {
     MatchId,
     /// Names one run of a game server.
     InstanceId,
+    /// Names a party.
+    PartyId,
 }
 
 /// A password, token, key or ticket. `Debug` hides it.

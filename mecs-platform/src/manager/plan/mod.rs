@@ -35,8 +35,10 @@ pub(super) struct Timers {
     idle_since: HashMap<String, i64>,
 }
 
+/// `region` is this replica's. It starts and stops only the servers of that.
 pub(super) fn plan<'a>(
     game: &Game,
+    region: Option<&str>,
     matches: &'a [Match],
     servers: &'a [Instance],
     timers: &mut Timers,
@@ -86,6 +88,7 @@ pub(super) fn plan<'a>(
         }
     }
 
+    let is_own = |server: &Instance| server.region.as_deref() == region;
     let (mut ready, mut starting) = (Vec::new(), 0);
     for server in servers {
         let load = loads[server.id.as_str()];
@@ -100,7 +103,7 @@ pub(super) fn plan<'a>(
             (_, Some(seen_at)) if is_late(seen_at, game.liveness) => {
                 steps.push(Step::DeclareDead(server, "its heartbeats stopped"));
             }
-            (InstanceState::Starting, _) => starting += 1,
+            (InstanceState::Starting, _) => starting += usize::from(is_own(server)),
             (InstanceState::Ready, _) => ready.push((server, load)),
             _ if load == 0 => steps.push(Step::Stop(server)),
             _ => {}
@@ -109,10 +112,10 @@ pub(super) fn plan<'a>(
 
     // The fullest first, so that the others empty and can stop.
     ready.sort_by_key(|(_, load)| std::cmp::Reverse(*load));
-    let (capacity, mut unplaced) = (usize::from(game.matches_per_server), unplaced.into_iter());
+    let capacity = usize::from(game.matches_per_server);
     for (server, load) in &mut ready {
         let placed: Vec<_> = unplaced
-            .by_ref()
+            .extract_if(.., |row| may_run(server.region.as_deref(), row))
             .take(capacity.saturating_sub(*load))
             .collect();
         if !placed.is_empty() {
@@ -121,6 +124,8 @@ pub(super) fn plan<'a>(
         }
     }
 
+    ready.retain(|(server, _)| is_own(server));
+    unplaced.retain(|row| may_run(region, row));
     let (min, max) = (usize::from(game.servers_min), usize::from(game.servers_max));
     let wanted = (ready.len() + unplaced.len().div_ceil(capacity)).clamp(min, max);
     steps.extend((ready.len() + starting..wanted).map(|_| Step::Launch));
@@ -138,6 +143,11 @@ pub(super) fn plan<'a>(
         }
     }
     steps
+}
+
+/// A match with no region runs anywhere, and a server with none runs anything.
+fn may_run(region: Option<&str>, row: &Match) -> bool {
+    (region.zip(row.region.as_deref())).is_none_or(|(here, wanted)| here == wanted)
 }
 
 #[cfg(test)]

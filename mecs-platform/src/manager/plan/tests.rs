@@ -8,6 +8,7 @@ fn server(id: usize, state: InstanceState, seen_at: Option<i64>) -> Instance {
         game: String::new(),
         ticket_key: String::new(),
         state,
+        region: None,
         handle: None,
         address: None,
         changed_at: START,
@@ -20,6 +21,8 @@ fn game_on(instance: Option<usize>, state: MatchState) -> Match {
         id: String::new(),
         game: String::new(),
         mode: String::new(),
+        queue: None,
+        region: None,
         title: String::new(),
         private: false,
         players_max: 8,
@@ -31,6 +34,7 @@ fn game_on(instance: Option<usize>, state: MatchState) -> Match {
         failures: 0,
         outcome: None,
         has_started: true,
+        created_at: START,
         changed_at: START,
         empty_since: None,
     }
@@ -45,9 +49,16 @@ fn first_second(
 ) -> Option<i64> {
     let (game, servers, mut timers) = (Game::default(), [server], Timers::default());
     seconds.find(|second| {
-        plan(&game, matches, &servers, &mut timers, START + 1000 * second)
-            .iter()
-            .any(is_wanted)
+        plan(
+            &game,
+            None,
+            matches,
+            &servers,
+            &mut timers,
+            START + 1000 * second,
+        )
+        .iter()
+        .any(is_wanted)
     })
 }
 
@@ -135,7 +146,14 @@ fn matches_are_packed_and_only_what_is_needed_is_launched() {
             .collect();
 
         let (mut after, mut launched) = (before.clone(), 0);
-        for step in plan(&game, &matches, &servers, &mut Timers::default(), START) {
+        for step in plan(
+            &game,
+            None,
+            &matches,
+            &servers,
+            &mut Timers::default(),
+            START,
+        ) {
             match step {
                 Step::Place(placed, server) => {
                     assert_eq!(server.state, Ready, "seed {seed}");

@@ -10,8 +10,7 @@ use mecs_platform_client::protocol::limits::{SCORE_MAX, SCORES_MAX};
 use mecs_platform_client::protocol::{Page, Paging, Score, ScoreRule, Standing, StandingFields};
 
 use crate::failure::{Failure, Result, at_most};
-use crate::services::auth;
-use crate::store::{Op, Reply, Transaction, sql};
+use crate::store::{Op, Reply, Transaction, accounts, sql};
 use crate::text::check_name;
 use crate::web::{Call, Json, Pager, Query};
 
@@ -37,15 +36,10 @@ pub(crate) async fn apply(
         if !(-SCORE_MAX..=SCORE_MAX).contains(&value) {
             return Err(Failure::invalid("a score must be less than 2^53 from zero"));
         }
-        auth::require_account(transaction, &account).await?;
-        let revision: Option<i64> = sql!(
-            "INSERT INTO boards (game, board, revision) VALUES ($1, $2, 1)
-             ON CONFLICT (game, board) DO UPDATE SET revision = boards.revision + 1 RETURNING revision",
-            game,
-            &board,
-        )
-        .value(&mut *transaction)
-        .await?;
+        if !accounts::is_kept(transaction, &account).await? {
+            continue;
+        }
+        let revision = next_revision(transaction, game, &board).await?;
         let old: Option<i64> = sql!(
             "SELECT score FROM scores WHERE game = $1 AND board = $2 AND account = $3",
             game,
@@ -72,6 +66,41 @@ pub(crate) async fn apply(
         .await?;
     }
     Ok(())
+}
+
+/// Takes an account off every board.
+pub(crate) async fn remove(transaction: &mut Transaction, account: &str) -> Result<()> {
+    let boards = sql!("SELECT game, board FROM scores WHERE account = $1", account);
+    let mut boards: Vec<(String, String)> = boards.all(&mut *transaction).await?;
+    boards.sort();
+    for (game, board) in boards {
+        let revision = next_revision(transaction, &game, &board).await?;
+        let text = "DELETE FROM scores WHERE game = $1 AND board = $2 AND account = $3";
+        sql!(text, &game, &board, account)
+            .run(&mut *transaction)
+            .await?;
+        let text =
+            "INSERT INTO removed_scores (game, board, account, revision) VALUES ($1, $2, $3, $4)";
+        sql!(text, game, board, account, revision)
+            .run(&mut *transaction)
+            .await?;
+    }
+    Ok(())
+}
+
+/// This also locks the board.
+async fn next_revision(
+    transaction: &mut Transaction,
+    game: &str,
+    board: &str,
+) -> Result<Option<i64>> {
+    let next = sql!(
+        "INSERT INTO boards (game, board, revision) VALUES ($1, $2, 1)
+         ON CONFLICT (game, board) DO UPDATE SET revision = boards.revision + 1 RETURNING revision",
+        game,
+        board,
+    );
+    next.value(transaction).await
 }
 
 pub(super) async fn list(call: Call, Query(paging): Query<Paging>) -> Result<Json<Page<Standing>>> {
@@ -127,8 +156,9 @@ async fn read(call: &Call, question: impl Fn(String) -> Op) -> Result<Reply> {
         if reply.number(0) >= wanted {
             return Ok(reply);
         }
-        let changes: Vec<(String, i64, i64)> = sql!(
+        let changes: Vec<(String, Option<i64>, i64)> = sql!(
             "SELECT account, score, revision FROM scores WHERE game = $1 AND board = $2 AND revision > $3
+             UNION ALL SELECT account, NULL, revision FROM removed_scores WHERE game = $1 AND board = $2 AND revision > $3
              ORDER BY revision LIMIT $4",
             game,
             board,
@@ -144,7 +174,9 @@ async fn read(call: &Call, question: impl Fn(String) -> Op) -> Result<Reply> {
         let from = reply.text().unwrap_or_default().to_owned();
         let scores = changes
             .into_iter()
-            .map(|(account, score, _)| (account, score.to_string()))
+            .map(|(account, score, _)| {
+                (account, score.map_or_else(String::new, |it| it.to_string()))
+            })
             .collect();
         call.shared
             .one(Op::Rank {

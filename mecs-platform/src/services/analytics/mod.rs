@@ -4,27 +4,27 @@
 //! published to the `events` table. So that table never has an event of a tick that is played again.
 
 mod decode;
-pub(super) mod leaderboards;
+pub(crate) mod leaderboards;
 mod names;
 
 use mecs_platform_client::protocol::limits::{BATCH_BYTES_MAX, BATCH_EVENTS_MAX};
 use mecs_platform_client::protocol::{
-    AccountId, EventBatch, EventFilter, MatchId, MatchState, Page, StoredEvent, StoredEventFields,
+    AccountId, EventBatch, EventFilter, MatchId, MatchState, Page, Paging, StoredEvent,
+    StoredEventFields,
 };
 use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
-use super::{ANY_TOKEN, OPERATOR, SERVER, fenced};
+use super::{ANY_TOKEN, OPERATOR, PLAYER_OR_OPERATOR, SERVER, fenced};
 use crate::app::App;
 use crate::clock;
 use crate::failure::{Result, at_most, exact};
-use crate::store::{Argument, Statement, Transaction, sql};
+use crate::store::{Argument, ROWS_PER_STATEMENT, Statement, Transaction, accounts, sql};
 use crate::text::tidy;
 use crate::web::{Api, Call, Json, Pager, Query, base64_bytes, routes};
 
 /// The names get as much room as the events have once they are decoded.
 const BODY_BYTES_MAX: usize = base64_bytes(BATCH_BYTES_MAX) + 256 * BATCH_EVENTS_MAX + (32 << 20);
-const ROWS_PER_INSERT: usize = 64;
 
 #[derive(Serialize, Deserialize)]
 struct StagedEvent {
@@ -41,6 +41,8 @@ pub(super) fn routes(api: &mut Api) {
         sendEvents: "POST /v1/server/matches/{match}/{epoch}/events" for SERVER => store,
         /// A game's events
         listEvents: "GET /v1/games/{game}/events" for OPERATOR => list,
+        /// The events that concern an account, for no other player
+        listAccountEvents: "GET /v1/accounts/{account}/events" for PLAYER_OR_OPERATOR => list_own,
         /// A leaderboard, best first
         getLeaderboard: "GET /v1/games/{game}/leaderboards/{board}" for ANY_TOKEN => leaderboards::list,
         /// One account's place
@@ -127,12 +129,23 @@ pub(crate) async fn publish(app: &App, match_id: &str) -> Result<()> {
         let Some((game, epoch, received_at, events)) = oldest else {
             return Ok(());
         };
-        let events: Vec<StagedEvent> = serde_json::from_str(&events)?;
+        let mut events: Vec<StagedEvent> = serde_json::from_str(&events)?;
+        let named = Vec::from_iter(
+            events
+                .iter()
+                .filter_map(|it| Some(it.account.as_ref()?.as_str())),
+        );
+        let deleted = accounts::deleted_among(&mut transaction, named.into_iter()).await?;
+        events.retain(|it| {
+            it.account
+                .as_ref()
+                .is_none_or(|id| !deleted.contains(id.as_str()))
+        });
         // Without this lock a lower id could commit after a higher, and a reader would page past it.
         let lock =
             "INSERT INTO event_locks (game) VALUES ($1) ON CONFLICT (game) DO UPDATE SET game = $1";
         sql!(lock, &game).run(&mut transaction).await?;
-        for events in events.chunks(ROWS_PER_INSERT) {
+        for events in events.chunks(ROWS_PER_STATEMENT) {
             let common = vec![
                 (&game).into(),
                 match_id.into(),
@@ -186,33 +199,55 @@ async fn insert(
 }
 
 async fn list(call: Call, Query(filter): Query<EventFilter>) -> Result<Json<Page<StoredEvent>>> {
-    type Row = (i64, String, i64, i64, String, Option<String>, String);
-    let pager = Pager::new(filter.after, filter.limit)?;
-    let mut arguments: Vec<Argument> = vec![
-        call.path("game").into(),
-        pager.after_number::<i64>()?.into(),
-        pager.wanted().into(),
-    ];
-    let mut conditions = String::new();
-    for (column, value) in [
+    let columns = [
+        ("game", Some(call.path("game"))),
         ("match_id", filter.match_id.as_ref().map(MatchId::as_str)),
         ("message", filter.message.as_deref()),
-    ] {
+    ];
+    select(&call, Pager::new(filter.after, filter.limit)?, &columns).await
+}
+
+async fn list_own(call: Call, Query(paging): Query<Paging>) -> Result<Json<Page<StoredEvent>>> {
+    let columns = [("account", Some(call.own_account()?))];
+    select(&call, Pager::new(paging.after, paging.limit)?, &columns).await
+}
+
+/// A page of the events that have these values, where they are given.
+async fn select(
+    app: &App,
+    pager: Pager,
+    columns: &[(&'static str, Option<&str>)],
+) -> Result<Json<Page<StoredEvent>>> {
+    type Row = (
+        i64,
+        String,
+        String,
+        i64,
+        i64,
+        String,
+        Option<String>,
+        String,
+    );
+    let mut arguments: Vec<Argument> =
+        vec![pager.after_number::<i64>()?.into(), pager.wanted().into()];
+    let mut conditions = String::new();
+    for &(column, value) in columns {
         if let Some(value) = value {
             arguments.push(value.into());
             conditions += &format!(" AND {column} = ${}", arguments.len());
         }
     }
     let text = format!(
-        "SELECT id, match_id, epoch, tick, message, account, CAST(fields AS TEXT) FROM events
-         WHERE game = $1 AND id > $2{conditions} ORDER BY id LIMIT $3"
+        "SELECT id, game, match_id, epoch, tick, message, account, CAST(fields AS TEXT) FROM events
+         WHERE id > $1{conditions} ORDER BY id LIMIT $2"
     );
     let rows: Vec<Row> = Statement::new(AssertSqlSafe(text), arguments)
-        .all(&call.database)
+        .all(&app.database)
         .await?;
     let mut events = Vec::new();
-    for (id, match_id, epoch, tick, message, account, fields) in rows {
+    for (id, game, match_id, epoch, tick, message, account, fields) in rows {
         let event = StoredEventFields {
+            game,
             match_id: match_id.into(),
             epoch: epoch as u32,
             tick: tick.unsigned_abs(),

@@ -15,7 +15,7 @@ use crate::app::App;
 use crate::failure::{Failure, Result, at_most};
 use crate::store::sql;
 
-const ORIGIN: &str = "config";
+pub(super) const ORIGIN: &str = "config";
 
 pub(crate) async fn publish_configured(app: &App) -> Result<(), StartError> {
     for (name, game) in &app.config().games {
@@ -32,23 +32,9 @@ pub(crate) async fn publish_configured(app: &App) -> Result<(), StartError> {
 }
 
 async fn publish(app: &App, game: &str, root: &Path) -> Result<()> {
-    let found = find_files(root)?;
-    if found.is_empty() {
-        return Err(at(root, &"it has no files"));
-    }
     let mut files = Files::new();
-    for (name, path) in found {
-        check_path(&name)?;
-        let mut bytes = Vec::new();
-        File::open(&path)
-            .and_then(|file| file.take(FILE_BYTES_MAX as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| at(&path, &error))?;
-        if bytes.len() > FILE_BYTES_MAX {
-            return Err(at(
-                &path,
-                &format!("it is larger than {} MiB", FILE_BYTES_MAX >> 20),
-            ));
-        }
+    for found in read_files(root)? {
+        let (name, bytes) = found?;
         let file = FileInfo::of(&bytes);
         store(&app.database, &file, &bytes).await?;
         files.insert(name, file);
@@ -65,6 +51,37 @@ async fn publish(app: &App, game: &str, root: &Path) -> Result<()> {
         add_release(&app.database, game, &files, ORIGIN).await?;
     }
     Ok(())
+}
+
+/// For `mecs-platform publish`, which takes a folder as the file's `assets` does.
+pub fn read_asset_files(
+    root: &Path,
+) -> Result<impl Iterator<Item = Result<(String, Vec<u8>), StartError>>, StartError> {
+    Ok(read_files(root)
+        .map_err(StartError::new)?
+        .map(|found| found.map_err(StartError::new)))
+}
+
+/// The name and the bytes of each file, which are read one at a time.
+fn read_files(root: &Path) -> Result<impl Iterator<Item = Result<(String, Vec<u8>)>> + use<>> {
+    let found = find_files(root)?;
+    if found.is_empty() {
+        return Err(at(root, &"it has no files"));
+    }
+    Ok(found.into_iter().map(|(name, path)| {
+        check_path(&name)?;
+        let mut bytes = Vec::new();
+        File::open(&path)
+            .and_then(|file| file.take(FILE_BYTES_MAX as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| at(&path, &error))?;
+        match bytes.len() > FILE_BYTES_MAX {
+            true => Err(at(
+                &path,
+                &format!("it is larger than {} MiB", FILE_BYTES_MAX >> 20),
+            )),
+            false => Ok((name, bytes)),
+        }
+    }))
 }
 
 /// Each file under `root`, with its name in the version. `root` may itself be the one file.

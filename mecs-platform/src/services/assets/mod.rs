@@ -3,20 +3,24 @@
 //! A game's content has prefabs and values that only servers may know, so players get none of those
 //! files. A game server sends them the part that they need.
 
+pub(crate) mod collect;
 mod configured;
 
 use std::collections::BTreeMap;
 
 use mecs_platform_client::protocol::limits::{FILE_BYTES_MAX, FILES_MAX};
-use mecs_platform_client::protocol::{FileInfo, NewRelease, Release, ReleaseFields};
+use mecs_platform_client::protocol::{
+    FileInfo, NewRelease, Page, Paging, Release, ReleaseFields, ReleaseInfo, ReleaseInfoFields,
+};
 
 use super::{ANY_TOKEN, OPERATOR};
 use crate::clock;
 use crate::failure::{Failure, Result, at_most};
 use crate::store::{Database, chunks, sql};
 use crate::text::{check_name, check_shown};
-use crate::web::{Api, Call, Download, Json, Raw, routes};
+use crate::web::{Api, Call, Download, Json, Pager, Query, Raw, routes};
 pub(crate) use configured::publish_configured;
+pub use configured::read_asset_files;
 
 const PATH_CHARACTERS_MAX: usize = 255;
 const RELEASE_BYTES_MAX: usize = 8 << 20;
@@ -31,6 +35,8 @@ pub(super) fn routes(api: &mut Api) {
         downloadFile: "GET /v1/files/{sha256}" for ANY_TOKEN => download,
         /// Makes stored files the version of new matches
         publishAssets: "POST /v1/games/{game}/assets" for OPERATOR => publish,
+        /// The versions that are kept, oldest first
+        listAssets: "GET /v1/games/{game}/assets" for OPERATOR => list,
         /// The files of a version, or of `latest`. Players are not shown the content
         getAssets: "GET /v1/games/{game}/assets/{version}" for ANY_TOKEN => release,
     }
@@ -73,6 +79,13 @@ async fn publish(
     for (path, file) in &files {
         check_path(path)?;
         check_name(&file.sha256, "`sha256`")?;
+    }
+    collect::spare(
+        &call.database,
+        Vec::from_iter(files.values().map(|file| &file.sha256)),
+    )
+    .await?;
+    for (path, file) in &files {
         if size(&call.database, &file.sha256)
             .await?
             .map(i64::unsigned_abs)
@@ -85,6 +98,29 @@ async fn publish(
     }
     let version = add_release(&call.database, call.path("game"), &files, "operator").await?;
     Ok(Json(ReleaseFields { version, files }.into()))
+}
+
+async fn list(call: Call, Query(paging): Query<Paging>) -> Result<Json<Page<ReleaseInfo>>> {
+    let pager = Pager::new(paging.after, paging.limit)?;
+    let select = sql!(
+        "SELECT version, created_at,
+             (SELECT COUNT(*) FROM matches WHERE game = $1 AND state <> 'ended' AND assets = version)
+         FROM releases WHERE game = $1 AND version > $2 ORDER BY version LIMIT $3",
+        call.path("game"),
+        pager.after_number::<u32>()?,
+        pager.wanted(),
+    );
+    let info = |(version, created_at, matches): (i64, i64, i64)| {
+        let fields = ReleaseInfoFields {
+            version: version as u32,
+            created_at: created_at.unsigned_abs(),
+            matches: matches.unsigned_abs(),
+        };
+        (version.to_string(), fields.into())
+    };
+    Ok(Json(pager.page(
+        select.all(&call.database).await?.into_iter().map(info),
+    )))
 }
 
 async fn release(call: Call, (): ()) -> Result<Json<Release>> {
@@ -132,12 +168,18 @@ pub(crate) async fn list_public_files(database: &Database, files: &Files) -> Res
 
 async fn store(database: &Database, file: &FileInfo, bytes: &[u8]) -> Result<()> {
     let mut transaction = database.begin().await?;
+    let touch = sql!(
+        "UPDATE files SET used_at = $2 WHERE sha256 = $1",
+        &file.sha256,
+        clock::now()
+    );
     let insert = sql!(
-        "INSERT INTO files (sha256, size) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+        "INSERT INTO files (sha256, size, used_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
         &file.sha256,
         file.bytes.cast_signed(),
+        clock::now(),
     );
-    if insert.run(&mut transaction).await? {
+    if !touch.run(&mut transaction).await? && insert.run(&mut transaction).await? {
         chunks::append(&mut transaction, &chunks::file(&file.sha256), 0, bytes).await?;
     }
     transaction.commit().await

@@ -1,13 +1,13 @@
 //! Beginning, refreshing and revoking logins.
 
-use mecs_platform_client::protocol::{Account, Login, LoginFields};
+use mecs_platform_client::protocol::{Account, Code, Login, LoginFields};
 
 use crate::app::App;
 use crate::clock::{millis, now};
 use crate::failure::Result;
 use crate::secrets::{self, ACCESS_PREFIX, REFRESH_PREFIX};
-use crate::store::{Transaction, sql};
-use crate::web::identity::{mark_revoked, refused};
+use crate::store::{Transaction, accounts, sql};
+use crate::web::identity::{distrust, refused};
 
 /// Logs in, and commits.
 pub(super) async fn begin(
@@ -41,7 +41,11 @@ pub(super) async fn refresh(app: &App, token: &str) -> Result<Login> {
     .first(&app.database)
     .await?;
     let (account, previous_hash) = found.ok_or_else(refused)?;
-    let account = super::account(&app.database, &account).await?;
+    let account = match accounts::find(&app.database, &account).await {
+        // `kept_guest` makes a new guest on this refusal, and on no other.
+        Err(failure) if failure.code() == Code::NotFound => return Err(refused()),
+        found => found?,
+    };
     let mut transaction = app.database.begin().await?;
     let rotate = sql!(
         "UPDATE logins SET previous_hash = $2, refresh_hash = $3, unseen_hash = $4, expires_at = $5
@@ -69,7 +73,7 @@ pub(super) async fn revoke(app: &App, login: &str) -> Result<()> {
     sql!("UPDATE logins SET revoked = 1 WHERE id = $1", login)
         .run(&app.database)
         .await?;
-    app.shared.one(mark_revoked(login)).await.map(drop)
+    app.shared.one(distrust(login)).await.map(drop)
 }
 
 /// Ends an account's logins but for `spared`, and commits.
@@ -88,7 +92,7 @@ pub(super) async fn revoke_all(
     .await?;
     transaction.commit().await?;
     app.shared
-        .batch(logins.iter().map(|login| mark_revoked(&login.0)).collect())
+        .batch(logins.iter().map(|login| distrust(&login.0)).collect())
         .await
         .map(drop)
 }
@@ -113,6 +117,14 @@ impl Tokens {
         login: &str,
         account: Account,
     ) -> Result<Login> {
+        let ban = sql!(
+            "SELECT reason, expires_at FROM bans WHERE account = $1",
+            &account.id
+        );
+        let (reason, until) = ban.first(&mut transaction).await?.unwrap_or_default();
+        if let Some(ban) = accounts::ban(reason, until) {
+            return Err(accounts::banned(&ban));
+        }
         let life = app.config().logins.access;
         sql!(
             "INSERT INTO access_tokens (hash, login, expires_at) VALUES ($1, $2, $3)",

@@ -1,17 +1,21 @@
 //! Accounts.
 
+pub(crate) mod deletion;
+mod export;
 mod logins;
+mod operating;
 mod passwords;
+mod sign_ins;
 
 use mecs_platform_client::protocol::{
-    Account, AccountFields, AccountId, Code, Credentials, Login, Logout, NewGuest, PasswordChange,
-    Refresh,
+    Account, AccountFields, Code, Credentials, Login, Logout, NewGuest, PasswordChange,
+    PasswordReset, Refresh,
 };
 
-use super::{ANY_TOKEN, ANYONE, OPERATOR, PLAYER};
+use super::{ANY_TOKEN, ANYONE, PLAYER, PLAYER_OR_OPERATOR};
 use crate::failure::{Failure, Result};
-use crate::store::{Database, Transaction, sql};
-use crate::text::{check_name, check_shown, is_visible};
+use crate::store::{Transaction, accounts, sql};
+use crate::text::{check_shown, is_visible};
 use crate::web::{Api, Call, Json, routes};
 use crate::{clock, secrets};
 
@@ -27,6 +31,8 @@ pub(super) fn routes(api: &mut Api) {
         logIn: "POST /v1/logins" for ANYONE => log_in,
         /// Trades a refresh token for new tokens
         refreshLogin: "POST /v1/logins/refresh" for ANYONE => refresh,
+        /// Sets a password with a code from the operator, and logs in
+        resetPassword: "POST /v1/logins/reset" for ANYONE => reset_password,
         /// The caller's account
         getMe: "GET /v1/me" for PLAYER => me,
         /// Gives a guest a username and a password
@@ -37,19 +43,28 @@ pub(super) fn routes(api: &mut Api) {
         logOut: "POST /v1/me/logout" for PLAYER => log_out,
         /// Anyone's account
         getAccount: "GET /v1/accounts/{account}" for ANY_TOKEN => show,
-        /// Ends all of an account's logins
-        revokeLogins: "POST /v1/accounts/{account}/revoke" for OPERATOR => revoke,
+        /// All that is kept about an account but its events, for no other player
+        exportAccount: "GET /v1/accounts/{account}/export" for PLAYER_OR_OPERATOR => export::export,
+        /// Deletes an account for good, for no other player
+        deleteAccount: "POST /v1/accounts/{account}/delete" for PLAYER_OR_OPERATOR => deletion::delete,
     }
+    sign_ins::routes(api);
+    operating::routes(api);
 }
 
 async fn guest(call: Call, Json(guest): Json<NewGuest>) -> Result<Json<Login>> {
-    let name = guest.name.trim();
+    let name = shown_name(&guest.name)?;
+    throttle_sign_up(&call).await?;
+    create(&call, name, None).await
+}
+
+fn shown_name(text: &str) -> Result<&str> {
+    let name = text.trim();
     check_shown(name, NAME_CHARACTERS_MAX, "`name`")?;
     if !name.contains(is_visible) {
         return Err(Failure::invalid("`name` must not be empty or invisible"));
     }
-    throttle_sign_up(&call).await?;
-    create(&call, name, None).await
+    Ok(name)
 }
 
 async fn sign_up(call: Call, Json(credentials): Json<Credentials>) -> Result<Json<Login>> {
@@ -58,9 +73,18 @@ async fn sign_up(call: Call, Json(credentials): Json<Credentials>) -> Result<Jso
 }
 
 async fn create(call: &Call, name: &str, password_hash: Option<&str>) -> Result<Json<Login>> {
+    let mut transaction = call.database.begin().await?;
+    let account = insert(&mut transaction, name, password_hash).await?;
+    logins::begin(call, transaction, account).await.map(Json)
+}
+
+async fn insert(
+    transaction: &mut Transaction,
+    name: &str,
+    password_hash: Option<&str>,
+) -> Result<Account> {
     let account = described(&secrets::id(), name, password_hash.is_none());
     let username = password_hash.map(|_| name.to_lowercase());
-    let mut transaction = call.database.begin().await?;
     let insert = sql!(
         "INSERT INTO accounts (id, name, username, password_hash, created_at) VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT DO NOTHING",
@@ -70,10 +94,10 @@ async fn create(call: &Call, name: &str, password_hash: Option<&str>) -> Result<
         password_hash,
         clock::now(),
     );
-    if !insert.run(&mut transaction).await? {
-        return Err(taken(name));
+    match insert.run(transaction).await? {
+        true => Ok(account),
+        false => Err(taken(name)),
     }
-    logins::begin(call, transaction, account).await.map(Json)
 }
 
 async fn log_in(call: Call, Json(credentials): Json<Credentials>) -> Result<Json<Login>> {
@@ -112,13 +136,13 @@ async fn refresh(call: Call, Json(refresh): Json<Refresh>) -> Result<Json<Login>
 }
 
 async fn me(call: Call, (): ()) -> Result<Json<Account>> {
-    account(&call.database, &call.player()?.account)
+    accounts::find(&call.database, &call.player()?.account)
         .await
         .map(Json)
 }
 
 async fn show(call: Call, (): ()) -> Result<Json<Account>> {
-    account(&call.database, call.path("account"))
+    accounts::find(&call.database, call.path("account"))
         .await
         .map(Json)
 }
@@ -127,7 +151,7 @@ async fn upgrade(call: Call, Json(credentials): Json<Credentials>) -> Result<Jso
     let (id, name) = (&call.player()?.account, &credentials.username);
     let hash = accept(&call, &credentials).await?;
     let upgraded = sql!(
-        "UPDATE accounts SET name = $2, username = $3, password_hash = $4 WHERE id = $1 AND username IS NULL",
+        "UPDATE accounts SET name = $2, username = $3, password_hash = $4 WHERE id = $1 AND username IS NULL AND deleted_at IS NULL",
         id,
         name,
         name.to_lowercase(),
@@ -147,25 +171,61 @@ async fn upgrade(call: Call, Json(credentials): Json<Credentials>) -> Result<Jso
 async fn change_password(call: Call, Json(change): Json<PasswordChange>) -> Result<()> {
     let player = call.player()?;
     passwords::check_new(&change.new)?;
-    throttle_login(&call).await?;
-    let found: Option<(String, String)> = sql!(
-        "SELECT username, password_hash FROM accounts WHERE id = $1 AND username IS NOT NULL",
-        &player.account
-    )
-    .first(&call.database)
-    .await?;
-    let (username, old) =
-        found.ok_or_else(|| Failure::new(Code::Conflict, "a guest has no password: upgrade it"))?;
-    let wrong = || Failure::new(Code::Forbidden, "the old password is wrong");
-    if !passwords::verify(&call, &username, &change.old, Some(old.clone())).await? {
-        return Err(wrong());
-    }
+    let old = passwords::confirm(&call, Some(&change.old), "the old password").await?;
+    let old =
+        old.ok_or_else(|| Failure::new(Code::Conflict, "a guest has no password: upgrade it"))?;
     let new = call.hashers.hash(&change.new).await?;
     let mut transaction = call.database.begin().await?;
     if !replace_hash(&mut transaction, &player.account, &old, &new).await? {
-        return Err(wrong());
+        return Err(Failure::new(Code::Forbidden, "the old password is wrong"));
     }
+    let void = sql!(
+        "DELETE FROM reset_codes WHERE account = $1",
+        &player.account
+    );
+    void.run(&mut transaction).await?;
     logins::revoke_all(&call, transaction, &player.account, &player.login).await
+}
+
+async fn reset_password(call: Call, Json(reset): Json<PasswordReset>) -> Result<Json<Login>> {
+    let username = passwords::username(&reset.username)?;
+    passwords::check_new(&reset.password)?;
+    throttle_login(&call).await?;
+    let hash = call.hashers.hash(&reset.password).await?;
+    let mut transaction = call.database.begin().await?;
+    let spend = sql!(
+        "DELETE FROM reset_codes WHERE hash = $1 AND expires_at > $2 RETURNING account",
+        secrets::hash_code(reset.code.reveal()),
+        clock::now(),
+    );
+    let id: Option<String> = spend.value(&mut transaction).await?;
+    let id = id
+        .ok_or_else(|| Failure::new(Code::Unauthenticated, "the code is wrong, expired or used"))?;
+    let update = sql!(
+        "UPDATE accounts SET name = CASE WHEN username IS NULL THEN $2 ELSE name END, username = $3, password_hash = $4
+         WHERE id = $1 AND COALESCE(username, $3) = $3 AND deleted_at IS NULL",
+        &id,
+        &reset.username,
+        username,
+        hash,
+    );
+    match update.run(&mut transaction).await {
+        Ok(true) => {}
+        Ok(false) => {
+            return Err(Failure::invalid(
+                "the code is for an account with another username",
+            ));
+        }
+        Err(failure) if failure.code() == Code::Conflict => return Err(taken(&reset.username)),
+        Err(failure) => return Err(failure),
+    }
+    // Whoever took the account may have tied their own provider to it.
+    let untie = sql!("DELETE FROM identities WHERE account = $1", &id);
+    untie.run(&mut transaction).await?;
+    let account = accounts::find(&mut transaction, &id).await?;
+    logins::revoke_all(&call, transaction, &id, "").await?;
+    let transaction = call.database.begin().await?;
+    logins::begin(&call, transaction, account).await.map(Json)
 }
 
 async fn log_out(call: Call, Json(logout): Json<Logout>) -> Result<()> {
@@ -177,31 +237,9 @@ async fn log_out(call: Call, Json(logout): Json<Logout>) -> Result<()> {
     }
 }
 
-async fn revoke(call: Call, (): ()) -> Result<()> {
-    let account = account(&call.database, call.path("account")).await?;
-    logins::revoke_all(&call, call.database.begin().await?, account.id.as_str(), "").await
-}
-
-pub(super) async fn account(database: &Database, id: &str) -> Result<Account> {
-    let found: Option<(String, Option<String>)> =
-        sql!("SELECT name, username FROM accounts WHERE id = $1", id)
-            .first(database)
-            .await?;
-    let (name, username) = found.ok_or_else(|| Failure::missing(format!("account `{id}`")))?;
-    Ok(described(id, &name, username.is_none()))
-}
-
 fn described(id: &str, name: &str, is_guest: bool) -> Account {
     let (id, name) = (id.into(), name.to_owned());
     AccountFields { id, name, is_guest }.into()
-}
-
-pub(super) async fn require_account(transaction: &mut Transaction, id: &AccountId) -> Result<()> {
-    check_name(id.as_str(), "`account`")?;
-    let found = sql!("SELECT 1 FROM accounts WHERE id = $1", id)
-        .first(transaction)
-        .await?;
-    found.ok_or_else(|| Failure::missing(format!("account `{id}`")))
 }
 
 /// Checks a new username and password, and gives the password's hash.

@@ -1,9 +1,9 @@
 //! The rules for usernames and passwords, and the throttle on guesses.
 
-use mecs_platform_client::protocol::Secret;
+use mecs_platform_client::protocol::{Code, Secret};
 
 use crate::failure::{Failure, Result};
-use crate::store::Op;
+use crate::store::{Op, sql};
 use crate::web::Call;
 
 /// A username's limit over all networks is this many times its limit for one, so that one network
@@ -28,6 +28,28 @@ pub(super) fn check_new(password: &Secret) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// Has the caller show their password, since a token alone may be stolen. Gives its hash, unless
+/// the account has none.
+pub(super) async fn confirm(
+    call: &Call,
+    password: Option<&Secret>,
+    what: &str,
+) -> Result<Option<String>> {
+    super::throttle_login(call).await?;
+    let find = sql!(
+        "SELECT username, password_hash FROM accounts WHERE id = $1 AND username IS NOT NULL",
+        &call.player()?.account
+    );
+    let Some((username, hash)) = find.first::<(String, String)>(&call.database).await? else {
+        return Ok(None);
+    };
+    let password = password.ok_or_else(|| Failure::new(Code::Forbidden, format!("give {what}")))?;
+    match verify(call, &username, password, Some(hash.clone())).await? {
+        true => Ok(Some(hash)),
+        false => Err(Failure::new(Code::Forbidden, format!("{what} is wrong"))),
+    }
 }
 
 /// Counts a guess, and says whether it is right. An unknown username takes just as long.

@@ -1,18 +1,19 @@
-//! Listing, making and ending matches.
+//! Listing, making and ending matches, and the ways into them.
 
-mod reclaim;
+mod parties;
+mod queues;
 mod seating;
 
 use mecs_platform_client::protocol::{
-    JoinMatch, MatchFilter, MatchInfo, MatchState, NewMatch, Page, QuickJoin, Seat,
+    JoinMatch, MatchFilter, MatchInfo, MatchState, NewMatch, Page, Paging, QuickJoin, Seat,
 };
 
 use super::{OPERATOR, PLAYER, PLAYER_OR_OPERATOR};
 use crate::config::Game;
 use crate::failure::{Failure, Result};
 use crate::leases;
-use crate::store::Op;
 use crate::store::matches::Match;
+use crate::store::{Op, sql};
 use crate::text::check_shown;
 use crate::web::{Api, Call, Json, Pager, Query, routes};
 use seating::{Intent, Joiner};
@@ -24,6 +25,8 @@ pub(super) fn routes(api: &mut Api) {
     routes! { api,
         /// Running, public matches
         listMatches: "GET /v1/games/{game}/matches" for PLAYER_OR_OPERATOR => list,
+        /// The matches that have not ended, private ones too
+        listLiveMatches: "GET /v1/games/{game}/live-matches" for OPERATOR => list_live,
         /// Makes a match, and reserves a seat in it
         createMatch: "POST /v1/games/{game}/matches" for PLAYER => create,
         /// Takes a seat in any match
@@ -35,6 +38,8 @@ pub(super) fn routes(api: &mut Api) {
         /// Has a match's server finish it
         endMatch: "POST /v1/matches/{match}/end" for OPERATOR => end,
     }
+    parties::routes(api);
+    queues::routes(api);
 }
 
 async fn list(call: Call, Query(filter): Query<MatchFilter>) -> Result<Json<Page<MatchInfo>>> {
@@ -76,6 +81,22 @@ async fn list(call: Call, Query(filter): Query<MatchFilter>) -> Result<Json<Page
         }
     }
     Ok(Json(pager.page(found)))
+}
+
+async fn list_live(call: Call, Query(paging): Query<Paging>) -> Result<Json<Page<MatchInfo>>> {
+    let pager = Pager::new(paging.after, paging.limit)?;
+    let select = sql!(
+        "SELECT * FROM matches WHERE game = $1 AND state <> 'ended' AND id > $2 ORDER BY id LIMIT $3",
+        call.path("game"),
+        &pager.after,
+        pager.wanted(),
+    );
+    let rows: Vec<Match> = select.all(&call.database).await?;
+    let counts = rows.iter().map(|row| Op::held(leases::seats_key(&row.id)));
+    let counts = call.shared.batch(counts.collect()).await?;
+    let infos = rows.iter().zip(counts);
+    let infos = infos.map(|(row, taken)| (row.id.clone(), row.info(taken.number(0) as u32)));
+    Ok(Json(pager.page(infos)))
 }
 
 async fn create(call: Call, Json(new): Json<NewMatch>) -> Result<Json<MatchInfo>> {
@@ -143,12 +164,25 @@ async fn end(call: Call, (): ()) -> Result<()> {
 
 fn joiner<'a>(call: &'a Call, mode: Option<&'a str>) -> Result<Joiner<'a>> {
     let Game { modes, .. } = call.game(call.path("game"))?;
-    let mode = mode.unwrap_or(&modes[0]);
-    if !modes.iter().any(|known| known == mode) {
-        return Err(Failure::invalid(format!(
-            "`mode` must be one of: {}",
-            modes.join(", ")
-        )));
-    }
-    Joiner::new(call, call.path("game"), mode)
+    Joiner::new(
+        call,
+        call.path("game"),
+        choose(mode, modes.iter(), "`mode`")?,
+    )
+}
+
+/// One of the names that the file gives: by default, the first.
+fn choose<'a>(
+    wanted: Option<&str>,
+    names: impl Iterator<Item = &'a String>,
+    what: &str,
+) -> Result<&'a str> {
+    let names = Vec::from_iter(names.map(String::as_str));
+    let found = names
+        .iter()
+        .find(|&&name| wanted.is_none_or(|it| it == name));
+    found.copied().ok_or_else(|| match names.is_empty() {
+        true => Failure::invalid(format!("the game has no {what} to choose")),
+        false => Failure::invalid(format!("{what} must be one of: {}", names.join(", "))),
+    })
 }

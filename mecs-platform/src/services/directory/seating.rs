@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 use mecs_net::transport::{Claims, Entropy, Role, TicketKey, Time};
 use mecs_platform_client::protocol::{Code, InstanceState, MatchState, NewMatch, Seat, SeatFields};
 
-use super::reclaim::{self, Shortage};
 use crate::app::{App, Phase};
 use crate::config::Game;
 use crate::failure::{Failure, Result};
 use crate::leases::{self, Draft};
+use crate::room::{self, Room, Shortage};
 use crate::store::instances::Instance;
-use crate::store::matches::Match;
-use crate::store::{Listener, Op, Topic, sql};
+use crate::store::matches::{Match, Opening};
+use crate::store::{Listener, Op, Topic, parties, rosters, sql};
 use crate::web::Call;
 use crate::{clock, secrets};
 
@@ -23,7 +23,8 @@ use crate::{clock, secrets};
 /// often would slow the start of its own match.
 const POLL: Duration = Duration::from_secs(2);
 const OPEN_TRIES: u32 = 8;
-const SEAT_SLACK: Duration = Duration::from_millis(500);
+const PARTY_LOCK_LIFE: Duration = Duration::from_secs(5);
+const PARTY_LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// A match as it was read, and a listener that has missed no change since.
 pub(super) type Watched = (Match, Listener);
@@ -71,12 +72,12 @@ impl<'a> Joiner<'a> {
     }
 
     pub async fn quick_join(&self) -> Result<Seat> {
-        let mut last = self.last_match().await?;
+        let mut last = self.last_match(self.account).await?;
         loop {
             let is_returning = last.is_some();
             let row = match last.take() {
                 Some(row) => row,
-                None => self.reserve_anywhere().await?,
+                None => self.reserve_with_party().await?,
             };
             let id = row.0.id.clone();
             let intent = match is_returning {
@@ -182,14 +183,24 @@ impl<'a> Joiner<'a> {
     }
 
     async fn reserve(&self, row: &Match) -> Result<()> {
-        let seat = leases::reserve(&row.id, row.players_max, self.account, self.seat_life());
+        let mut capacity = row.players_max;
+        if row.queue.is_some() {
+            let seat = rosters::seat(&self.app.database, self.account).await?;
+            if seat.is_none_or(|seat| seat.match_id.as_str() != row.id) {
+                let message = "a queue gives out this match's seats, and you have none";
+                return Err(Failure::new(Code::MatchFull, message));
+            }
+            // The lease of a player who was replaced may not have lapsed yet.
+            capacity = leases::UNBOUNDED;
+        }
+        let seat = leases::reserve(&row.id, capacity, self.account, self.game.seat_life());
         if !self.app.shared.one(seat).await?.is_yes() {
             let message = format!("all {} seats of the match are taken", row.players_max);
             return Err(Failure::new(Code::MatchFull, message));
         }
         if !row.private {
             let last = Op::Put {
-                key: self.last_key(),
+                key: self.last_key(self.account),
                 value: row.id.clone(),
                 life: leases::LAST_MATCH_LIFE.into(),
             };
@@ -225,9 +236,9 @@ impl<'a> Joiner<'a> {
         .into())
     }
 
-    /// The match in which the joiner still has a seat, or had one when it lost its server.
-    async fn last_match(&self) -> Result<Option<Watched>> {
-        let last = self.app.shared.one(Op::get(self.last_key())).await?;
+    /// The match in which an account still has a seat, or had one when it lost its server.
+    async fn last_match(&self, account: &str) -> Result<Option<Watched>> {
+        let last = self.app.shared.one(Op::get(self.last_key(account))).await?;
         let Some(id) = last.text() else {
             return Ok(None);
         };
@@ -236,21 +247,66 @@ impl<'a> Joiner<'a> {
             .shared
             .one(Op::holders(leases::seats_key(id)))
             .await?;
-        let has_seat = seats.0.iter().any(|account| account == self.account);
+        let has_seat = seats.0.iter().any(|holder| holder == account);
         let is_moving = |row: &Match| row.state == MatchState::Waiting && row.has_started;
         Ok(watch(self.app, id)
             .await?
             .filter(|(row, _)| has_seat || is_moving(row)))
     }
 
-    /// One step in the shared store seats the joiner, in a match that it opens if all are full. So
+    /// The members of a party take turns, so that the later find the match of the first.
+    async fn reserve_with_party(&self) -> Result<Watched> {
+        let (database, shared) = (&self.app.database, &self.app.shared);
+        let Some((party, members)) = parties::members(database, self.account).await? else {
+            return self.reserve_anywhere(&[self.account.to_owned()]).await;
+        };
+        if members.len() > self.game.players_max as usize {
+            let (count, max) = (members.len(), self.game.players_max);
+            return Err(Failure::invalid(format!(
+                "the party has {count} members, and a match has {max} seats"
+            )));
+        }
+        parties::touch(database, self.account).await?;
+        let unlock = loop {
+            match shared.try_lock(&party, PARTY_LOCK_LIFE).await? {
+                Some(unlock) => break unlock,
+                None => self.check_time()?,
+            }
+            tokio::time::sleep(PARTY_LOCK_POLL).await;
+        };
+        let found = self.reserve_beside(&members).await;
+        shared.one(unlock).await?;
+        found
+    }
+
+    /// Takes a seat in the match of any of `members`, or else seats for them all in another.
+    async fn reserve_beside(&self, members: &[String]) -> Result<Watched> {
+        for member in members {
+            if let Some(found) = self.last_match(member).await?
+                && !found.0.is_over()
+                && self
+                    .live_server(&found.0)
+                    .await?
+                    .is_none_or(|it| it.state == InstanceState::Ready)
+            {
+                match self.reserve(&found.0).await {
+                    Err(failure) if failure.code() == Code::MatchFull => {}
+                    reserved => return reserved.map(|()| found),
+                }
+            }
+        }
+        let found = self.reserve_anywhere(members).await?;
+        self.reserve(&found.0).await.map(|()| found)
+    }
+
+    /// One step in the shared store seats the accounts, in a match that it opens if all are full. So
     /// a crowd fills each match before it gets another, with no lock. Whichever of a new match's
     /// players gets there first gives it a row.
-    async fn reserve_anywhere(&self) -> Result<Watched> {
+    async fn reserve_anywhere(&self, accounts: &[String]) -> Result<Watched> {
         let spare = secrets::id();
         let spare = self.draft(&spare, self.game.players_max);
         let reserve =
-            leases::reserve_any(&spare, self.account, self.seat_life(), self.game.startup);
+            leases::reserve_any(&spare, accounts, self.game.seat_life(), self.game.startup);
         let reply = self.app.shared.one(reserve).await?;
         let Some((id, Ok(seats))) = reply
             .text()
@@ -282,7 +338,8 @@ impl<'a> Joiner<'a> {
                 Err(shortage) => shortage,
             };
             if tries.next().is_none()
-                || !reclaim::make_room(app, self.name, newcomer, shortage, self.seat_life()).await?
+                || !room::make_room(app, self.name, newcomer, shortage, self.game.seat_life())
+                    .await?
             {
                 app.shared.one(leases::withdraw(draft)).await?;
                 return Err(shortage.into());
@@ -298,37 +355,27 @@ impl<'a> Joiner<'a> {
         // A load test's bots quick-join from loopback, and are meant to fill the servers.
         let network = (wish.is_some() || !self.is_local).then_some(self.network.as_str());
         let mut transaction = self.app.database.begin().await?;
-        let shortage =
-            reclaim::find_shortage(&mut transaction, (self.name, self.game), network).await?;
-        let existing = sql!("SELECT * FROM matches WHERE id = $1", draft.id);
-        if let Some(row) = existing.first(&mut transaction).await? {
+        let room = Room::lock(&mut transaction, self.name, self.game).await?;
+        if let Some(row) = Match::get(&mut transaction, draft.id).await? {
             return Ok(Ok(row));
         }
-        if let Some(shortage) = shortage {
+        if let Some(shortage) = room.shortage(network) {
             return Ok(Err(shortage));
         }
-        let insert = sql!(
-            "INSERT INTO matches
-                 (id, game, mode, title, private, players_max, seed, assets, state, created_at, changed_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, (SELECT MAX(version) FROM releases WHERE game = $2), 'waiting', $8, $8)
-             RETURNING *",
-            draft.id,
-            draft.game,
-            draft.mode,
-            wish.map_or("", |wish| &wish.title),
-            wish.is_some_and(|wish| wish.private),
-            draft.players_max,
-            secrets::seed().cast_signed(),
-            clock::now(),
-        );
-        let row = insert.first(&mut transaction).await?;
-        let row = row.ok_or_else(|| Failure::internal("a new match has no row"))?;
+        let opening = Opening {
+            id: draft.id,
+            game: draft.game,
+            mode: draft.mode,
+            title: wish.map_or("", |wish| &wish.title),
+            private: wish.is_some_and(|wish| wish.private),
+            players_max: draft.players_max,
+            network: Some(&self.network),
+            ..Opening::default()
+        };
+        Match::insert(&mut transaction, &[opening]).await?;
+        let row = Match::find(&mut transaction, draft.id).await?;
         let unused = "INSERT INTO unused_matches (match_id, account, network) VALUES ($1, $2, $3)";
         sql!(unused, draft.id, self.account, &self.network)
-            .run(&mut transaction)
-            .await?;
-        let origin = "INSERT INTO match_origins (match_id, network) VALUES ($1, $2)";
-        sql!(origin, draft.id, &self.network)
             .run(&mut transaction)
             .await?;
         transaction.commit().await?;
@@ -351,13 +398,8 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    /// How long a seat is reserved: until a ticket used at the last moment has shown in a heartbeat.
-    fn seat_life(&self) -> Duration {
-        self.game.ticket + 2 * self.game.heartbeat + SEAT_SLACK
-    }
-
-    fn last_key(&self) -> String {
-        leases::last_key(self.name, self.mode, self.account)
+    fn last_key(&self, account: &str) -> String {
+        leases::last_key(self.name, self.mode, account)
     }
 
     fn check_time(&self) -> Result<()> {

@@ -48,6 +48,7 @@ async fn list(call: Call, Query(paging): Query<Paging>) -> Result<Json<Page<Inst
             id: server.id.as_str().into(),
             state: server.state,
             address: server.address,
+            region: server.region,
             handle: server.handle,
             matches: matches.into_iter().map(|row| row.id.into()).collect(),
         };

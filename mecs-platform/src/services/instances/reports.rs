@@ -16,7 +16,7 @@ use crate::failure::{Failure, Result, at_most};
 use crate::leases;
 use crate::store::instances::Instance;
 use crate::store::matches::Match;
-use crate::store::{Topic, sql};
+use crate::store::{Op, Topic, accounts, rosters, sql};
 use crate::text::check_name;
 use crate::web::{Call, Json};
 use crate::{manager, secrets};
@@ -188,6 +188,31 @@ async fn take_reports(call: &Call, game: &Game, reports: &[MatchReport]) -> Resu
     }
     for (row, count) in &running {
         note_emptiness(call, row, replies[*count].number(0) == 0, game.empty).await?;
+        if reports[&key(&row.id, row.epoch)].len() < row.players_max as usize {
+            free_absent_seats(call, game, row).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Opens to backfill the seats of players who have gone, or never came.
+async fn free_absent_seats(call: &Call, game: &Game, row: &Match) -> Result<()> {
+    let queue = row.queue.as_ref().and_then(|name| game.queues.get(name));
+    let Some((claim, backfill)) = queue.and_then(|queue| Some((queue.claim, queue.backfill?)))
+    else {
+        return Ok(());
+    };
+    // After a start or a move, everyone needs time to connect.
+    let before = now() - millis(claim);
+    if row.state == MatchState::Running
+        && row.changed_at < before
+        && row.created_at + millis(backfill) > now()
+    {
+        let present = call
+            .shared
+            .one(Op::holders(leases::seats_key(&row.id)))
+            .await?;
+        rosters::unseat_absent(&call.database, &row.id, before, &present.0).await?;
     }
     Ok(())
 }
@@ -235,34 +260,44 @@ async fn note_emptiness(
 }
 
 async fn orders(call: &Call) -> Result<Orders> {
-    let id = &call.server()?.id;
-    let matches = Match::assigned_to(&call.database, id)
-        .await?
-        .into_iter()
-        .map(|row| AssignmentFields {
-            end: row.outcome.clone().filter(|_| row.is_over()),
-            tenure: Tenure {
-                match_id: row.id.into(),
-                epoch: row.epoch,
-            },
-            mode: row.mode,
-            title: row.title,
-            players_max: row.players_max,
-            seed: row.seed % (1 << SEED_BITS),
-            seed_high: (row.seed >> SEED_BITS) as u32,
-            assets: row.assets,
-            resumes: row.epoch > 1,
-        });
+    let server = call.server()?;
+    let (id, game) = (&server.id, call.game(&server.game)?);
+    let matches = Match::assigned_to(&call.database, id).await?;
+    let mut rosters = match matches.iter().any(|row| row.queue.is_some()) {
+        true => rosters::on_server(&call.database, id).await?,
+        false => HashMap::new(),
+    };
+    // A join that was admitted just before a ban may still get a ticket, and an answer may be lost.
+    let reach = millis(game.join_wait + game.ticket + game.liveness);
+    let since = server.seen_at.unwrap_or_else(now) - reach;
+    let barred = accounts::barred_since(&call.database, since).await?;
+    let matches = matches.into_iter().map(|row| AssignmentFields {
+        roster: rosters.remove(&row.id).unwrap_or_default(),
+        end: row.outcome.clone().filter(|_| row.is_over()),
+        tenure: Tenure {
+            match_id: row.id.into(),
+            epoch: row.epoch,
+        },
+        mode: row.mode,
+        title: row.title,
+        queue: row.queue,
+        players_max: row.players_max,
+        seed: row.seed % (1 << SEED_BITS),
+        seed_high: (row.seed >> SEED_BITS) as u32,
+        assets: row.assets,
+        resumes: row.epoch > 1,
+    });
     let matches: Vec<_> = matches.map(Assignment::from).collect();
     let replaced = || Failure::new(Code::Unauthenticated, "this server has been replaced");
     let state = Instance::find(&call.database, id)
         .await?
         .ok_or_else(replaced)?
         .state;
-    let revision = secrets::hash(&serde_json::to_string(&(&matches, state))?);
+    let revision = secrets::hash(&serde_json::to_string(&(&matches, &barred, state))?);
     Ok(Orders {
         revision,
         matches,
+        barred,
         state,
     })
 }

@@ -12,6 +12,7 @@ use super::analytics::{self, leaderboards};
 use super::{ANY_TOKEN, OPERATOR, SERVER, fenced};
 use crate::failure::{Result, at_most, exact};
 use crate::leases;
+use crate::matchmaking::ratings;
 use crate::store::sql;
 use crate::text::tidy;
 use crate::web::{Api, Call, Json, base64_bytes, routes};
@@ -110,6 +111,7 @@ async fn finish(call: Call, Json(result): Json<MatchResult, RESULT_BODY_BYTES_MA
     }
     players::apply_all(&mut transaction, &row, result.players, result.unapplied).await?;
     leaderboards::apply(&mut transaction, &row.game, result.scores).await?;
+    ratings::apply(&mut transaction, &row, &result.places).await?;
     let outcome = tidy(&result.outcome, OUTCOME_CHARACTERS_MAX);
     row.end(&mut transaction, &outcome, row.instance.as_deref())
         .await?;

@@ -7,23 +7,17 @@ use mecs_platform_client::protocol::{
 
 use crate::clock;
 use crate::failure::{Failure, Result, at_most, exact};
-use crate::services::{auth, fenced};
+use crate::services::fenced;
 use crate::store::matches::Match;
-use crate::store::{Transaction, sql};
+use crate::store::{Transaction, accounts, sql};
 use crate::text::{check_name, tidy};
-use crate::web::{Call, Identity, Json, base64_bytes};
+use crate::web::{Call, Json, base64_bytes};
 
 const CAUSE_CHARACTERS_MAX: usize = 1024;
 const BODY_BYTES_MAX: usize = base64_bytes(PLAYER_DATA_BYTES_MAX) + (4 << 10);
 
 pub(super) async fn read(call: Call, (): ()) -> Result<Json<PlayerData>> {
-    let (game, account) = (call.path("game"), call.path("account"));
-    if matches!(&call.identity, Some(Identity::Player(player)) if player.account != account) {
-        return Err(Failure::new(
-            Code::Forbidden,
-            "a player may read only their own data",
-        ));
-    }
+    let (game, account) = (call.path("game"), call.own_account()?);
     let found: Option<(i64, Vec<u8>)> = sql!(
         "SELECT version, bytes FROM player_data WHERE game = $1 AND account = $2",
         game,
@@ -32,7 +26,7 @@ pub(super) async fn read(call: Call, (): ()) -> Result<Json<PlayerData>> {
     .first(&call.database)
     .await?;
     if found.is_none() {
-        auth::account(&call.database, account).await?;
+        accounts::find(&call.database, account).await?;
     }
     let (version, bytes) = found.unwrap_or_default();
     Ok(Json(
@@ -80,6 +74,12 @@ pub(super) async fn apply_all(
     } in unapplied
     {
         check_name(account.as_str(), "`account`")?;
+        if !accounts::deleted_among(transaction, [account.as_str()].into_iter())
+            .await?
+            .is_empty()
+        {
+            continue;
+        }
         let cause = tidy(&cause, CAUSE_CHARACTERS_MAX);
         tracing::warn!(game = row.game, %account, cause, "an edit of a player's data does not apply");
         let keep = sql!(
@@ -109,7 +109,9 @@ async fn apply(transaction: &mut Transaction, row: &Match, write: PlayerWrite) -
         "bytes of a player's data",
     )?;
     let replaces = exact(replaces, "`replaces`")?;
-    auth::require_account(transaction, &account).await?;
+    if !accounts::is_kept(transaction, &account).await? {
+        return Ok(());
+    }
     sql!(
         "INSERT INTO player_data (game, account, version, writer, bytes) VALUES ($1, $2, 0, '', $3)
          ON CONFLICT DO NOTHING",

@@ -68,33 +68,35 @@ impl Memory {
             Op::HoldAny {
                 key,
                 prefix,
-                member,
+                members,
                 life,
                 spare,
                 spare_life,
             } => {
-                let is_held = |memory: &mut Self, entry: &str| {
-                    let (name, capacity) = entry.rsplit_once('/')?;
-                    let key = format!("{prefix}{name}");
-                    memory
-                        .hold(
-                            key,
-                            member.clone(),
-                            after(life),
-                            capacity.parse().ok()?,
-                            now,
-                        )
-                        .then_some(())
-                };
                 let entries = self.holders(&key, now).into_iter().flat_map(HashMap::keys);
-                for entry in entries.cloned().collect::<BTreeSet<_>>() {
-                    if is_held(self, &entry).is_some() {
-                        return Some(vec![entry]);
+                let entries: BTreeSet<String> = entries.cloned().collect();
+                for (index, entry) in entries.iter().chain([&spare]).enumerate() {
+                    if index == entries.len() {
+                        self.hold(key.clone(), spare.clone(), after(spare_life), u32::MAX, now);
                     }
-                    self.leases.get(&key, now)?.remove(&entry);
+                    let (name, capacity) = entry.rsplit_once('/')?;
+                    let (set, capacity) = (format!("{prefix}{name}"), capacity.parse().ok()?);
+                    let held = self.holders(&set, now);
+                    let is_new = |member: &&String| held.is_none_or(|it| !it.contains_key(*member));
+                    let (count, new) = (
+                        held.map_or(0, HashMap::len),
+                        members.iter().filter(is_new).count(),
+                    );
+                    if new == 0 || count + new <= capacity {
+                        for member in members {
+                            self.hold(set.clone(), member, after(life), u32::MAX, now);
+                        }
+                        return Some(vec![entry.clone()]);
+                    } else if count >= capacity {
+                        self.leases.get(&key, now)?.remove(entry);
+                    }
                 }
-                self.hold(key, spare.clone(), after(spare_life), 1, now);
-                is_held(self, &spare).map(|()| vec![spare])
+                None
             }
             Op::Release { key, member } => {
                 self.leases.get(&key, now)?.remove(&member);
@@ -116,11 +118,13 @@ impl Memory {
                 let (ranking, end) = self.rankings.entry(key, now, now);
                 if ranking.revision == from {
                     for (member, score) in scores {
-                        let score = score.parse().ok()?;
-                        if let Some(old) = ranking.scores.insert(member.clone(), score) {
+                        if let Some(old) = ranking.scores.remove(&member) {
                             ranking.order.remove(&(Reverse(old), member.clone()));
                         }
-                        ranking.order.insert((Reverse(score), member));
+                        if let Ok(score) = score.parse() {
+                            ranking.scores.insert(member.clone(), score);
+                            ranking.order.insert((Reverse(score), member));
+                        }
                     }
                     (ranking.revision, *end) = (to, after(life));
                 }

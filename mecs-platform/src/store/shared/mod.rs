@@ -5,7 +5,7 @@
 mod memory;
 mod redis;
 
-use std::hash::{BuildHasher, RandomState};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -52,13 +52,13 @@ pub(crate) enum Op {
         life: Span,
         capacity: u32,
     },
-    /// Gives a member a lease in the first set with room. The set at `key` lists those to try, in
+    /// Gives members leases in the first set with room for all. The set at `key` lists those to try, in
     /// the order of their names, each as `NAME/CAPACITY` for the set at `prefix` and `NAME`. Full ones
-    /// are struck off. If none is left, `spare` is listed for `spare_life`. Replies the entry.
+    /// are struck off. If none will do, `spare` is listed for `spare_life`. Replies the entry.
     HoldAny {
         key: String,
         prefix: String,
-        member: String,
+        members: Vec<String>,
         life: Span,
         spare: String,
         spare_life: Span,
@@ -76,7 +76,7 @@ pub(crate) enum Op {
         key: String,
     },
     /// Sets scores in a ranking and moves its revision to `to`, if that is `from`. The revision of
-    /// a ranking that does not exist is empty.
+    /// a ranking that does not exist is empty. An empty score removes its member.
     Rank {
         key: String,
         from: String,
@@ -153,6 +153,8 @@ pub(crate) enum Topic<'a> {
     Match(&'a str),
     /// A server's orders differ.
     Instance(&'a str),
+    /// A player has a match, or has left their queue.
+    Player(&'a str),
     /// The manager has work.
     Manager,
 }
@@ -160,7 +162,7 @@ pub(crate) enum Topic<'a> {
 impl<'a> Topic<'a> {
     fn name(self) -> &'a str {
         match self {
-            Self::Match(id) | Self::Instance(id) => id,
+            Self::Match(id) | Self::Instance(id) | Self::Player(id) => id,
             Self::Manager => "manager",
         }
     }
@@ -180,12 +182,12 @@ impl Shared {
     pub fn memory() -> Self {
         Self {
             backend: Backend::Memory(Default::default()),
-            notifier: Arc::new(Notifier::new()),
+            notifier: Arc::default(),
         }
     }
 
     pub async fn redis(url: &str) -> Result<Self, StartError> {
-        let notifier = Arc::new(Notifier::new());
+        let notifier: Arc<Notifier> = Arc::default();
         let backend = Backend::Redis(Box::new(
             redis::Redis::connect(url, notifier.clone()).await?,
         ));
@@ -223,48 +225,50 @@ impl Shared {
 
     /// Wakes those who wait on a topic, in every replica. It may be lost, so they also poll.
     pub async fn announce(&self, topic: Topic<'_>) {
+        self.announce_all([topic]).await;
+    }
+
+    pub async fn announce_all<'a>(&self, topics: impl IntoIterator<Item = Topic<'a>>) {
+        let names = Vec::from_iter(topics.into_iter().map(Topic::name)).join(" ");
         match &self.backend {
-            Backend::Memory(_) => self.notifier.notify(topic.name()),
-            Backend::Redis(redis) => redis.publish(topic.name()).await,
+            Backend::Memory(_) => self.notifier.notify(&names),
+            Backend::Redis(redis) => redis.publish(&names).await,
         }
     }
 
     /// Listen before reading, so that no change slips between the two.
     pub fn listen(&self, topic: Topic<'_>) -> Listener {
-        Listener(self.notifier.of(topic.name()).subscribe())
+        let mut channels = self.notifier.0.lock();
+        // Sweeping only when the table would grow keeps the cost of an insert constant.
+        if channels.len() == channels.capacity() {
+            channels.retain(|_, sender| !sender.is_closed());
+            let live = channels.len();
+            channels.reserve(live);
+        }
+        let sender = channels.entry(topic.name().to_owned()).or_default();
+        Listener(sender.subscribe())
     }
 }
 
 pub(crate) struct Listener(watch::Receiver<()>);
 
 impl Listener {
-    /// Returns on an announcement or after `limit`, and sometimes for no reason.
+    /// Returns on an announcement or after `limit`.
     pub async fn wait(&mut self, limit: Duration) {
         let _ = tokio::time::timeout(limit, self.0.changed()).await;
     }
 }
 
-/// Topics share a fixed number of channels, so there is nothing to clean up.
-struct Notifier {
-    hasher: RandomState,
-    channels: Vec<watch::Sender<()>>,
-}
+#[derive(Default)]
+struct Notifier(parking_lot::Mutex<HashMap<String, watch::Sender<()>>>);
 
 impl Notifier {
-    fn new() -> Self {
-        let channels = (0..1024).map(|_| watch::Sender::new(())).collect();
-        Self {
-            hasher: RandomState::new(),
-            channels,
+    /// `topics` has a space between names.
+    fn notify(&self, topics: &str) {
+        let channels = self.0.lock();
+        for sender in topics.split(' ').filter_map(|topic| channels.get(topic)) {
+            sender.send_replace(());
         }
-    }
-
-    fn of(&self, topic: &str) -> &watch::Sender<()> {
-        &self.channels[self.hasher.hash_one(topic) as usize % self.channels.len()]
-    }
-
-    fn notify(&self, topic: &str) {
-        self.of(topic).send_replace(());
     }
 }
 

@@ -75,8 +75,21 @@ end
 function ops.HoldAny(key, op)
     local function is_held(entry)
         local name, capacity = string.match(entry, '^(.*)/(%d+)$')
-        local lease = { member = op.member, life = op.life, capacity = tonumber(capacity) }
-        return ops.Hold(ARGV[1] .. op.prefix .. name, lease)[1] == '1'
+        local set = ARGV[1] .. op.prefix .. name
+        local room, new = tonumber(capacity) - live_count(set), 0
+        for _, member in ipairs(op.members) do
+            new = new + (redis.call('ZSCORE', set, member) and 0 or 1)
+        end
+        if new > 0 and new > room then
+            if room <= 0 then
+                redis.call('ZREM', key, entry)
+            end
+            return false
+        end
+        for _, member in ipairs(op.members) do
+            ops.Hold(set, { member = member, life = op.life, capacity = math.huge })
+        end
+        return true
     end
     local entries = ops.Holders(key)
     table.sort(entries)
@@ -84,9 +97,8 @@ function ops.HoldAny(key, op)
         if is_held(entry) then
             return { entry }
         end
-        redis.call('ZREM', key, entry)
     end
-    ops.Hold(key, { member = op.spare, life = op.spare_life, capacity = 1 })
+    ops.Hold(key, { member = op.spare, life = op.spare_life, capacity = math.huge })
     return is_held(op.spare) and { op.spare } or {}
 end
 
@@ -97,8 +109,14 @@ end
 function ops.Rank(key, op)
     if revision(key) == op.from then
         for _, pair in ipairs(op.scores) do
-            redis.call('ZADD', key, text(-tonumber(pair[2])), pair[1])
+            if pair[2] == '' then
+                redis.call('ZREM', key, pair[1])
+            else
+                redis.call('ZADD', key, text(-tonumber(pair[2])), pair[1])
+            end
         end
+        -- Redis has no empty sets, so a member with no name, in last place, keeps this one alive.
+        redis.call('ZADD', key, '+inf', '')
         redis.call('PEXPIRE', key, text(op.life))
         redis.call('SET', key .. '#revision', op.to, 'PX', text(op.life))
     end
@@ -111,6 +129,9 @@ function ops.Places(key, op)
     end
     local last = text(op.start + op.count - 1)
     for index, item in ipairs(redis.call('ZRANGE', key, text(op.start), last, 'WITHSCORES')) do
+        if item == '' then
+            break
+        end
         reply[index + 1] = index % 2 == 1 and item or text(-tonumber(item))
     end
     return reply

@@ -100,7 +100,14 @@ async fn memory_replies_as_the_store_of_redis_and_postgres_does() {
                     key: key("rank"),
                     from,
                     to: random.u8(1..3).to_string(),
-                    scores: vec![(member, score)],
+                    scores: vec![(
+                        member,
+                        if random.u8(..4) == 0 {
+                            String::new()
+                        } else {
+                            score
+                        },
+                    )],
                     life,
                 }
             }
@@ -117,7 +124,10 @@ async fn memory_replies_as_the_store_of_redis_and_postgres_does() {
                 Op::HoldAny {
                     key: key("list"),
                     prefix,
-                    member,
+                    members: [member]
+                        .into_iter()
+                        .chain(random.bool().then(|| "friend".into()))
+                        .collect(),
                     life,
                     spare,
                     spare_life: life,

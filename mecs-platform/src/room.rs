@@ -15,7 +15,7 @@ use crate::config::Game;
 use crate::failure::{Failure, Result};
 use crate::leases;
 use crate::store::matches::Match;
-use crate::store::{Transaction, sql};
+use crate::store::{Place, Transaction, sql};
 
 const OUTCOME: &str = "nobody had connected to the match, and the servers were full";
 
@@ -30,45 +30,86 @@ macro_rules! takes_room {
 
 /// Why there is no room for a match.
 #[derive(Clone, Copy)]
-pub(super) enum Shortage {
+pub(crate) enum Shortage {
     /// The servers have this many matches, which is all that they take.
     Servers(i64),
     /// The newcomer's address has this many, which is its share.
     Share(i64),
 }
 
-/// Counts a game's room, and keeps others from taking any until the transaction ends. Without a
-/// `network`, no share applies.
-pub(super) async fn find_shortage(
-    transaction: &mut Transaction,
-    (name, game): (&str, &Game),
-    network: Option<&str>,
-) -> Result<Option<Shortage>> {
-    let lock =
-        "INSERT INTO room_locks (game) VALUES ($1) ON CONFLICT (game) DO UPDATE SET game = $1";
-    sql!(lock, name).run(&mut *transaction).await?;
-    let counts = sql!(
-        concat!(
-            "SELECT COUNT(*), COUNT(own.match_id),
-                 COUNT(CASE WHEN own.match_id IS NULL AND unused.match_id IS NULL THEN 1 END)
-             FROM matches LEFT JOIN match_origins AS own ON own.match_id = id AND own.network = $2
-                 LEFT JOIN unused_matches AS unused ON unused.match_id = id
-             WHERE game = $1 AND ",
-            takes_room!()
-        ),
-        name,
-        network,
-    );
-    let (all, own, used_by_others): (i64, i64, i64) =
-        counts.first(transaction).await?.unwrap_or_default();
-    let room = i64::from(game.servers_max) * i64::from(game.matches_per_server);
-    let share = game.address_share * (room - used_by_others) as f64;
-    Ok(
-        match own > 0 && own as f64 >= share && own + used_by_others < room {
-            true => Some(Shortage::Share(own)),
-            false => (all >= room).then_some(Shortage::Servers(room)),
-        },
-    )
+/// What a game's matches take of its servers.
+pub(crate) struct Room {
+    capacity: i64,
+    address_share: f64,
+    all: Count,
+    by_network: HashMap<String, Count>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    matches: i64,
+    used: i64,
+}
+
+impl Room {
+    /// Counts, and keeps others from taking any room until the transaction ends.
+    pub async fn lock(transaction: &mut Transaction, name: &str, game: &Game) -> Result<Self> {
+        let lock =
+            "INSERT INTO room_locks (game) VALUES ($1) ON CONFLICT (game) DO UPDATE SET game = $1";
+        sql!(lock, name).run(&mut *transaction).await?;
+        Self::count(transaction, name, game).await
+    }
+
+    pub async fn count<'a>(place: impl Into<Place<'a>>, name: &str, game: &Game) -> Result<Self> {
+        let counts = sql!(
+            concat!(
+                "SELECT origin.network, COUNT(*), COUNT(unused.match_id)
+                 FROM matches LEFT JOIN match_origins AS origin ON origin.match_id = id
+                     LEFT JOIN unused_matches AS unused ON unused.match_id = id
+                 WHERE game = $1 AND ",
+                takes_room!(),
+                " GROUP BY origin.network"
+            ),
+            name,
+        );
+        let mut room = Self {
+            capacity: i64::from(game.servers_max) * i64::from(game.matches_per_server),
+            address_share: game.address_share,
+            all: Count::default(),
+            by_network: HashMap::new(),
+        };
+        for (network, matches, unused) in counts.all::<(Option<String>, i64, i64)>(place).await? {
+            room.add(network.as_deref(), matches, matches - unused);
+        }
+        Ok(room)
+    }
+
+    /// Without a `network`, no share applies.
+    pub fn shortage(&self, network: Option<&str>) -> Option<Shortage> {
+        let own = network.and_then(|network| self.by_network.get(network));
+        let own = own.copied().unwrap_or_default();
+        let left_by_others = self.capacity - (self.all.used - own.used);
+        let share = self.address_share * left_by_others as f64;
+        match own.matches > 0 && own.matches as f64 >= share && own.matches < left_by_others {
+            true => Some(Shortage::Share(own.matches)),
+            false => {
+                (self.all.matches >= self.capacity).then_some(Shortage::Servers(self.capacity))
+            }
+        }
+    }
+
+    /// Counts one more match, which is never ended to make room.
+    pub fn take(&mut self, network: Option<&str>) {
+        self.add(network, 1, 1);
+    }
+
+    fn add(&mut self, network: Option<&str>, matches: i64, used: i64) {
+        let own = network.map(|network| self.by_network.entry(network.to_owned()).or_default());
+        for count in own.into_iter().chain([&mut self.all]) {
+            count.matches += matches;
+            count.used += used;
+        }
+    }
 }
 
 impl From<Shortage> for Failure {
@@ -89,7 +130,7 @@ impl From<Shortage> for Failure {
 type Unused = (String, String, String, Option<i64>);
 
 /// Ends an unused match for a newcomer, if that is fair. Returns whether there may now be room.
-pub(super) async fn make_room(
+pub(crate) async fn make_room(
     app: &App,
     game: &str,
     newcomer: (&str, &str),

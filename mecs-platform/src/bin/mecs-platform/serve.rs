@@ -1,31 +1,19 @@
-//! The `mecs-platform` command.
+//! `mecs-platform serve`.
 
 use std::error::Error;
-use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser};
 use mecs_platform::{Config, IpNet, Server, Service, Settings, Stores};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-/// Accounts, a match directory, game servers, assets, persistence and analytics for MECS games.
-#[derive(Parser)]
-#[command(version)]
-enum Command {
-    /// Runs the platform until it is interrupted
-    Serve(Box<Serve>),
-    /// Prints the OpenAPI description
-    Openapi,
-}
-
 #[derive(Args)]
-struct Serve {
+pub struct Serve {
     /// The file that names the games, the limits and the retention
     #[arg(long, env = "MECS_PLATFORM_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
@@ -95,6 +83,9 @@ struct Serve {
     /// The UDP ports of game servers [default: any]
     #[arg(long, env = "MECS_PLATFORM_GAME_PORTS", value_name = "FIRST-LAST", value_parser = ports)]
     game_ports: Option<RangeInclusive<u16>>,
+    /// The region of the game servers that this process starts [default: they take any match]
+    #[arg(long, env = "MECS_PLATFORM_REGION", value_name = "NAME")]
+    region: Option<String>,
     /// The Kubernetes API of games that name an Agones fleet. In a pod: https://kubernetes.default.svc
     #[allow(rustdoc::bare_urls, reason = "this is help text")]
     #[arg(long, env = "MECS_PLATFORM_KUBERNETES", value_name = "URL")]
@@ -115,23 +106,7 @@ struct Serve {
     log_json: bool,
 }
 
-fn main() -> ExitCode {
-    let result = match Command::parse() {
-        Command::Serve(flags) => serve(*flags),
-        Command::Openapi => {
-            writeln!(std::io::stdout(), "{}", mecs_platform::openapi()).map_err(Into::into)
-        }
-    };
-    result.map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
-}
-
-fn serve(flags: Serve) -> Result<(), Box<dyn Error>> {
+pub fn serve(flags: Serve) -> Result<(), Box<dyn Error>> {
     let filter = Targets::new()
         .with_target("mecs_platform", flags.log)
         .with_default(Level::ERROR);
@@ -195,6 +170,7 @@ impl Serve {
         settings.url = self.url;
         settings.trusted_proxies = self.trusted_proxies;
         settings.metrics_listen = self.metrics_listen;
+        settings.region = self.region;
         settings.kubernetes = self.kubernetes;
         if let Some(folder) = self.kubernetes_account {
             settings.kubernetes_account = folder;

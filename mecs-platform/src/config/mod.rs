@@ -1,5 +1,9 @@
 //! The operator's file: games, limits and retention.
 
+mod browsers;
+mod provider;
+mod queue;
+
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
@@ -12,10 +16,14 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use crate::StartError;
-use crate::browsers::{Browsers, WebAddress};
 use crate::text::check_name;
+pub(crate) use browsers::Browsers;
+use browsers::WebAddress;
+pub(crate) use provider::{Provider, is_loopback};
+pub(crate) use queue::Queue;
 
 const FILE_BYTES_MAX: u64 = 1 << 20;
+const SEAT_SLACK: Duration = Duration::from_millis(500);
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The games, limits and retention of a platform. `docs/hosting.md` lists the keys.
@@ -25,6 +33,8 @@ pub struct Config {
     #[serde(rename = "game")]
     pub(crate) games: BTreeMap<String, Game>,
     pub(crate) browsers: Browsers,
+    #[serde(rename = "provider")]
+    pub(crate) providers: BTreeMap<String, Provider>,
     pub(crate) logins: Logins,
     pub(crate) limits: Limits,
     pub(crate) retention: Retention,
@@ -66,6 +76,9 @@ impl Config {
                 ));
             }
         }
+        for name in config.providers.keys() {
+            check_name(name, "a provider's name").map_err(StartError::new)?;
+        }
         Ok(config)
     }
 }
@@ -79,6 +92,11 @@ pub(crate) struct Game {
     pub web_address: Option<WebAddress>,
     pub assets: Option<PathBuf>,
     pub modes: Vec<String>,
+    #[serde(rename = "queue")]
+    pub queues: BTreeMap<String, Queue>,
+    pub regions: Vec<String>,
+    #[serde(rename = "matching_seconds", deserialize_with = "seconds")]
+    pub matching: Duration,
     pub players_max: u32,
     pub matches_per_server: u16,
     pub servers_min: u16,
@@ -113,6 +131,9 @@ impl Default for Game {
             web_address: None,
             assets: None,
             modes: vec!["default".to_owned()],
+            queues: BTreeMap::new(),
+            regions: Vec::new(),
+            matching: Duration::from_secs(1),
             players_max: 8,
             matches_per_server: 16,
             servers_min: 0,
@@ -132,9 +153,21 @@ impl Default for Game {
 }
 
 impl Game {
+    /// How long a seat is reserved: until a ticket used at the last moment has shown in a heartbeat.
+    pub fn seat_life(&self) -> Duration {
+        self.ticket + 2 * self.heartbeat + SEAT_SLACK
+    }
+
+    pub fn mode_of<'a>(&'a self, queue: &'a Queue) -> &'a str {
+        queue.mode.as_deref().unwrap_or(&self.modes[0])
+    }
+
     fn check(&self, name: &str) -> Result<(), String> {
-        let names = [(name, "a game's name")].into_iter();
-        for (name, what) in names.chain(self.modes.iter().map(|mode| (mode.as_str(), "a mode"))) {
+        let names = ([(name, "a game's name")].into_iter())
+            .chain(self.modes.iter().map(|it| (it.as_str(), "a mode")))
+            .chain(self.regions.iter().map(|it| (it.as_str(), "a region")))
+            .chain(self.queues.keys().map(|it| (it.as_str(), "a queue's name")));
+        for (name, what) in names {
             check_name(name, what).map_err(|failure| failure.to_string())?;
         }
         let rules = [
@@ -178,7 +211,10 @@ impl Game {
         ];
         match rules.into_iter().find(|rule| !rule.0) {
             Some((_, rule)) => Err(rule.to_owned()),
-            None => Ok(()),
+            None => self.queues.iter().try_for_each(|(name, queue)| {
+                (queue.check(&self.modes, self.players_max))
+                    .map_err(|rule| format!("queue `{name}`: {rule}"))
+            }),
         }
     }
 }
@@ -190,6 +226,8 @@ pub(crate) struct Logins {
     pub access: Duration,
     #[serde(rename = "refresh_days", deserialize_with = "days")]
     pub refresh: Duration,
+    #[serde(rename = "reset_days", deserialize_with = "days")]
+    pub reset: Duration,
 }
 
 impl Default for Logins {
@@ -197,6 +235,7 @@ impl Default for Logins {
         Self {
             access: Duration::from_secs(900),
             refresh: 365 * DAY,
+            reset: DAY,
         }
     }
 }
@@ -211,6 +250,7 @@ pub(crate) struct Limits {
     pub requests_per_account: u32,
     pub matches_per_account: u32,
     pub matches_per_address: u32,
+    pub invitations_per_account: u32,
 }
 
 impl Default for Limits {
@@ -222,6 +262,7 @@ impl Default for Limits {
             requests_per_account: 600,
             matches_per_account: 10,
             matches_per_address: 60,
+            invitations_per_account: 30,
         }
     }
 }
@@ -235,6 +276,12 @@ pub(crate) struct Retention {
     pub replays: Duration,
     #[serde(rename = "matches_days", deserialize_with = "days")]
     pub matches: Duration,
+    #[serde(rename = "assets_days", deserialize_with = "days")]
+    pub assets: Duration,
+    #[serde(rename = "parties_days", deserialize_with = "days")]
+    pub parties: Duration,
+    #[serde(rename = "log_days", deserialize_with = "days")]
+    pub log: Duration,
 }
 
 impl Default for Retention {
@@ -243,6 +290,9 @@ impl Default for Retention {
             events: 90 * DAY,
             replays: 30 * DAY,
             matches: 90 * DAY,
+            assets: 30 * DAY,
+            parties: DAY / 2,
+            log: 365 * DAY,
         }
     }
 }

@@ -9,6 +9,8 @@ mod pools;
 pub(crate) mod presence;
 pub(crate) mod ratings;
 mod seats;
+#[cfg(test)]
+mod simulation;
 
 use std::sync::Arc;
 use std::time::Instant;

@@ -27,15 +27,20 @@ fn program(folder: &Path) -> Command {
     command
 }
 
-struct Running {
+pub struct Running {
     child: Child,
-    platform: Platform,
+    pub platform: Platform,
 }
 
 impl Running {
     fn start(folder: &Path) -> Self {
+        Self::start_with(folder, &[])
+    }
+
+    pub fn start_with(folder: &Path, flags: &[&str]) -> Self {
         let mut command = program(folder);
         command
+            .args(flags)
             .args(["--config", "platform.toml", "--log-json"])
             .env("SSL_CERT_FILE", "redis-authority.pem")
             .env("MECS_PLATFORM_OPERATOR_TOKEN", OPERATOR_TOKEN);
@@ -53,6 +58,13 @@ impl Running {
             child,
             platform: Platform::new(serving["url"].as_str().unwrap()).unwrap(),
         }
+    }
+
+    /// For one that logs more than a pipe holds.
+    pub fn draining_its_log(mut self) -> Self {
+        let mut log = self.child.stderr.take().unwrap();
+        std::thread::spawn(move || std::io::copy(&mut log, &mut std::io::sink()));
+        self
     }
 
     fn signal(&self, name: &str) {
@@ -305,15 +317,16 @@ fn files_in_the_guide_and_the_manifests_are_valid() {
 
 #[test]
 #[ignore = "needs Redis and Postgres: run .ci/services"]
-fn platform_and_the_guides_backup_verify_certificates_on_redis_and_postgres() {
+fn platform_and_its_backup_verify_certificates_on_redis_and_postgres() {
     let (folder, read) = (tempfile::tempdir().unwrap(), |name| {
         std::env::var(name).unwrap()
     });
     let Stores::External { redis, postgres } = crate::stores::fresh() else {
         unreachable!()
     };
+    let postgres = crate::stores::own_database(&postgres);
     let (postgres, authority) = (
-        postgres.replace("&sslmode=disable", ""),
+        postgres.replace("sslmode=disable", "application_name=test"),
         read("MECS_TEST_AUTHORITY"),
     );
     // The first line that it logs. Here the system's authority is the test server's, or none.
@@ -352,19 +365,21 @@ fn platform_and_the_guides_backup_verify_certificates_on_redis_and_postgres() {
         assert!(line.contains(expected), "{keys}: {line}");
     }
 
-    let mut guide = include_str!("../../../docs/hosting.md").lines();
-    let line = guide.find(|line| line.contains("pg_dump --")).unwrap();
-    let line = line.replace("/etc/ssl/certs/ca-certificates.crt", &authority);
-    let schema = postgres.rsplit("%3D").next().unwrap();
-    let mut backup = Command::new("sh");
-    backup
-        .args(["-c", &format!("{line} --schema {schema}")])
-        .current_dir(folder.path());
-    let output = backup
-        .env(
-            "MECS_PLATFORM_POSTGRES",
-            format!("{postgres}&sslmode=verify-full"),
-        )
-        .output();
-    assert!(output.as_ref().unwrap().status.success(), "{output:?}");
+    let backs_up = |keys: &str, system_file: &str| {
+        let mut backup = Command::new(env!("CARGO_BIN_EXE_mecs-platform"));
+        backup
+            .args(["backup", keys])
+            .current_dir(folder.path())
+            .env("SSL_CERT_FILE", system_file);
+        let url = format!("{postgres}&{keys}").replace("mecs@", "mecs:p%40ss@");
+        backup
+            .env("MECS_PLATFORM_POSTGRES", url)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    };
+    assert!(!backs_up("sslrootcert=system", "/dev/null"));
+    assert!(backs_up("sslrootcert=system", &authority));
+    assert!(backs_up("sslmode=require", "/dev/null"));
 }

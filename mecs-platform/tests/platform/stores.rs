@@ -17,6 +17,14 @@ pub fn fresh() -> Stores {
     }
 }
 
+/// An empty database on the same server, for a test that dumps all of one.
+pub fn own_database(url: &str) -> String {
+    let name = format!("test_{}", fastrand::u64(..));
+    rows(url, &format!("CREATE DATABASE {name}"));
+    let server = url.split('?').next().unwrap().rsplit_once('/').unwrap().0;
+    format!("{server}/{name}?sslmode=disable")
+}
+
 pub fn redis_command<T: redis::FromRedisValue>(url: &str, words: &[&str]) -> T {
     let mut connection = redis::Client::open(url).unwrap().get_connection().unwrap();
     redis::cmd(words[0])

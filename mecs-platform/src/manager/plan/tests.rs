@@ -186,3 +186,44 @@ fn matches_are_packed_and_only_what_is_needed_is_launched() {
         );
     }
 }
+
+#[test]
+fn a_match_runs_in_its_region_whose_replica_starts_the_server() {
+    let game = Game {
+        servers_max: 1,
+        ..Game::default()
+    };
+    let steps = |replica, wanted: Option<&str>, of_server: Option<&str>| {
+        let (mut row, mut server) = (
+            game_on(None, MatchState::Waiting),
+            server(0, InstanceState::Ready, Some(START)),
+        );
+        (row.region, server.region) = (wanted.map(Into::into), of_server.map(Into::into));
+        let (matches, servers) = ([row], [server]);
+        let steps = plan(
+            &game,
+            replica,
+            &matches,
+            &servers,
+            &mut Timers::default(),
+            START,
+        );
+        let word = |step: &Step| match step {
+            Step::Place(..) => "place",
+            Step::Launch => "launch",
+            _ => "other",
+        };
+        Vec::from_iter(steps.iter().map(word)).join(" ")
+    };
+    let (eu, us) = (Some("eu"), Some("us"));
+    assert_eq!(steps(eu, us, eu), "");
+    assert_eq!([steps(us, us, eu), steps(None, us, eu)], ["launch"; 2]);
+    assert_eq!(
+        [
+            steps(us, eu, eu),
+            steps(us, None, eu),
+            steps(None, us, None)
+        ],
+        ["place"; 3]
+    );
+}

@@ -283,7 +283,7 @@ impl Rig {
     }
 }
 
-fn token(stage: &Stage, index: usize) -> String {
+pub fn token(stage: &Stage, index: usize) -> String {
     until(|| {
         let tokens = std::fs::read_to_string(stage.path("tokens")).ok()?;
         let line = tokens.split_inclusive('\n').nth(index)?;

@@ -11,4 +11,5 @@ mod merging;
 mod moving;
 mod playing;
 mod profiles;
+mod queueing;
 mod stage;

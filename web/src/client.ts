@@ -179,9 +179,20 @@ export class Client {
     const module = await compile(wasm);
     const patienceMs = 1000 * (this.#options.patienceSeconds ?? 60);
     let [since, pauseMs] = [performance.now(), PAUSE_MIN_MS];
+    const renewPatience = () => {
+      [since, pauseMs] = [performance.now(), PAUSE_MIN_MS];
+    };
+    const findSeat = () => {
+      if (typeof seating !== "function") return seating;
+      return seating(this.#stop.signal, () => {
+        renewPatience();
+        // The reason of an earlier failure holds no longer.
+        this.#tell(this.#status);
+      });
+    };
     while (!this.#stop.signal.aborted) {
-      const { kind, reason, retryAfterMs } = await this.#play(module, schema, seating);
-      if (this.#status === "playing") [since, pauseMs] = [performance.now(), PAUSE_MIN_MS];
+      const { kind, reason, retryAfterMs } = await this.#play(module, schema, findSeat);
+      if (this.#status === "playing") renewPatience();
       // Players who lost one server do not all come back in the same moment.
       const waitMs = Math.max(retryAfterMs ?? 0, pauseMs * (0.5 + Math.random() / 2));
       if (retryAfterMs === undefined || performance.now() + waitMs - since > patienceMs) {
@@ -194,10 +205,10 @@ export class Client {
   }
 
   /** Gets a seat, and plays in it for as long as one connection lasts. */
-  async #play(module: WebAssembly.Module, schema: Schema, seating: Seating): Promise<Outcome> {
+  async #play(module: WebAssembly.Module, schema: Schema, findSeat: () => Seat | Promise<Seat>): Promise<Outcome> {
     let seat: Seat;
     try {
-      seat = typeof seating === "function" ? await seating(this.#stop.signal) : seating;
+      seat = await findSeat();
     } catch (error) {
       const { isTransient, retryAfterSeconds = 0 } = Object(error);
       const reason = messageOf(error);

@@ -22,9 +22,10 @@ export interface Seat {
 
 /**
  * A seat, or a function that gets one for each attempt, as with a new ticket. If it throws, the client
- * tries again when the error has `isTransient`, and is otherwise refused.
+ * tries again when the error has `isTransient`, and is otherwise refused. One that waits long, as in a
+ * queue, calls `renewPatience` whenever it hears that all is well.
  */
-export type Seating = Seat | ((signal: AbortSignal) => Promise<Seat>);
+export type Seating = Seat | ((signal: AbortSignal, renewPatience: () => void) => Promise<Seat>);
 
 /** Frames count as stopped after this long without an update, as in a hidden tab. */
 const STALL_MS = 100;

@@ -1,230 +1,238 @@
-// A player's side of the MECS platform: a login, the directory, and seats. Its answers keep the
-// names that they have in the platform's `/openapi.json`.
+// A player's side of the MECS platform: the account, parties, queues, the directory, and seats.
 
 import type { Seating } from "./connection.js";
-import { MecsError } from "./error.js";
-import { storageOf } from "./kept-seat.js";
+import type {
+  Account,
+  AccountExport,
+  MatchFilter,
+  MatchInfo,
+  NewMatch,
+  Page,
+  PartyStatus,
+  QueueInfo,
+  QueueStatus,
+  QueueWish,
+  Rating,
+  StoredEvent,
+} from "./platform/protocol.js";
+import { joining, Queueing, seating } from "./platform/seating.js";
+import { hasCode, type LoginStorage, route, Session } from "./platform/session.js";
+import { beginSignIn, finishSignIn } from "./platform/sign-in.js";
 
-export interface Account {
-  id: string;
-  /** A player chose it, so show it as text. */
-  name: string;
-  is_guest: boolean;
-}
+export type * from "./platform/protocol.js";
+export { type LoginStorage, PlatformError } from "./platform/session.js";
 
-export interface MatchInfo {
-  id: string;
-  game: string;
-  mode: string;
-  /** A player chose it, so show it as text. */
-  title: string;
-  private: boolean;
-  state: "waiting" | "running" | "ending" | "ended";
-  players: number;
-  players_max: number;
-  outcome: string | null;
-}
-
-export interface MatchFilter {
-  mode?: string;
-  title?: string;
-  open?: boolean;
-  /** The `next` of the page before. */
-  after?: string;
-  limit?: number;
-}
-
-export type NewMatch = Partial<Pick<MatchInfo, "mode" | "title" | "players_max" | "private">>;
-
-/** Where a login is kept. */
-export type LoginStorage = Pick<Storage, "getItem" | "setItem" | "removeItem">;
-
-interface Login {
-  account: Account;
-  access_token: string;
-  refresh_token: string;
-}
-
-interface PlatformSeat {
-  match: string;
-  ticket: string;
-  web_address?: string | null;
-}
-
-/** Longer than the platform lets a join wait for a server. */
-const TIMEOUT_MS = 60_000;
-
-/** A refusal by the platform, or with the code `unreachable`, the lack of an answer. */
-export class PlatformError extends MecsError {
-  override name = "PlatformError";
-
-  constructor(
-    readonly code: string,
-    message: string,
-    readonly retryAfterSeconds = 0,
-  ) {
-    super(message);
-  }
-
-  /** Whether trying again may help. */
-  get isTransient(): boolean {
-    return ["unreachable", "too_slow", "throttled", "not_ready", "unavailable", "internal"].includes(this.code);
-  }
-}
+const PAGE_ITEMS_MAX = 200;
 
 /** The platform at one address, as one player sees it. The login is kept in storage, and refreshes itself. */
 export class Platform {
-  readonly #url: string;
-  readonly #key: string;
-  readonly #storage: LoginStorage;
+  readonly #session: Session;
+  readonly #queueing: Queueing;
 
   /** @param storage By default `localStorage`, so that every tab is the same player. With `sessionStorage`, each is another. */
-  constructor(url: string | URL, storage: LoginStorage = storageOf("localStorage") ?? memoryStorage()) {
-    this.#url = new URL(url, globalThis.location?.href).href.replace(/\/$/, "");
-    this.#key = `mecs-login ${this.#url}`;
-    this.#storage = storage;
+  constructor(url: string | URL, storage?: LoginStorage) {
+    this.#session = new Session(url, storage);
+    this.#queueing = new Queueing(this.#session);
   }
 
   /** Who is logged in. */
   get account(): Account | undefined {
-    return this.#login?.account;
+    return this.#session.account;
   }
 
-  /** Goes on with the kept login if the platform still knows it, and otherwise makes a guest with this name. */
+  /**
+   * Goes on with the kept login if the platform still knows it, and otherwise makes a guest with this name.
+   * For an account that is banned it throws `banned`, and keeps the login.
+   */
   guest(name: string): Promise<Account> {
-    return this.#locked("guest", async () => {
+    return this.#session.locked("guest", async () => {
       try {
-        return await this.call<Account>("GET", "me");
+        return await this.#session.update(await this.call("GET", "me"));
       } catch (error) {
-        if (!isUnauthenticated(error)) throw error;
-        return this.#enter("guests", { name });
+        if (!hasCode(error, "unauthenticated")) throw error;
+        return this.#session.enter("guests", { name });
       }
     });
   }
 
   signUp(username: string, password: string): Promise<Account> {
-    return this.#enter("accounts", { username, password });
+    return this.#session.enter("accounts", { username, password });
   }
 
   logIn(username: string, password: string): Promise<Account> {
-    return this.#enter("logins", { username, password });
+    return this.#session.enter("logins", { username, password });
   }
 
-  /** A guest cannot come back after this. */
-  async logOut(): Promise<void> {
-    await this.call("POST", "me/logout", {});
-    this.#storage.removeItem(this.#key);
+  /** Gives the guest a username and a password. It keeps its id, its data and its login. */
+  async upgrade(username: string, password: string): Promise<Account> {
+    return this.#session.update(await this.call("POST", "me/upgrade", { username, password }));
   }
 
-  matches(game: string, filter: MatchFilter = {}): Promise<{ items: MatchInfo[]; next: string | null }> {
-    const given = Object.entries(filter).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
-    return this.call("GET", `games/${encodeURIComponent(game)}/matches?${new URLSearchParams(given)}`);
+  /** Replaces the password, and ends the account's other logins. */
+  async changePassword(oldPassword: string, newPassword: string): Promise<void> {
+    await this.call("POST", "me/password", { old: oldPassword, new: newPassword });
+  }
+
+  /** Sets a password with a code from the operator, and logs in. An account that has no username gets this one. */
+  resetPassword(code: string, username: string, password: string): Promise<Account> {
+    return this.#session.enter("logins/reset", { code, username, password });
+  }
+
+  /** Ends this login, or all of the account's. A guest cannot come back after this. */
+  async logOut({ everywhere = false } = {}): Promise<void> {
+    const { id } = this.#session;
+    try {
+      await this.call("POST", "me/logout", { everywhere });
+    } catch (error) {
+      // A login that has ended already only needs forgetting.
+      if (everywhere || !hasCode(error, "unauthenticated")) throw error;
+    }
+    this.#session.forget(id);
+  }
+
+  /** All that the platform keeps about this player. With very many events, this waits for the limit on requests. */
+  async export(): Promise<AccountExport> {
+    const account = route`accounts/${this.#session.id}`;
+    const all = await this.call<AccountExport>("GET", `${account}/export`);
+    for (let after: string | null | undefined; after !== null; ) {
+      try {
+        const path: string = `${account}/events?${query({ limit: PAGE_ITEMS_MAX, after })}`;
+        const page = await this.call<Page<StoredEvent>>("GET", path);
+        all.events.push(...page.items);
+        after = page.next;
+      } catch (error) {
+        if (!hasCode(error, "throttled") || !error.retryAfterSeconds) throw error;
+        await new Promise((resolve) => setTimeout(resolve, 1000 * error.retryAfterSeconds));
+      }
+    }
+    return all;
+  }
+
+  /** Deletes the account for good, with its data, scores, ratings and events. If it has a password, give that. */
+  async deleteAccount(password?: string): Promise<void> {
+    const { id } = this.#session;
+    await this.call("POST", route`accounts/${id}/delete`, { password });
+    this.#session.forget(id);
+  }
+
+  /** The names of the OpenID Connect providers that players may sign in with. */
+  providers(): Promise<string[]> {
+    return this.#session.send("GET", "providers");
+  }
+
+  /**
+   * Gives the provider's page, to send this tab to. It comes back to `returnUrl`, which calls {@link finishSignIn}.
+   * @param name What to call the account if it is new.
+   */
+  beginSignIn(provider: string, name: string, returnUrl: string | URL = location.href): Promise<string> {
+    return beginSignIn(this.#session, returnUrl, (return_url) =>
+      this.#session.send("POST", route`providers/${provider}/sign-in`, { name, return_url }),
+    );
+  }
+
+  /** As {@link beginSignIn}, but ties the provider's account to this one. If that has a password, give it. */
+  beginLink(provider: string, password?: string, returnUrl: string | URL = location.href): Promise<string> {
+    return beginSignIn(this.#session, returnUrl, (return_url) =>
+      this.call("POST", route`providers/${provider}/link`, { password, return_url }),
+    );
+  }
+
+  /**
+   * Call it as the page loads. If the tab has come back from a sign-in or link that it began, this logs in
+   * and takes the provider's answer out of the address bar. Otherwise it gives nothing.
+   */
+  finishSignIn(): Promise<Account | undefined> {
+    const { href } = location;
+    // A guest that is made meanwhile would replace this login.
+    return this.#session.locked("guest", () => finishSignIn(this.#session, href));
+  }
+
+  /** This player's party and invitations. Nothing announces a change, so ask every few seconds while they are shown. */
+  party(): Promise<PartyStatus> {
+    return this.call("GET", "me/party");
+  }
+
+  /** Invites a player, by their account's id or their username. That makes a party if there is none. Only its leader may. */
+  invite(player: string): Promise<PartyStatus> {
+    return this.call("POST", "me/party/invite", { player });
+  }
+
+  /** Joins a party that has invited this player, and leaves any other. */
+  acceptInvitation(party: string): Promise<PartyStatus> {
+    return this.call("POST", route`parties/${party}/accept`);
+  }
+
+  declineInvitation(party: string): Promise<PartyStatus> {
+    return this.call("POST", route`parties/${party}/decline`);
+  }
+
+  /** Removes a member, or takes an invitation back. Only the leader may. */
+  removeFromParty(account: string): Promise<PartyStatus> {
+    return this.call("POST", route`me/party/remove/${account}`);
+  }
+
+  /** If this player led the party, the next to have joined leads. */
+  leaveParty(): Promise<PartyStatus> {
+    return this.call("POST", "me/party/leave");
+  }
+
+  queues(game: string): Promise<QueueInfo[]> {
+    return this.call("GET", route`games/${game}/queues`);
+  }
+
+  /**
+   * For a `Client`: a seat through a queue, which each member of a party asks for. The client is `connecting` meanwhile,
+   * and its `leave` leaves the queue. After a reload, the player keeps their place, or goes back to their match.
+   */
+  queue(game: string, wish: QueueWish = {}): Seating {
+    return seating(this.#session, this.#queueing.asking(game, wish));
+  }
+
+  /** Where this player is in matchmaking, to show while a client waits. */
+  queueStatus(): Promise<QueueStatus> {
+    return this.call("GET", "me/queue");
+  }
+
+  /** Makes the waiting client `refused`. If it is too late, the answer has the match, and the client goes on to it. */
+  leaveQueue(): Promise<QueueStatus> {
+    return this.#queueing.leave();
+  }
+
+  /** Gives up a seat that a queue gave, for good, so that the player can queue again. The result still changes their rating. */
+  async leaveMatch(match: string): Promise<void> {
+    await this.call("POST", route`matches/${match}/leave`);
+  }
+
+  /** An account's rating in each of a game's queues. By default, this player's. */
+  async ratings(game: string, account?: string): Promise<Rating[]> {
+    return this.call("GET", route`games/${game}/ratings/${account ?? this.#session.id}`);
+  }
+
+  matches(game: string, filter: MatchFilter = {}): Promise<Page<MatchInfo>> {
+    return this.call("GET", route`games/${game}/matches?` + query(filter));
   }
 
   createMatch(game: string, match: NewMatch = {}): Promise<MatchInfo> {
-    return this.call("POST", `games/${encodeURIComponent(game)}/matches`, match);
+    return this.call("POST", route`games/${game}/matches`, match);
   }
 
   /** For a `Client`: a seat in any match. After a reload, that is the one which the player still has. */
   quickJoin(game: string, wish: { mode?: string } = {}): Seating {
-    return this.#seating(`games/${encodeURIComponent(game)}/quick-join`, wish, {});
+    return seating(this.#session, (signal) => this.call("POST", route`games/${game}/quick-join`, wish, signal));
   }
 
   /** For a `Client`: a seat in one match, or a place to watch it from. */
   join(match: string, how: { spectator?: boolean } = {}): Seating {
-    return this.#seating(joinPath(match), how, how);
+    return seating(this.#session, joining(this.#session, match, how), how);
   }
 
   /** Calls any of a player's routes that answers in JSON, by its path after `/v1/`. */
-  async call<T>(method: "GET" | "POST", path: string, body?: object, signal?: AbortSignal): Promise<T> {
-    const token = this.#login?.access_token;
-    if (!token)
-      throw new PlatformError("unauthenticated", "nobody is logged in: call `guest`, `logIn` or `signUp` first");
-    try {
-      return await this.#send(method, path, body, token, signal);
-    } catch (error) {
-      if (!isUnauthenticated(error)) throw error;
-    }
-    // The platform takes a refresh token that is used twice for a stolen one, so tabs take turns.
-    await this.#locked("refresh", async () => {
-      const login = this.#login;
-      if (login?.access_token === token) await this.#enter("logins/refresh", { refresh_token: login.refresh_token });
-    });
-    return this.#send(method, path, body, this.#login?.access_token, signal);
-  }
-
-  get #login(): Login | undefined {
-    try {
-      return JSON.parse(this.#storage.getItem(this.#key) ?? "") ?? undefined;
-    } catch {
-      return undefined;
-    }
-  }
-
-  async #enter(path: string, body: object): Promise<Account> {
-    const login = await this.#send<Login>("POST", path, body);
-    this.#storage.setItem(this.#key, JSON.stringify(login));
-    return login.account;
-  }
-
-  /** Only a page from `https` or this machine has locks across tabs. */
-  #locked<T>(purpose: string, work: () => Promise<T>): Promise<T> {
-    return globalThis.navigator?.locks?.request(`${this.#key} ${purpose}`, work) ?? work();
-  }
-
-  /** Once the client has played in a match, each later seat is in that one. */
-  #seating(firstPath: string, firstBody: object, laterBody: object): Seating {
-    let [path, body] = [firstPath, firstBody];
-    return async (signal) => {
-      const seat = await this.call<PlatformSeat>("POST", path, body, signal);
-      if (!seat.web_address) throw new MecsError("the platform has no `web_address` for this game");
-      const onPlaying = () => {
-        [path, body] = [joinPath(seat.match), laterBody];
-      };
-      return { address: seat.web_address, ticket: seat.ticket, mayBeStale: true, onPlaying };
-    };
-  }
-
-  async #send<T>(method: string, path: string, body?: object, token?: string, signal?: AbortSignal): Promise<T> {
-    let response: Response;
-    let answer: unknown;
-    try {
-      response = await fetch(`${this.#url}/v1/${path}`, {
-        method,
-        headers: {
-          ...(body && { "content-type": "application/json" }),
-          ...(token && { authorization: `Bearer ${token}` }),
-        },
-        body: body && JSON.stringify(body),
-        signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
-      });
-      answer = JSON.parse((await response.text()) || "null");
-    } catch {
-      // A browser does not tell these two apart.
-      throw new PlatformError(
-        "unreachable",
-        `${this.#url} does not answer as a platform, or does not allow this page's origin`,
-      );
-    }
-    if (response.ok) return answer as T;
-    const { code = "unreachable", message = `HTTP ${response.status}`, retry_after_seconds } = Object(answer);
-    throw new PlatformError(code, message, retry_after_seconds ?? 0);
+  call<T>(method: "GET" | "POST", path: string, body?: object, signal?: AbortSignal): Promise<T> {
+    return this.#session.call(method, path, body, signal);
   }
 }
 
-function joinPath(match: string): string {
-  return `matches/${encodeURIComponent(match)}/join`;
-}
-
-function isUnauthenticated(error: unknown): boolean {
-  return error instanceof PlatformError && error.code === "unauthenticated";
-}
-
-function memoryStorage(): LoginStorage {
-  const items = new Map<string, string>();
-  return {
-    getItem: (key) => items.get(key) ?? null,
-    setItem: (key, value) => items.set(key, value),
-    removeItem: (key) => items.delete(key),
-  };
+function query(fields: object): string {
+  const given = Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
+  return new URLSearchParams(given).toString();
 }

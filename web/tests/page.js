@@ -37,4 +37,29 @@ function thrown(call) {
   }
 }
 
+/** Sets `platform`. */
+function usePlatform(url) {
+  globalThis.platform = new mecs.Platform(url);
+  return platform;
+}
+
+/** Asks until `check` gives something. */
+async function eventually(check) {
+  for (const start = performance.now(); performance.now() - start < 60_000; await sleep(200)) {
+    const found = await check();
+    if (found) return found;
+  }
+  throw new Error(`it never happened that ${check}`);
+}
+
+const waiting = () => eventually(async () => (await platform.queueStatus()).waiting);
+
+/** The code and the message of a call that must fail. */
+const refusal = (call) =>
+  call.then(
+    () => Promise.reject(new Error("the call succeeded")),
+    (error) => [error.code, error.message],
+  );
+
 Object.assign(globalThis, meadow, { mecs, meadow, shapes, sleep, join, until, hero, ending, thrown });
+Object.assign(globalThis, { usePlatform, eventually, waiting, refusal });

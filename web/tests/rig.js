@@ -2,9 +2,10 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { connect, createServer as createTcpServer } from "node:net";
+import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
@@ -13,7 +14,7 @@ import { transformWithOxc } from "vite";
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 const { CHROMIUM, MECS_PROGRAMS, MECS_WASM } = process.env;
 export const SERVER = `${MECS_PROGRAMS}/examples/web-server`;
-export const PLATFORM = `${MECS_PROGRAMS}/mecs-platform`;
+const OPERATOR_TOKEN = "an-operator-token-of-some-length";
 
 export function launch() {
   return chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
@@ -63,6 +64,31 @@ export async function gameServer(t, mode) {
   return { address: await line(), ask, stop };
 }
 
+/** A platform for the pages of `origin`, with `more` lines after those of its game. `operate` calls it as the operator. */
+export async function platformServer(t, origin, more = "", files = {}) {
+  const folder = await mkdtemp(`${tmpdir()}/mecs-web-`);
+  const config = `browsers.origins = ["${origin}"]
+    logins.access_seconds = 2
+    [game.meadow]
+    command = [${JSON.stringify(SERVER)}, "instance"]
+    web_address = "ws://{host}:{port}"
+    heartbeat_seconds = 0.2
+    ${more}`;
+  for (const [name, text] of Object.entries({ ...files, config })) await writeFile(`${folder}/${name}`, text);
+  const flags = ["--config", "config", "--listen", "127.0.0.1:0", "--operator-token", OPERATOR_TOKEN];
+  const { line } = run(t, `${MECS_PROGRAMS}/mecs-platform`, ["serve", ...flags], { cwd: folder, log: "stderr" });
+  t.after(() => rm(folder, { recursive: true }));
+  const url = await line(/http:\/\/[\d.:]+/);
+  async function operate(method, path, body) {
+    const headers = { authorization: `Bearer ${OPERATOR_TOKEN}`, "content-type": "application/json" };
+    const response = await fetch(`${url}/v1/${path}`, { method, headers, body: JSON.stringify(body) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(text);
+    return text && JSON.parse(text);
+  }
+  return { url, operate };
+}
+
 /** A network between a page and a server, which can be cut. */
 export async function relay(t, address) {
   const sockets = new Set();
@@ -90,7 +116,7 @@ export async function site(t) {
   const server = createServer(async ({ url }, response) => {
     const send = (type, body) => response.setHeader("content-type", type).end(body);
     try {
-      if (url === "/") return send("text/html", PAGE);
+      if (url.split("?")[0] === "/") return send("text/html", PAGE);
       if (url.endsWith(".wasm")) return send("application/wasm", await readFile(MECS_WASM + url));
       const text = await readFile(`${root}web${url}`, "utf8");
       send(

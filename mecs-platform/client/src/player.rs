@@ -62,8 +62,9 @@ impl Platform {
                     .is_err_and(|error| error.code() == Some(Code::Unauthenticated))
                 {
                     // Even a call that failed may have refreshed the tokens, so they are stored first.
-                    checked = answer.map(drop);
-                    return Ok(player.login());
+                    let mut login = player.login();
+                    checked = answer.map(|account| login.account = account);
+                    return Ok(login);
                 }
             }
             Ok(self.guest(name)?.login())

@@ -9,7 +9,7 @@ use mecs_net::link::{Clock, UdpLink, WebSocketConfig, WebSocketLink};
 use mecs_net::transport::{Claims, Entropy, ListenerConfig, Role, TicketKey};
 use mecs_net::{Admission, Host, Join, Match, MatchHandle};
 use mecs_platform_client::AssetCache;
-use mecs_platform_client::instance::{Desk, Game, GameError, Instance};
+use mecs_platform_client::instance::{Desk, Game, GameError, Instance, Report};
 use mecs_runtime::Simulation;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -23,7 +23,21 @@ impl Game for Meadow {
         Ok(World::new(1))
     }
 
-    fn after_tick(&mut self, _: &mut Match<Schema>, _: &mut Desk<Schema>) {}
+    /// Whoever speaks ends the match, with more events than one page holds.
+    fn after_tick(&mut self, game: &mut Match<Schema>, desk: &mut Desk<Schema>) {
+        let Some(&said) = game.world().sent::<Said>().next() else {
+            return;
+        };
+        let speaker = game.seats().find(|seat| seat.0 == said.by);
+        for _ in 0..250 {
+            desk.event(&said, speaker.map(|seat| seat.1));
+        }
+        game.end("somebody spoke");
+    }
+
+    fn conclude(&mut self, _: &Match<Schema>, report: &mut Report<Schema>) {
+        report.places([1, 2]);
+    }
 }
 
 fn main() -> Result {

@@ -32,6 +32,12 @@ static class Check
     public static void Refused(MecsError error, string cause, Action action) =>
         Same(Throws<MecsException>(action, cause).Error, error);
 
+    public static async Task Fails(string code, string cause, Task task)
+    {
+        await Task.WhenAny(task);
+        Same(Throws<LobbyException>(() => task.GetAwaiter().GetResult(), cause).Code, code);
+    }
+
     /// <summary>Starts a server that ends with its input, and so with this process.</summary>
     public static Process Serve(string program) =>
         Process.Start(new ProcessStartInfo(program) { UseShellExecute = false, RedirectStandardInput = true, RedirectStandardOutput = true });

@@ -82,10 +82,4 @@ static class LobbyProof
         silent.Stop();
         await Fails("unreachable", "cannot reach", cut);
     }
-
-    private static async Task Fails(string code, string cause, Task task)
-    {
-        await Task.WhenAny(task);
-        Same(Throws<LobbyException>(() => task.GetAwaiter().GetResult(), cause).Code, code);
-    }
 }

@@ -20,6 +20,12 @@ switch (args)
     case ["lobby", string url, string folder, string pidFile]:
         await LobbyProof.Run(url, folder, pidFile);
         break;
+    case ["queues", string url, string folder]:
+        await QueuesProof.Run(url, folder);
+        break;
+    case ["accounts", string url, string folder]:
+        await AccountsProof.Run(url, folder);
+        break;
     default:
-        throw new ArgumentException("give `shapes SERVER`, `cards SERVER`, `archers`, `skirmish ADDRESS` or `lobby URL FOLDER PID_FILE`");
+        throw new ArgumentException("give `shapes SERVER`, `cards SERVER`, `archers`, `skirmish ADDRESS`, `lobby URL FOLDER PID_FILE`, `queues URL FOLDER` or `accounts URL FOLDER`");
 }

@@ -2,7 +2,9 @@ ALTER TABLE matches ADD COLUMN queue TEXT;
 ALTER TABLE matches ADD COLUMN region TEXT;
 ALTER TABLE instances ADD COLUMN region TEXT;
 -- When the file was last uploaded, or found in a version.
-ALTER TABLE files ADD COLUMN used_at BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE files ADD COLUMN used_at BIGINT;
+-- When a sweep first found a newer version.
+ALTER TABLE releases ADD COLUMN superseded_at BIGINT;
 -- A deleted account keeps its id alone, so that a match that still names it can finish.
 ALTER TABLE accounts ADD COLUMN deleted_at BIGINT;
 

@@ -221,10 +221,7 @@ impl<S: Simulation> Match<S> {
 
     /// Keeps out each account for which `refusal` gives a reason, even if it has a ticket. Those that
     /// play or watch now are sent away. It replaces the last such rule.
-    pub fn refuse(
-        &mut self,
-        refusal: impl Fn(&str, Role) -> Option<&'static str> + Send + 'static,
-    ) {
+    pub fn refuse(&mut self, refusal: impl Fn(&str, Role) -> Option<String> + Send + 'static) {
         self.raw.refuse(Box::new(refusal));
     }
 

@@ -22,7 +22,7 @@ use mecs_runtime::reflect::Recipient;
 use std::time::Duration;
 
 /// Why an account may not be in the match in a role, if it may not.
-pub(super) type Refusal = Box<dyn Fn(&str, Role) -> Option<&'static str> + Send>;
+pub(super) type Refusal = Box<dyn Fn(&str, Role) -> Option<String> + Send>;
 
 pub(super) struct RawMatch {
     refusal: Refusal,
@@ -80,7 +80,7 @@ impl RawMatch {
     pub(super) fn admit(&mut self, world: &mut Leader<'_>, join: JoinRequest, link: &dyn Link) {
         let claims = join.request.claims();
         if let Some(reason) = (self.refusal)(claims.account(), claims.role()) {
-            return join.refuse(reason, link);
+            return join.refuse(&reason, link);
         }
         let hello = match Hello::read(join.request.hello()) {
             Ok(hello) => hello,
@@ -264,11 +264,11 @@ impl RawMatch {
         let refused =
             seats.filter_map(|(&id, seat)| Some((id, refusal(&seat.account, Role::Player)?)));
         for (player, reason) in Vec::from_iter(refused) {
-            self.kick(player, reason);
+            self.kick(player, &reason);
         }
         for session in self.sessions.iter_mut().filter(|s| s.player.is_none()) {
             if let Some(reason) = refusal(session.claims.account(), session.claims.role()) {
-                session.connection.close(reason);
+                session.connection.close(&reason);
             }
         }
         self.refusal = refusal;

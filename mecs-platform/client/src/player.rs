@@ -53,6 +53,16 @@ impl Platform {
     /// # Errors
     /// If the platform fails, or the file is damaged, is for another address or cannot be written.
     pub fn kept_guest(&self, name: &str, file: impl AsRef<Path>) -> Result<Player, Error> {
+        self.kept(file, || self.guest(name))
+    }
+
+    /// As [`kept_guest`](Self::kept_guest), for any kind of account: `log_in` is called only if the
+    /// file has no login that holds.
+    pub fn kept(
+        &self,
+        file: impl AsRef<Path>,
+        log_in: impl FnOnce() -> Result<Player, Error>,
+    ) -> Result<Player, Error> {
         let mut checked = Ok(());
         let (file, login) = LoginFile::open(file.as_ref(), self.url(), |stored| {
             if let Some(player) = stored.map(|login| self.resume(login)) {
@@ -67,7 +77,7 @@ impl Platform {
                     return Ok(login);
                 }
             }
-            Ok(self.guest(name)?.login())
+            Ok(log_in()?.login())
         })?;
         let player = checked.map(|()| self.resume(login))?;
         player.lock().file = Some(file);

@@ -1,6 +1,6 @@
 //! The `accounts` table, and the bans and deletions that keep an account out.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use mecs_platform_client::protocol::{Account, AccountFields, AccountId, Ban, BanFields, Code};
 
@@ -71,16 +71,22 @@ pub(crate) async fn deleted_among<'a>(
     Ok(deleted)
 }
 
-/// The accounts that were banned or deleted after a moment.
-pub(crate) async fn barred_since(database: &Database, since: i64) -> Result<Vec<AccountId>> {
+/// The accounts that were banned or deleted after a moment, with what to tell each.
+pub(crate) async fn barred_since(
+    database: &Database,
+    since: i64,
+) -> Result<BTreeMap<AccountId, String>> {
     let barred = sql!(
-        "SELECT account FROM bans WHERE banned_at > $1 AND (expires_at IS NULL OR expires_at > $2)
-         UNION SELECT account FROM deletions WHERE deleted_at > $1 ORDER BY 1",
+        "SELECT account, reason FROM bans WHERE banned_at > $1 AND (expires_at IS NULL OR expires_at > $2)
+         UNION ALL SELECT account, NULL FROM deletions WHERE deleted_at > $1",
         since,
         now(),
     );
-    let rows: Vec<(String,)> = barred.all(database).await?;
-    Ok(rows.into_iter().map(|row| row.0.into()).collect())
+    let told = |(account, reason): (String, Option<String>)| match ban(reason, None) {
+        Some(ban) => (account.into(), banned(&ban).to_string()),
+        None => (account.into(), "this account has been deleted".to_owned()),
+    };
+    Ok(barred.all(database).await?.into_iter().map(told).collect())
 }
 
 /// From the columns of `bans`, which may have no row or one that has lapsed.

@@ -288,3 +288,16 @@ fn a_name_must_show_something(kind: Kind) {
         assert_eq!(guest(name).unwrap().account().name, name);
     }
 }
+
+#[test]
+fn a_login_with_a_password_is_kept_in_a_file_until_it_ends() {
+    let rig = Rig::new(Kind::Embedded, "");
+    let (platform, file) = (rig.replica(0), rig.path().join("login"));
+    let made = platform
+        .kept(&file, || platform.sign_up("Ada", "a password"))
+        .unwrap();
+    let again = || platform.kept(&file, || platform.log_in("Ada", "a wrong one"));
+    assert_eq!(again().unwrap().me().unwrap(), made.account());
+    made.log_out(false).unwrap();
+    assert_eq!(refusal(again()), Code::Unauthenticated);
+}

@@ -300,9 +300,12 @@ fn mistakes_in_the_set_up_are_named() {
 
 #[test]
 fn files_in_the_guide_and_the_manifests_are_valid() {
-    let guide = include_str!("../../../docs/hosting.md")
-        .split("```toml")
-        .skip(1);
+    let guide = concat!(
+        include_str!("../../../docs/hosting.md"),
+        include_str!("../../../docs/matchmaking.md"),
+        include_str!("../../../docs/accounts.md"),
+    );
+    let guide = guide.split("```toml").skip(1);
     let files: Vec<_> = guide
         .map(|block| block.split("```").next().unwrap())
         .collect();

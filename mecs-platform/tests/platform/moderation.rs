@@ -22,7 +22,12 @@ on_both_stores!(
 );
 
 fn barred(server: &GameServer) -> Vec<AccountId> {
-    server.heartbeat(&Heartbeat::default()).unwrap().barred
+    server
+        .heartbeat(&Heartbeat::default())
+        .unwrap()
+        .barred
+        .into_keys()
+        .collect()
 }
 
 fn board(rig: &Rig, replica: usize) -> Vec<(u64, String)> {

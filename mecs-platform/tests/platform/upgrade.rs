@@ -70,7 +70,7 @@ fn replayed_events_are_set_aside_and_content_is_hidden(kind: Kind) {
     let (art, rules) = (FileInfo::of(b""), FileInfo::of(b"secret"));
     let files = serde_json::json!({ "art.png": art, "rules.toml": rules });
     script += &format!(
-        "INSERT INTO files VALUES ('{}', 0), ('{}', 6); INSERT INTO releases VALUES ('arena', 1, '{files}', 'operator', 0);",
+        "INSERT INTO files VALUES ('{}', 0), ('{}', 6); INSERT INTO releases VALUES ('arena', 1, '{{}}', 'operator', 0), ('arena', 2, '{files}', 'operator', 0);",
         art.sha256, rules.sha256
     );
     holding(&stores, &script, || ());
@@ -108,4 +108,15 @@ fn replayed_events_are_set_aside_and_content_is_hidden(kind: Kind) {
         .unwrap();
     rig.restart();
     assert_eq!(ticks("events", "live"), "1 4 6");
+    // An old version is not collected just because the platform is new.
+    let marked = "SELECT game FROM releases WHERE superseded_at > 0";
+    assert_eq!(eventually(|| select(&stores, marked).pop()), GAME);
+    assert_eq!(
+        rig.operator()
+            .releases(GAME, &Default::default())
+            .unwrap()
+            .items
+            .len(),
+        2
+    );
 }

@@ -1,6 +1,6 @@
 //! Who may be in a match, by the platform's last orders.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mecs_net::Match;
@@ -9,18 +9,17 @@ use mecs_runtime::Simulation;
 
 use crate::protocol::{AccountId, Assignment};
 
-const BARRED: &str = "this account has been banned or deleted";
 const UNSEATED: &str = "this account has no seat in the match";
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Access {
     /// Each player's team, if a queue gives out the seats.
     teams: Option<BTreeMap<AccountId, u32>>,
-    barred: Arc<BTreeSet<AccountId>>,
+    barred: Arc<BTreeMap<AccountId, String>>,
 }
 
 impl Access {
-    pub fn new(assignment: &Assignment, barred: &Arc<BTreeSet<AccountId>>) -> Self {
+    pub fn new(assignment: &Assignment, barred: &Arc<BTreeMap<AccountId, String>>) -> Self {
         let teams = (assignment.roster.iter()).map(|member| (member.account.clone(), member.team));
         Self {
             teams: assignment.queue.is_some().then(|| teams.collect()),
@@ -32,12 +31,12 @@ impl Access {
         self.teams.as_ref()?.get(account).copied()
     }
 
-    pub fn refusal(&self, account: &AccountId, role: Role) -> Option<&'static str> {
-        if self.barred.contains(account) {
-            return Some(BARRED);
+    pub fn refusal(&self, account: &AccountId, role: Role) -> Option<String> {
+        if let Some(reason) = self.barred.get(account) {
+            return Some(reason.clone());
         }
         let has_seat = self.teams.is_none() || self.team_of(account).is_some();
-        (role == Role::Player && !has_seat).then_some(UNSEATED)
+        (role == Role::Player && !has_seat).then(|| UNSEATED.to_owned())
     }
 
     pub fn enforce<S: Simulation>(&self, game: &mut Match<S>) {

@@ -141,7 +141,7 @@ impl<G: Game> Supervisor<'_, G> {
             }
             is_assigned || !runner.is_done()
         });
-        let barred = Arc::new(orders.barred.into_iter().collect());
+        let barred = Arc::new(orders.barred);
         for assignment in orders.matches {
             let access = Access::new(&assignment, &barred);
             match self.runners.get(&assignment.tenure) {

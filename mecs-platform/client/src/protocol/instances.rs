@@ -1,5 +1,7 @@
 //! Game servers. `GameServer` describes their life.
 
+use std::collections::BTreeMap;
+
 use super::{AccountId, InstanceId, MatchId, Secret, TeamMember};
 
 /// The environment variable in which a launched process finds the platform's address.
@@ -154,9 +156,10 @@ internal! {
         pub revision: String,
         /// The matches to run. One that is not here has finished or moved: drop it.
         pub matches: Vec<Assignment>,
-        /// The accounts that were banned or deleted so lately that they may be here, or have a ticket.
+        /// The accounts that were banned or deleted so lately that they may be here, or have a ticket,
+        /// with what to tell each.
         #[serde(default)]
-        pub barred: Vec<AccountId>,
+        pub barred: BTreeMap<AccountId, String>,
         /// Draining servers get no more matches, and are stopping once theirs have ended. A stopping
         /// one checkpoints what it runs, sends what it has queued, signs off and exits.
         pub state: InstanceState,

@@ -166,7 +166,7 @@ fn account(record: &AccountRecord) -> [String; 6] {
         record.account.name.clone(),
         kind.to_owned(),
         moment(record.created_at),
-        or_blank(&ban.map(|ban| ban.until.map_or("lifted".to_owned(), moment))),
+        or_blank(&ban.map(|ban| ban.until.map_or("no end".to_owned(), moment))),
         or_blank(&ban.map(|ban| &ban.reason)),
     ]
 }

@@ -15,10 +15,16 @@ const GRACE: Duration = Duration::from_secs(24 * 60 * 60);
 /// A version goes once `age` has passed since a newer one came. The file's own newest stays, since a
 /// start compares with it.
 pub(crate) async fn run(database: &Database, age: Duration) -> Result<()> {
+    // What an earlier release of the platform stored gets its full time from the upgrade.
+    for text in [
+        "UPDATE files SET used_at = $1 WHERE used_at IS NULL",
+        "UPDATE releases SET superseded_at = $1 WHERE superseded_at IS NULL AND EXISTS
+             (SELECT 1 FROM releases AS later WHERE later.game = releases.game AND later.version > releases.version)",
+    ] {
+        sql!(text, now()).run(database).await?;
+    }
     let delete = sql!(
-        "DELETE FROM releases
-         WHERE EXISTS (SELECT 1 FROM releases AS later
-                 WHERE later.game = releases.game AND later.version > releases.version AND later.created_at < $1)
+        "DELETE FROM releases WHERE superseded_at < $1
              AND (origin <> $2 OR EXISTS (SELECT 1 FROM releases AS later
                  WHERE later.game = releases.game AND later.version > releases.version AND later.origin = $2))
              AND NOT EXISTS (SELECT 1 FROM matches

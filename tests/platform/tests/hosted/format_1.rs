@@ -14,7 +14,7 @@ use std::path::Path;
 fn start(folder: &Path) -> (Server, Platform) {
     let mut settings = Settings::embedded(folder);
     let keys = format!(
-        "[game.skirmish]\ncommand = [{PROGRAM:?}, 'instance']\nenvironment.SKIRMISH_HOME = 'home'\n[retention]\nevents_days = inf"
+        "[game.skirmish]\ncommand = [{PROGRAM:?}, 'instance']\nenvironment.SKIRMISH_HOME = 'home'\n[retention]\nevents_days = inf\nparties_days = inf\nlog_days = inf"
     );
     settings.config = Config::from_toml(&keys, folder).unwrap();
     settings.operator_token = Some(TOKEN.into());
@@ -28,6 +28,36 @@ fn each_database_has_its_account_score_data_events_and_assets() {
     check(include_bytes!("../format-1/platform.sqlite"));
     check(include_bytes!("../format-2/platform.sqlite"));
     check(include_bytes!("../format-3/platform.sqlite"));
+    check(include_bytes!("../format-4/platform.sqlite"));
+}
+
+#[test]
+fn version_4_has_its_party_rating_ban_and_log() {
+    let folder = tempfile::tempdir().unwrap();
+    let database = include_bytes!("../format-4/platform.sqlite");
+    fs::write(folder.path().join("platform.sqlite"), database).unwrap();
+    let (_server, platform) = start(folder.path());
+    let export = platform
+        .log_in("sample", "a sample password")
+        .unwrap()
+        .export()
+        .unwrap();
+    assert_eq!(
+        (export.ratings[0].rating.round(), export.ratings[0].matches),
+        (1658.0, 1)
+    );
+    assert_eq!(export.party.party.unwrap().members[1].name, "friend");
+    let refusal = platform.log_in("cheat", "a sample password").unwrap_err();
+    assert_eq!(
+        refusal.to_string(),
+        "this account is banned: a sample reason"
+    );
+    let log = platform
+        .operator(TOKEN)
+        .log(&Paging::default())
+        .unwrap()
+        .items;
+    assert!(log[0].action.ends_with("/ban") && log[0].status == Some(204));
 }
 
 fn check(database: &[u8]) {

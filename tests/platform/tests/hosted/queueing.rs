@@ -123,9 +123,9 @@ fn a_ban_ends_live_sessions_and_the_seat_is_filled_again() {
     for (player, entry) in [(&cheat, &mut cheating), (&watcher, &mut watching)] {
         rig.stage
             .operator
-            .ban(&player.account().id, &NewBan::default())
+            .ban(&player.account().id, &NewBan::default().reason("rude"))
             .unwrap();
-        assert!(ending(entry).ends_with("this account has been banned or deleted"));
+        assert!(ending(entry).ends_with("this account is banned: rude"));
     }
     let join = Join::<Schema>::default().ticket(spare.ticket.parse().unwrap());
     let refused = Client::connect(spare.address.as_str(), join)

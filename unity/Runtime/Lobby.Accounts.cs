@@ -15,6 +15,10 @@ namespace Mecs
         public async Task<PlayerAccount> LogInAsGuest(string name, CancellationToken cancel = default) =>
             new(await Ask(cancel, "guest", name));
 
+        /// <summary>Goes on with the folder's newest login by a password or a provider. Null if there is none, or it is over.</summary>
+        public async Task<PlayerAccount?> Resume(CancellationToken cancel = default) =>
+            await Ask(cancel, "resume") is { HasMore: true } answer ? new PlayerAccount(answer) : null;
+
         public async Task<PlayerAccount> LogIn(string username, string password, CancellationToken cancel = default) =>
             new(await Ask(cancel, "log_in", username, password));
 

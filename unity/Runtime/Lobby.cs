@@ -22,7 +22,7 @@ namespace Mecs
         /// <summary>This sends nothing. The library needs a <c>lobby</c> in its <c>export_client!</c>.</summary>
         /// <param name="url">The platform, such as <c>"http://127.0.0.1:7700"</c>.</param>
         /// <param name="game">The game's name there.</param>
-        /// <param name="folder">Where to keep a guest's login and the game's files. Use one for each platform.</param>
+        /// <param name="folder">Where to keep logins and the game's files. Use one for each platform.</param>
         public Lobby(string url, string game, string folder) =>
             handle = Native.OpenLobby(default(TSchema).Fingerprint, Joined(url, game, folder));
 

@@ -242,12 +242,7 @@ test("a ban ends the session and shows its reason, and the guest is the same aft
     join(platform.quickJoin("meadow"));
     return [fresh, live, await refusal(platform.guest("Another")), await ending()];
   });
-  assert.deepEqual(seen, [
-    banned,
-    ["ended", "disconnected: this account has been banned or deleted"],
-    banned,
-    ["refused", banned[1]],
-  ]);
+  assert.deepEqual(seen, [banned, ["ended", `disconnected: ${banned[1]}`], banned, ["refused", banned[1]]]);
   await operate("POST", `accounts/${page.id}/unban`);
   assert.equal((await page.logIn()).id, page.id);
 });

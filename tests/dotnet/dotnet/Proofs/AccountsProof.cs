@@ -17,9 +17,10 @@ static class AccountsProof
         using Lobby<Schema> lobby = Open("first"), other = Open("other");
         string username = Path.GetFileName(folder);
         await Ban(lobby, url);
+        await Resume(() => Open("kept"), username + "-kept");
         await SignIn(lobby, other, username);
         await Passwords(lobby, other, username, url);
-        Console.WriteLine("accounts: a ban is shown and lifted, players sign in and link, and a password is changed and reset before its account is deleted");
+        Console.WriteLine("accounts: a ban is shown and lifted, a login is kept, players sign in and link, and a password is changed and reset before its account is deleted");
     }
 
     private static async Task Ban(Lobby<Schema> lobby, string url)
@@ -28,11 +29,25 @@ static class AccountsProof
         using Client<Schema> client = await lobby.QuickJoin("quick");
         await Operate(url, $"accounts/{id}/ban", """{ "reason": "rude" }""");
         client.Until(() => client.EndReason != null);
-        That(client.EndReason.Contains("banned"));
+        That(client.EndReason.Contains("banned: rude"));
         await Fails("banned", "rude", lobby.QuickJoin());
         await Fails("banned", "rude", lobby.LogInAsGuest("Another"));
         await Operate(url, $"accounts/{id}/unban");
         Same((await lobby.LogInAsGuest("Another")).Id, id);
+    }
+
+    private static async Task Resume(Func<Lobby<Schema>> open, string login)
+    {
+        using Lobby<Schema> first = open(), later = open();
+        string guestId = (await first.LogInAsGuest("Ada")).Id;
+        Same(await first.Resume(), null);
+        string id = (await first.SignUp(login, "long enough")).Id;
+        Same((await later.Resume()).Id, id);
+        id = (await first.FinishSignIn(await Browse(await first.BeginSignIn("acme", "Ada", DeepLink), login))).Id;
+        Same((await later.Resume()).Id, id);
+        await later.LogOut();
+        Same(await first.Resume(), null);
+        Same((await later.LogInAsGuest("Another")).Id, guestId);
     }
 
     private static async Task SignIn(Lobby<Schema> guest, Lobby<Schema> other, string login)

@@ -22,6 +22,7 @@ impl<S: Schema> State<S> {
         is_cancelled: IsCancelled,
     ) -> Result<Option<Words>, Error> {
         let platform = &self.platform;
+        let adopt = |player| words::account(self.adopt(player, is_cancelled));
         let keep = |player| words::account(self.keep(player, is_cancelled));
         let begin = |sign_in: SignIn, is_link| {
             let url = words::one(sign_in.url());
@@ -31,7 +32,8 @@ impl<S: Schema> State<S> {
             url
         };
         Ok(Some(match *question {
-            ["guest", name] => keep(platform.kept_guest(name, &self.login_file)?),
+            ["guest", name] => adopt(platform.kept_guest(name, &self.guest_file)?),
+            ["resume"] => self.resume()?.map(adopt).unwrap_or_default(),
             ["log_in", username, password] => keep(platform.log_in(username, password)?),
             ["sign_up", username, password] => keep(platform.sign_up(username, password)?),
             ["reset_password", code, username, password] => {
@@ -74,12 +76,35 @@ impl<S: Schema> State<S> {
         }))
     }
 
-    fn keep(&self, player: Player, is_cancelled: IsCancelled) -> Account {
+    /// Makes this the lobby's player.
+    fn adopt(&self, player: Player, is_cancelled: IsCancelled) -> Account {
         // A login that was given up must not replace a later one.
         if !is_cancelled() {
             *lock(&self.player) = Some(player.clone());
         }
         player.account()
+    }
+
+    /// Adopts a new login, and keeps it for `resume`.
+    fn keep(&self, player: Player, is_cancelled: IsCancelled) -> Account {
+        if is_cancelled() {
+            return player.account();
+        }
+        // The player can log in again, so a file that cannot be written does not stop them.
+        _ = std::fs::remove_file(&self.account_file);
+        let kept = (self.platform).kept(&self.account_file, || Ok(player.clone()));
+        // Another program may have written the file meanwhile.
+        let kept = kept.ok().filter(|kept| kept.login() == player.login());
+        self.adopt(kept.unwrap_or(player), is_cancelled)
+    }
+
+    fn resume(&self) -> Result<Option<Player>, Error> {
+        let mut is_over = false;
+        let player = self.platform.kept(&self.account_file, || {
+            is_over = true;
+            Err(Error::Setup("no login is kept".into()))
+        });
+        if is_over { Ok(None) } else { player.map(Some) }
     }
 
     fn end_login(&self, end: impl FnOnce(&Player) -> Result<(), Error>) -> Result<Words, Error> {

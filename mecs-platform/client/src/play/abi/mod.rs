@@ -17,13 +17,14 @@ use crate::{AssetCache, Error, Platform, Player};
 
 /// Lets a library's callers use the platform: give it to `mecs_net::export_client!` as its `lobby`.
 ///
-/// The settings are the platform's address, the game's name, and a folder for a guest's login and
-/// the game's files. An empty word stands for none, and a truth value is `true` or `false`. A list is
+/// The settings are the platform's address, the game's name, and a folder for logins and the
+/// game's files. An empty word stands for none, and a truth value is `true` or `false`. A list is
 /// its length, and then its items.
 ///
 /// | Question | Answer, after `ok` |
 /// |---|---|
 /// | `guest` name; `log_in`, `sign_up` or `upgrade`, username, password; `reset_password` code, username, password | An account: its id, name, and whether it is a guest |
+/// | `resume` | The account that last logged in other than by `guest`, or nothing if that login is over |
 /// | `providers` | A list of names |
 /// | `begin_sign_in` provider, name, return URL; `begin_link` provider, password, return URL | The page to open |
 /// | `finish_sign_in` the URL that came back, or none to wait on loopback | An account |
@@ -56,7 +57,8 @@ pub fn open_lobby<S: Schema>(settings: &[&str]) -> Result<abi::Lobby<S>, String>
         lobby: Lobby::new(game, cache.clone()),
         game: game.to_owned(),
         cache,
-        login_file: folder.join("guest.login"),
+        guest_file: folder.join("guest.login"),
+        account_file: folder.join("account.login"),
         player: Mutex::default(),
         sign_in: Mutex::default(),
         queue_turn: Mutex::default(),
@@ -76,7 +78,9 @@ struct State<S> {
     lobby: Lobby<S>,
     game: String,
     cache: AssetCache,
-    login_file: PathBuf,
+    guest_file: PathBuf,
+    /// Other logins are kept apart, since a guest has no way in but its file.
+    account_file: PathBuf,
     player: Mutex<Option<Player>>,
     sign_in: Mutex<Option<PendingSignIn>>,
     /// Held through each wait in a queue, so that one which was given up cannot cancel the next.

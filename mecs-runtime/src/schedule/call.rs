@@ -204,7 +204,7 @@ impl Scheduler {
             output.staged.apply(state.store, state.allocator);
             output.journal.settle(state.store);
             for (slot, tick) in output.timers.drain(..) {
-                wake.timers.set(slot, tick);
+                wake.timers.set(slot, tick, state.tick);
             }
             wake.asked_alive |= std::mem::take(&mut output.asked_alive);
             wake.looked_past_row |= std::mem::take(&mut output.looked_past_row);

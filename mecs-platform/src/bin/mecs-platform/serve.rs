@@ -104,6 +104,9 @@ pub struct Serve {
     /// Logs a JSON object on each line
     #[arg(long, env = "MECS_PLATFORM_LOG_JSON")]
     log_json: bool,
+    /// Also stops when standard input closes, as a pipe does when the program that started this one ends
+    #[arg(long)]
+    stop_with_stdin: bool,
 }
 
 pub fn serve(flags: Serve) -> Result<(), Box<dyn Error>> {
@@ -124,6 +127,7 @@ pub fn serve(flags: Serve) -> Result<(), Box<dyn Error>> {
         .with(filter)
         .init();
 
+    let stop_with_stdin = flags.stop_with_stdin;
     let settings = flags.settings()?;
     let signals = tokio::runtime::Builder::new_current_thread()
         .enable_io()
@@ -133,7 +137,12 @@ pub fn serve(flags: Serve) -> Result<(), Box<dyn Error>> {
     let server = Server::start(settings)?;
     let metrics = server.metrics_address().map(|address| address.to_string());
     tracing::info!(url = server.url(), metrics, "serving");
-    signals.block_on(interrupted);
+    signals.block_on(async {
+        tokio::select! {
+            () = interrupted => {}
+            () = end_of_input(), if stop_with_stdin => {}
+        }
+    });
     tracing::info!("stopping");
     server.stop();
     Ok(())
@@ -199,6 +208,13 @@ fn ports(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
         (Ok(first @ 1..), Ok(last)) if first <= last => Ok(first..=last),
         _ => Err("write a range like 7701-7799"),
     }
+}
+
+async fn end_of_input() {
+    let (ended, end) = tokio::sync::oneshot::channel();
+    // A runtime would wait for a blocking task of its own, and a read cannot be cancelled.
+    std::thread::spawn(|| ended.send(std::io::copy(&mut std::io::stdin(), &mut std::io::sink())));
+    let _ = end.await;
 }
 
 #[cfg(unix)]

@@ -21,9 +21,10 @@ pub fn controls(world: &World, player: PlayerId) -> Controls {
         return Controls::default();
     };
     let (arena, here) = (world.singleton::<Arena>(), hero.position.value);
+    let is_enemy = |hero| world.singleton::<Teams>().is_enemy(player, world.get(hero));
     let enemy = world
         .index::<Targets>()
-        .nearest_where(here, f32::INFINITY, |it| it != hero.entity);
+        .nearest_where(here, f32::INFINITY, is_enemy);
     let enemy = enemy.and_then(|enemy| world.get::<Position>(enemy));
     let goal = enemy.map_or(arena.size / 2.0, |enemy| enemy.value);
     let ahead = (goal - here).normalize_or(Vec2::X);

@@ -7,17 +7,22 @@ use mecs_net::Client;
 use rockets::bots;
 use rockets::schema::*;
 
-pub fn play(mut client: Client<Schema>, length: Duration) -> crate::Result {
+/// Plays until `length` has passed or `update` fails.
+pub fn play(
+    client: &mut Client<Schema>,
+    length: Duration,
+    mut update: impl FnMut(&mut Client<Schema>) -> crate::Result,
+) -> crate::Result {
     let me = client
         .player()
         .ok_or("the server gave this client no seat")?;
     let (mut beams, mut seen, mut confirmed, mut taken) = (0, 0, 0, 0);
     let mut corrected = BTreeMap::<&str, u32>::new();
-    let start = Instant::now();
-    while start.elapsed() < length {
+    let (start, mut ending) = (Instant::now(), Ok(()));
+    while ending.is_ok() && start.elapsed() < length {
         std::thread::sleep(Duration::from_millis(8));
         client.set_input(bots::controls(client.scene(), me))?;
-        client.update()?;
+        ending = update(client);
 
         let scene = client.scene();
         for beam in scene.view().messages::<Beam>().filter(|beam| beam.by == me) {
@@ -35,7 +40,7 @@ pub fn play(mut client: Client<Schema>, length: Duration) -> crate::Result {
 
     let figures = client.statistics();
     let round_trip = figures.connection.round_trip.unwrap_or_default();
-    let rate = |bytes| bytes as f64 / 1000.0 / length.as_secs_f64();
+    let rate = |bytes| bytes as f64 / 1000.0 / start.elapsed().as_secs_f64();
     let (down, up) = (
         rate(figures.connection.bytes_received),
         rate(figures.connection.bytes_sent),
@@ -68,5 +73,5 @@ pub fn play(mut client: Client<Schema>, length: Duration) -> crate::Result {
         let mark = if player == me { " (this client)" } else { "" };
         println!("player {:<7}{kills} kills{mark}", player.get());
     }
-    Ok(())
+    ending
 }

@@ -6,6 +6,7 @@ pub mod schema {
 mod arena;
 pub mod bots;
 pub mod systems;
+mod teams;
 
 #[cfg(all(feature = "net", target_family = "wasm"))]
 mecs_net::export_client!(schema::Schema);

@@ -1,6 +1,8 @@
 //! The command line: it starts or joins a match, and hands the client to a window or a bot.
 
 mod headless;
+#[cfg(feature = "platform")]
+mod platform;
 #[cfg(feature = "window")]
 mod window;
 
@@ -18,11 +20,13 @@ use mecs_runtime::replay::RecordOptions;
 use rockets::bots;
 use rockets::schema::{Schema, World};
 
-type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const LOOPBACK: &str = "127.0.0.1:7777";
+#[cfg(not(feature = "window"))]
+const NO_WINDOW: &str = "this build has no window: use --headless";
 
-/// A top-down shooter. Without --host or --join, it plays against bots in this process.
+/// A top-down shooter. Without flags, it plays against bots in this process.
 #[derive(Parser)]
 #[command(allow_negative_numbers = true)]
 struct Flags {
@@ -35,7 +39,7 @@ struct Flags {
     /// Lose this percentage of the datagrams in each direction
     #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = value_parser!(u8).range(..=50))]
     loss: u8,
-    /// How many bots the server adds
+    /// How many bots play
     #[arg(long, value_name = "COUNT", default_value_t = 3, value_parser = value_parser!(u8).range(..=15))]
     bots: u8,
     /// Let others join over UDP [default address: 127.0.0.1:7777]
@@ -60,11 +64,33 @@ struct Flags {
     /// Show a replay in the browser, or two to compare, or without a file this match as it runs
     #[cfg(feature = "inspect")]
     #[arg(long, value_name = "FILE", num_args = 0..=2, conflicts_with = "join")]
+    #[cfg_attr(feature = "platform", arg(conflicts_with = "queue"))]
     inspect: Option<Vec<PathBuf>>,
-    /// Open no window: let a bot play for this long, and print a report [default: 10]
-    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "10")]
-    #[arg(value_parser = value_parser!(u32).range(1..))]
-    headless: Option<u32>,
+    /// Open no window: let a bot play for this long, and print a report [default: 10, or a queue's whole match]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    headless: Option<Option<u32>>,
+    /// Queue for a rated match: 2v2, or quick. --host and --join then give the platform's address [default: 2v2]
+    #[cfg(feature = "platform")]
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "2v2")]
+    #[arg(conflicts_with_all = ["web", "record"])]
+    queue: Option<String>,
+    /// Who you are on the platform. Each name keeps its own rating
+    #[cfg(feature = "platform")]
+    #[arg(long, default_value = "Player", requires = "queue")]
+    name: String,
+    /// Queue with a friend: without an id, print yours for them to give
+    #[cfg(feature = "platform")]
+    #[arg(
+        long,
+        value_name = "ID",
+        requires = "queue",
+        conflicts_with = "dedicated"
+    )]
+    party: Option<Option<String>>,
+    /// Serve the matches of the platform that has started this process
+    #[cfg(feature = "platform")]
+    #[arg(long, exclusive = true)]
+    managed: bool,
 }
 
 fn main() -> ExitCode {
@@ -86,6 +112,12 @@ fn run(flags: &Flags) -> Result {
         .latency(Duration::from_millis(flags.latency.into()) / 2)
         .jitter(Duration::from_millis(flags.jitter.into()))
         .loss(f64::from(flags.loss) / 100.0);
+    #[cfg(feature = "platform")]
+    if flags.managed {
+        return platform::server::run();
+    } else if let Some(queue) = &flags.queue {
+        return platform::run(queue, flags, conditions);
+    }
     let join = Join::default().conditions(conditions);
     if let Some(address) = &flags.join {
         let joined = Client::connect(address, join).and_then(ready);
@@ -145,12 +177,16 @@ fn ready(mut client: Client<Schema>) -> std::result::Result<Client<Schema>, mecs
     Ok(client)
 }
 
-fn play(client: Client<Schema>, flags: &Flags) -> Result {
+fn play(mut client: Client<Schema>, flags: &Flags) -> Result {
+    let update = |client: &mut Client<Schema>| Ok(client.update()?);
     match flags.headless {
-        Some(seconds) => headless::play(client, Duration::from_secs(seconds.into())),
+        Some(seconds) => {
+            let length = Duration::from_secs(seconds.unwrap_or(10).into());
+            headless::play(&mut client, length, update)
+        }
         #[cfg(feature = "window")]
-        None => window::play(client),
+        None => window::open(async move { window::frames(&mut client, update).await }),
         #[cfg(not(feature = "window"))]
-        None => Err("this build has no window: use --headless".into()),
+        None => Err(NO_WINDOW.into()),
     }
 }

@@ -80,7 +80,7 @@ pub fn detonate(rocket: DetonateRow, cx: &mut DetonateContext) {
     let (by, at) = (rocket.owner.player, rocket.position.value);
     // A rocket meets heroes where its owner saw them, so both ends agree on when it explodes.
     let targets = cx.as_seen_by(by).index::<Targets>();
-    let is_enemy = |hero| cx.get::<Owner>(hero) != Some(rocket.owner);
+    let is_enemy = |hero| cx.singleton::<Teams>().is_enemy(by, cx.get(hero));
     let meets_enemy = targets
         .nearest_where(at, HERO_RADIUS + 0.2, is_enemy)
         .is_some();
@@ -102,7 +102,7 @@ pub fn snipe(hero: SnipeRow, cx: &mut SnipeContext) {
         let targets = cx.as_seen_by(by).index::<Targets>();
         let mut met = targets.cast(from, from + way * range, HERO_RADIUS);
         let (victim, range) = met
-            .find(|&(other, _)| other != hero.entity)
+            .find(|&(other, _)| cx.singleton::<Teams>().is_enemy(by, cx.get(other)))
             .unwrap_or((Entity::NONE, range));
         cx.send(Beam::new(by, from, from + way * range, victim));
     }
@@ -110,14 +110,29 @@ pub fn snipe(hero: SnipeRow, cx: &mut SnipeContext) {
 
 pub fn seat(cx: &mut SeatContext) {
     let starts = cx.singleton::<Arena>().starts;
-    for joined in cx.received::<PlayerJoined>() {
-        cx.spawn(Hero {
-            owner: Owner::new(joined.player),
-            position: Position::new(starts[joined.player.get() as usize % starts.len()]),
-            ..Default::default()
-        });
+    let hero = |player, start: usize| Hero {
+        owner: Owner::new(player),
+        position: Position::new(starts[start % starts.len()]),
+        ..Default::default()
+    };
+    // With teams, a hero waits for the host to say which it is on.
+    if !cx.singleton::<Contest>().has_teams() {
+        for joined in cx.received::<PlayerJoined>() {
+            cx.spawn(hero(joined.player, joined.player.get() as usize));
+        }
+    }
+    for &Enlist { player, team, .. } in cx.received::<Enlist>() {
+        let has_left = cx.received::<PlayerLeft>().any(|it| it.player == player);
+        let members = &mut cx.singleton_mut::<Teams>().members;
+        let mates = members.iter().filter(|it| it.team == team).count();
+        if !has_left && members.push(Member::new(player, team)).is_ok() {
+            // The even starts are on the left.
+            cx.spawn(hero(player, team as usize + 2 * mates));
+        }
     }
     for left in cx.received::<PlayerLeft>() {
+        let members = &mut cx.singleton_mut::<Teams>().members;
+        members.retain(|member| member.player != left.player);
         for entity in cx.index::<ByOwner>().get(left.player) {
             cx.despawn(entity);
         }
@@ -135,7 +150,7 @@ pub fn strike(cx: &mut StrikeContext) {
     for blast in cx.received::<Blast>() {
         let targets = cx.as_seen_by(blast.by).index::<Targets>();
         for (victim, place) in targets.within(blast.at, BLAST_RADIUS).with_points() {
-            let is_enemy = cx.get(victim) != Some(&Owner::new(blast.by));
+            let is_enemy = cx.singleton::<Teams>().is_enemy(blast.by, cx.get(victim));
             if is_enemy && cx.singleton::<Arena>().is_clear(blast.at, place) {
                 let force = 1.2 - place.distance(blast.at) / BLAST_RADIUS;
                 let push = (place - blast.at).normalize_or_zero() * force * 18.0;
@@ -173,4 +188,12 @@ pub fn tally(hero: TallyRow, cx: &mut TallyContext) {
         .received::<Killed>()
         .filter(|killed| killed.by == hero.owner.player);
     hero.score.kills += kills.count() as u32;
+}
+
+pub fn tally_teams(cx: &mut TallyTeamsContext) {
+    for killed in cx.received::<Killed>() {
+        if let Some(team) = cx.singleton::<Teams>().of(killed.by) {
+            cx.singleton_mut::<Contest>().kills[team as usize] += 1;
+        }
+    }
 }

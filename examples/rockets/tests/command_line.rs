@@ -81,6 +81,14 @@ fn bad_flags_are_explained() {
             "--headless --record absent/a",
             "cannot record to `absent/a`",
         ),
+        #[cfg(feature = "platform")]
+        ("--party", "--queue"),
+        #[cfg(feature = "platform")]
+        ("--queue --host 0.0.0.0:7777", "at which players reach"),
+        #[cfg(feature = "platform")]
+        ("--queue --join ftp://127.0.0.1", "not a platform's address"),
+        #[cfg(feature = "platform")]
+        ("--managed", "MECS_"),
     ] {
         let output = rockets(flags).output().unwrap();
         let error = String::from_utf8_lossy(&output.stderr);

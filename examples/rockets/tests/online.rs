@@ -248,3 +248,87 @@ fn bots_score_and_stay_out_of_the_walls() {
     }
     assert!(world.query::<Scorers>().all(|hero| hero.score.kills > 0));
 }
+
+/// A world in which teams race to `goal` kills, for five minutes.
+fn contest(goal: u32) -> World {
+    let mut world = World::new(1);
+    *world.singleton_mut() = Contest::new(world.now() + 18_000, goal, [0, 0]);
+    world
+}
+
+#[test]
+fn shots_pass_through_a_teammate_and_are_predicted_so() {
+    for buttons in [Buttons::RAIL, Buttons::ROCKET] {
+        let mut world = contest(10);
+        let (mate, enemy) = (world.join(), world.join());
+        let mut game = Game::new(world, steady());
+        assert_eq!(game.world().query::<Scorers>().count(), 0);
+        // The teammate stands in the line of fire, and in the blast.
+        for (player, team, x) in [
+            (game.me(), Team::Red, 3.0),
+            (mate, Team::Red, 9.0),
+            (enemy, Team::Blue, 10.5),
+        ] {
+            game.world().send(Enlist::new(player, team));
+            game.hold(Controls::default(), 5);
+            game.put(player, Vec2::new(x, 9.0));
+        }
+        game.hold(Controls::default(), SECOND);
+        let corrections = game.client.statistics().corrections;
+        let (mut victims, mut click) = (vec![], Some(Controls::new(Vec2::ZERO, Vec2::X, buttons)));
+        for _ in 0..2 * SECOND {
+            game.hold(click.take().unwrap_or_default(), 1);
+            let beams = game.client.scene().view().messages::<Beam>();
+            victims.extend(beams.map(|beam| beam.victim));
+        }
+        let expected = (buttons == Buttons::RAIL).then(|| hero_of(game.client.scene(), enemy));
+        assert_eq!(victims, expected.as_slice());
+        assert_eq!(game.client.statistics().corrections, corrections);
+        let is_hurt = [mate, enemy].map(|player| {
+            let hero = hero_of(game.world(), player);
+            game.world().get::<Health>(hero).unwrap().points < HEALTH_MAX
+        });
+        assert_eq!(is_hurt, [false, true]);
+    }
+}
+
+#[test]
+fn a_team_of_bots_wins_by_its_members_kills() {
+    let mut world = contest(10);
+    let players = [(); 4].map(|()| world.join());
+    for (&player, &team) in players.iter().zip(Team::ALL.iter().cycle()) {
+        world.send(Enlist::new(player, team));
+    }
+    while !world.singleton::<Contest>().is_over(world.now()) {
+        bots::drive(&mut world, &players);
+        world.audit_tick().unwrap();
+    }
+    let mut kills = [0, 0];
+    for hero in world.query::<Scorers>() {
+        let team = world.singleton::<Teams>().of(hero.owner.player).unwrap();
+        kills[team as usize] += hero.score.kills;
+    }
+    let contest = world.singleton::<Contest>();
+    assert_eq!(contest.kills, kills);
+    assert!(kills[contest.leader().unwrap() as usize] >= 10);
+}
+
+#[test]
+fn a_tie_at_the_goal_plays_on_until_time_is_up() {
+    let (tie, end) = (Contest::new(Tick::new(100), 2, [2, 2]), Tick::new(100));
+    assert!(!tie.is_over(Tick::new(99)) && tie.is_over(end));
+    assert_eq!(tie.leader(), None);
+    assert!(!Contest::default().is_over(end));
+}
+
+#[test]
+fn a_player_who_leaves_while_being_enlisted_leaves_nothing_behind() {
+    let mut world = contest(10);
+    let player = world.join();
+    world.audit_tick().unwrap();
+    world.send(Enlist::new(player, Team::Blue));
+    world.leave(player);
+    world.audit_tick().unwrap();
+    assert_eq!(world.query::<Scorers>().count(), 0);
+    assert_eq!(world.singleton::<Teams>().of(player), None);
+}

@@ -39,12 +39,12 @@ impl Effects {
                 age: 0.0,
             }));
         };
-        let view = client.scene().view();
+        let (scene, view) = (client.scene(), client.scene().view());
         for beam in view.messages::<Beam>() {
             add(
                 Shape::Beam { to: beam.to },
                 Some(beam.from),
-                color_of(beam.by),
+                color_of(scene, beam.by),
             );
         }
         for blast in view.messages::<Blast>() {
@@ -60,7 +60,7 @@ impl Effects {
             add(
                 Shape::Label(hit.damage.to_string()),
                 place(client, hit.victim),
-                color_of(hit.by),
+                color_of(scene, hit.by),
             );
         }
         for killed in view.messages::<Killed>() {

@@ -6,6 +6,8 @@ use rockets::schema::*;
 
 use super::{bar, color_of, disc, line, own_hero, place, ring};
 
+pub const BACKGROUND: Color = Color::from_hex(0x10141f);
+
 pub fn draw(client: &Client<Schema>, shows_server: bool) {
     let scene = client.scene();
     draw_arena(scene.singleton::<Arena>());
@@ -13,7 +15,7 @@ pub fn draw(client: &Client<Schema>, shows_server: bool) {
         let Some(at) = place(client, rocket.entity) else {
             continue;
         };
-        let color = color_of(rocket.owner.player);
+        let color = color_of(scene, rocket.owner.player);
         for puff in 0..8 {
             let back = puff as f32 / 8.0;
             let center = at - rocket.heading.value * back * 1.3;
@@ -26,7 +28,7 @@ pub fn draw(client: &Client<Schema>, shows_server: bool) {
         let Some((at, heading)) = place(client, hero).zip(heading) else {
             continue;
         };
-        let color = color_of(owner.player);
+        let color = color_of(scene, owner.player);
         disc(at, HERO_RADIUS * 1.5, color.with_alpha(0.12));
         line(at, at + heading.normalize_or_zero() * 0.85, 0.22, WHITE);
         disc(at, HERO_RADIUS, color);
@@ -52,7 +54,7 @@ pub fn draw(client: &Client<Schema>, shows_server: bool) {
 
 fn draw_arena(arena: &Arena) {
     let (size, grid) = (arena.size, Color::from_hex(0x1b2233));
-    mq::clear_background(Color::from_hex(0x10141f));
+    mq::clear_background(BACKGROUND);
     for x in (0..size.x as u32).step_by(2) {
         mq::draw_rectangle(x as f32, 0.0, 0.05, size.y, grid);
     }

@@ -4,9 +4,9 @@ use macroquad::prelude::{GRAY, LIGHTGRAY, WHITE};
 use mecs_net::Client;
 use rockets::schema::*;
 
-use super::{MARGIN, bar, color_of, own_hero, ring, text};
+use super::{MARGIN, bar, color_of, own_hero, ring, team_color, text};
 
-const KEYS: &str = "WASD walk, G server's view, Esc quit";
+const KEYS: &str = "WASD walk, G server's view, Esc leave";
 
 pub fn draw(client: &Client<Schema>, pointer: Vec2) {
     let (scene, figures) = (client.scene(), client.statistics());
@@ -26,7 +26,7 @@ pub fn draw(client: &Client<Schema>, pointer: Vec2) {
             Vec2::new(0.5 + 3.0 * rank as f32, top),
             0.8,
             0.0,
-            color_of(player),
+            color_of(scene, player),
         );
     }
     let round_trip = figures
@@ -71,9 +71,13 @@ pub fn draw(client: &Client<Schema>, pointer: Vec2) {
                 left + Vec2::Y * 0.25,
                 Vec2::new(5.0, 0.25),
                 share,
-                color_of(owner.player),
+                color_of(scene, owner.player),
             );
         }
+    }
+    let contest = scene.singleton::<Contest>();
+    if contest.has_teams() {
+        draw_contest(contest, now, Vec2::new(size.x / 2.0, top));
     }
     if own_hero(client).is_some_and(|hero| scene.has::<Dead>(hero)) {
         text(
@@ -82,6 +86,23 @@ pub fn draw(client: &Client<Schema>, pointer: Vec2) {
             1.6,
             0.5,
             WHITE,
+        );
+    }
+}
+
+/// Each team's kills, on either side of the time that is left.
+fn draw_contest(contest: &Contest, now: f64, at: Vec2) {
+    let seconds = (contest.ends_at.get() as f64 - now) as u32 / TICK_RATE;
+    let clock = format!("{}:{:02}", seconds / 60, seconds % 60);
+    text(&clock, at, 0.8, 0.5, WHITE);
+    for (team, side) in [(Team::Red, -1.0), (Team::Blue, 1.0)] {
+        let kills = format!("{}/{}", contest.kills[team as usize], contest.goal);
+        text(
+            &kills,
+            at + Vec2::X * side * 2.4,
+            1.1,
+            0.5,
+            team_color(team),
         );
     }
 }

@@ -3,6 +3,8 @@
 mod effects;
 mod field;
 mod hud;
+#[cfg(feature = "platform")]
+pub mod queue;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,7 +19,8 @@ use effects::Effects;
 /// Metres above and below the arena, for the HUD.
 const MARGIN: f32 = 1.2;
 
-pub fn play(client: Client<Schema>) -> crate::Result {
+/// Keeps a window open until `screens` is done.
+pub fn open(screens: impl Future<Output = crate::Result> + 'static) -> crate::Result {
     // Without a display, macroquad panics before the first frame. Say that in plain words instead.
     static HAS_OPENED: AtomicBool = AtomicBool::new(false);
     let (report, main) = (panic::take_hook(), std::thread::current().id());
@@ -29,7 +32,10 @@ pub fn play(client: Client<Schema>) -> crate::Result {
     let (finish, outcome) = mpsc::channel();
     let game = async move {
         HAS_OPENED.store(true, Ordering::Relaxed);
-        _ = finish.send(frames(client).await);
+        // Closing the window must let `screens` end, so that the client leaves its match.
+        mq::prevent_quit();
+        mq::get_default_font().set_filter(mq::FilterMode::Linear);
+        _ = finish.send(screens.await);
     };
     let settings = mq::Conf {
         window_title: "Rockets".into(),
@@ -48,10 +54,11 @@ pub fn play(client: Client<Schema>) -> crate::Result {
     }
 }
 
-async fn frames(mut client: Client<Schema>) -> crate::Result {
-    // Closing the window must end this function, so that the client leaves the match.
-    mq::prevent_quit();
-    mq::get_default_font().set_filter(mq::FilterMode::Linear);
+/// Plays until the player leaves or `update` fails.
+pub async fn frames(
+    client: &mut Client<Schema>,
+    mut update: impl FnMut(&mut Client<Schema>) -> crate::Result,
+) -> crate::Result {
     let (mut effects, mut shows_server) = (Effects::default(), false);
     while !mq::is_quit_requested() && !mq::is_key_pressed(KeyCode::Escape) {
         let camera = camera(client.scene().singleton::<Arena>().size);
@@ -60,16 +67,16 @@ async fn frames(mut client: Client<Schema>) -> crate::Result {
                 .screen_to_world(mq::mouse_position().into())
                 .to_array(),
         );
-        let here = own_hero(&client).and_then(|hero| place(&client, hero));
+        let here = own_hero(client).and_then(|hero| place(client, hero));
         client.set_input(controls(here.map_or(Vec2::ZERO, |here| pointer - here)))?;
-        client.update()?;
+        update(client)?;
 
         shows_server ^= mq::is_key_pressed(KeyCode::G);
-        effects.update(&client, mq::get_frame_time());
+        effects.update(client, mq::get_frame_time());
         mq::set_camera(&camera);
-        field::draw(&client, shows_server);
+        field::draw(client, shows_server);
         effects.draw();
-        hud::draw(&client, pointer);
+        hud::draw(client, pointer);
         mq::next_frame().await;
     }
     Ok(())
@@ -113,9 +120,17 @@ fn place(client: &Client<Schema>, entity: Entity) -> Option<Vec2> {
     client.interpolate(entity, |position: &Position| position.value)
 }
 
-fn color_of(player: PlayerId) -> Color {
+fn color_of(scene: &World, player: PlayerId) -> Color {
     const COLORS: [u32; 6] = [0xb48cff, 0xff6b6b, 0xffc857, 0x7be08a, 0x4cc9f0, 0xff8fd0];
-    Color::from_hex(COLORS[player.get() as usize % COLORS.len()])
+    let own = Color::from_hex(COLORS[player.get() as usize % COLORS.len()]);
+    scene
+        .singleton::<Teams>()
+        .of(player)
+        .map_or(own, team_color)
+}
+
+fn team_color(team: Team) -> Color {
+    Color::from_hex([0xff6b6b, 0x4cc9f0][team as usize])
 }
 
 fn disc(center: Vec2, radius: f32, color: Color) {

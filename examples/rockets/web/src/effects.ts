@@ -26,7 +26,7 @@ function* shapesOf(scene: World): Generator<Shape> {
   const placeOf = (entity: Entity) => scene.interpolate(Position, entity)?.value;
   for (const { by, from, to } of scene.messages(Beam)) {
     yield (pen, left) => {
-      pen.line(from, to, 0.3 * left, colorOf(by), 0.6 * left);
+      pen.line(from, to, 0.3 * left, colorOf(scene, by), 0.6 * left);
       pen.line(from, to, 0.08 * left, "white", left);
       pen.disc(to, 0.3 * left, "white", left);
     };
@@ -34,7 +34,7 @@ function* shapesOf(scene: World): Generator<Shape> {
   for (const { at } of scene.messages(Blast)) yield burst(at, constants.BLAST_RADIUS, "orange");
   for (const { victim, by, damage } of scene.messages(Hit)) {
     const at = placeOf(victim);
-    if (at) yield (pen, left) => pen.text(String(damage), { x: at.x, y: at.y - 2.2 + left }, colorOf(by), 1);
+    if (at) yield (pen, left) => pen.text(String(damage), { x: at.x, y: at.y - 2.2 + left }, colorOf(scene, by), 1);
   }
   for (const { victim } of scene.messages(Killed)) {
     const at = placeOf(victim);

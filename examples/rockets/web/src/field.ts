@@ -11,7 +11,7 @@ export function drawField(pen: Pen, client: Client, showsServer: boolean): void 
   drawArena(pen, scene.singleton(Arena));
   for (const [entity, { value: at }] of scene.interpolated(Position)) {
     const player = scene.get(Owner, entity)?.player;
-    const color = colorOf(player);
+    const color = colorOf(scene, player);
     const heading = scene.interpolate(Heading, entity)?.value ?? RIGHT;
     const health = scene.get(Health, entity);
     if (scene.has(Warhead, entity)) {

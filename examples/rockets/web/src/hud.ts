@@ -39,7 +39,7 @@ function showScores({ scene, player: me }: Client): void {
     const item = (list.children[rank] ?? list.appendChild(document.createElement("li"))) as HTMLElement;
     const player = scene.get(Owner, entity)?.player;
     write(item, `${player === me ? "You" : `P${player}`} ${kills}`);
-    item.style.color = colorOf(player);
+    item.style.color = colorOf(scene, player);
   }
 }
 
@@ -53,7 +53,7 @@ function showGauges({ scene, player, predictedTick = 0 }: Client, hero: Entity):
   };
   for (const [id, share] of Object.entries(shares))
     (find(`#${id} progress`) as HTMLProgressElement).value = Math.min(share, 1);
-  find("footer").style.setProperty("--own", colorOf(player));
+  find("footer").style.setProperty("--own", colorOf(scene, player));
 }
 
 /** Writing equal text would still make a screen reader say it again. */

@@ -1,11 +1,14 @@
 // Draws on the canvas in metres.
 
-import type { PlayerId, Vec2 } from "mecs-web";
+import type { PlayerId, Vec2, World } from "mecs-web";
+import { Teams } from "./rockets.g";
 
 const COLORS = ["#b48cff", "#ff6b6b", "#ffc857", "#7be08a", "#4cc9f0", "#ff8fd0"];
+const TEAM_COLORS = { Red: "#ff6b6b", Blue: "#4cc9f0" };
 
-export function colorOf(player: PlayerId = 0): string {
-  return COLORS[player % COLORS.length];
+export function colorOf(scene: World, player: PlayerId = 0): string {
+  const member = scene.singleton(Teams).members.find((it) => it.player === player);
+  return member ? TEAM_COLORS[member.team] : COLORS[player % COLORS.length];
 }
 
 export function along(from: Vec2, way: Vec2, length: number): Vec2 {

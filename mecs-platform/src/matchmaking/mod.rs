@@ -15,7 +15,7 @@ mod simulation;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::app::App;
+use crate::app::{App, Phase};
 use crate::clock::now;
 use crate::config::Game;
 use crate::failure::Result;
@@ -26,7 +26,11 @@ pub(crate) async fn run(app: Arc<App>, name: String) {
     let (game, mut was_failing) = (&app.config().games[&name], false);
     loop {
         tokio::time::sleep(game.matching).await;
-        let result = pass(&app, &name, game).await;
+        let result = tokio::select! {
+            biased;
+            () = app.reached(Phase::StoppingServers) => return,
+            result = pass(&app, &name, game) => result,
+        };
         if let (Err(failure), false) = (&result, was_failing) {
             tracing::warn!(game = name, %failure, "cannot match players");
         }

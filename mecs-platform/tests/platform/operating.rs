@@ -298,7 +298,8 @@ fn versions_and_files_that_nothing_needs_are_collected(kind: Kind) {
     };
     publish("played");
     let (player, _, server, tenure) = rig.play();
-    (publish("skipped"), publish("newest"));
+    publish("skipped");
+    publish("newest");
     let versions = || {
         select(
             &stores,

@@ -306,7 +306,8 @@ fn cancelling_wins_or_loses_cleanly_against_the_matcher(kind: Kind) {
         &rig.settings.stores,
         "SELECT account || ' ' || match_id FROM rosters",
     );
-    (told.sort(), stored.sort());
+    told.sort();
+    stored.sort();
     assert!(told.len() >= 2 && told == stored, "{told:?} {stored:?}");
     assert_eq!(
         select(&rig.settings.stores, "SELECT id FROM matches").len() * 2,

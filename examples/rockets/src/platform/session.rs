@@ -88,31 +88,35 @@ impl Session {
         }
     }
 
-    /// Waits in the queue, and says how that goes. It gives nothing if it was cancelled in time.
+    /// Waits in the queue, and says how that goes. It gives nothing if it was cancelled.
     pub fn find_match(
         &self,
         say: impl Fn(&str),
         is_cancelled: impl Fn() -> bool,
     ) -> Result<Option<(Client<Schema>, Seat)>> {
-        let (this, wish) = (self.clone(), QueueWish::default().queue(&self.queue));
-        let search = thread::spawn(move || this.lobby.queue(&this.player, &wish));
-        let mut said = String::new();
-        while !search.is_finished() {
-            thread::sleep(POLL_INTERVAL);
-            // This is repeated, since the first time may come before the other thread has entered.
-            if is_cancelled() {
-                self.player.leave_queue()?;
-            } else if let Some(words) = self
-                .describe_wait()
-                .unwrap_or_else(|error| Some(error.to_string()))
-                && words != said
-            {
-                say(&words);
-                said = words;
+        let (mut said, mut asked_at) = (String::new(), Instant::now());
+        let look = || {
+            if asked_at.elapsed() > POLL_INTERVAL {
+                asked_at = Instant::now();
+                let words = self
+                    .describe_wait()
+                    .unwrap_or_else(|error| Some(error.to_string()));
+                if let Some(words) = words.filter(|words| *words != said) {
+                    say(&words);
+                    said = words;
+                }
             }
-        }
-        let (client, attendance) = match search.join().map_err(|_| "the search has panicked")? {
-            Err(PlayError::LeftQueue) if is_cancelled() => return Ok(None),
+            is_cancelled()
+        };
+        let wish = QueueWish::default().queue(&self.queue);
+        let (client, attendance) = match self.lobby.queue(&self.player, &wish, look) {
+            Err(PlayError::LeftQueue) if is_cancelled() => {
+                // The cancel may have come too late.
+                if let Some(seat) = self.player.queue_status()?.matched {
+                    self.player.leave_match(&seat.match_id)?;
+                }
+                return Ok(None);
+            }
             found => found?,
         };
         let rating_before = self.rating()?;

@@ -1,6 +1,8 @@
 //! Asks the platform for a seat, and connects a client to it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use mecs_net::transport::{CloseReason, Config, ConnectError};
@@ -20,6 +22,7 @@ const READY_TIMEOUT: Duration = Duration::from_secs(1800);
 const MEMORY_BYTES_MAX: usize = 2 << 30;
 const PAUSE_MIN: Duration = Duration::from_millis(100);
 const PAUSE_MAX: Duration = Duration::from_secs(2);
+const LOOK_INTERVAL: Duration = Duration::from_millis(20);
 /// Whatever ends match after match before its players are in would end the next too.
 const REQUEUES_MAX: u32 = 2;
 
@@ -82,7 +85,8 @@ impl<S: Schema> Lobby<S> {
     /// Waits in a queue for a match, and then for its world. A player who still has a seat from that
     /// queue goes back to it. Each member of a party makes this call.
     ///
-    /// Meanwhile, another thread may show [`Player::queue_status`], or cancel with [`Player::leave_queue`].
+    /// `is_cancelled` is asked about 50 times a second, on this thread. A seat that was given before
+    /// it said yes is kept.
     ///
     /// # Errors
     /// As for [`quick_join`](Self::quick_join), and [`PlayError::LeftQueue`].
@@ -90,8 +94,9 @@ impl<S: Schema> Lobby<S> {
         &self,
         player: &Player,
         wish: &QueueWish,
+        is_cancelled: impl FnMut() -> bool,
     ) -> Result<(Client<S>, Attendance<S>), PlayError> {
-        let (client, seat) = self.enter_by_queue(player, wish, || false)?;
+        let (client, seat) = self.enter_by_queue(player, wish, is_cancelled)?;
         let how = JoinMatch::default();
         Ok((client, Attendance::new(self, player, &seat, how)))
     }
@@ -130,8 +135,44 @@ impl<S: Schema> Lobby<S> {
         })
     }
 
-    /// Waits in a queue for a seat, and connects to it.
+    /// The platform holds each poll for seconds, in which a player who has given up could be matched.
+    /// So another thread polls, and this one is free to leave at once.
     pub(super) fn enter_by_queue(
+        &self,
+        player: &Player,
+        wish: &QueueWish,
+        mut is_cancelled: impl FnMut() -> bool,
+    ) -> Result<(Client<S>, Seat), PlayError> {
+        if is_cancelled() {
+            return Err(PlayError::LeftQueue);
+        }
+        let has_given_up = AtomicBool::new(false);
+        let wait = || self.poll_queue(player, wish, || has_given_up.load(Ordering::SeqCst));
+        let entry = thread::scope(|scope| {
+            let waiter = thread::Builder::new().name("mecs-queue".into());
+            let waiter = waiter.spawn_scoped(scope, wait)?;
+            while !waiter.is_finished() {
+                if is_cancelled() {
+                    has_given_up.store(true, Ordering::SeqCst);
+                    // If this fails or comes before the entry, the waiter leaves in its turn.
+                    _ = player.leave_queue();
+                    break;
+                }
+                thread::sleep(LOOK_INTERVAL);
+            }
+            (waiter.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        entry.map_err(|error| {
+            if has_given_up.into_inner() {
+                PlayError::LeftQueue
+            } else {
+                error
+            }
+        })
+    }
+
+    /// Waits in a queue for a seat, and connects to it.
+    fn poll_queue(
         &self,
         player: &Player,
         wish: &QueueWish,
@@ -181,7 +222,7 @@ impl<S: Schema> Lobby<S> {
             if !is_retryable(&error) || start.elapsed().saturating_add(wait) > self.patience {
                 return Err(error);
             }
-            std::thread::sleep(wait);
+            thread::sleep(wait);
             if is_cancelled() {
                 return Err(error);
             }

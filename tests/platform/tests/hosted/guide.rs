@@ -16,7 +16,12 @@ fn client(url: &str, draw: fn(&World, bool)) -> Outcome {
     include!(concat!(env!("OUT_DIR"), "/client.rs"))
 }
 
-fn queue(player: Player, friend: Player, lobby: Lobby<Schema>) -> Outcome {
+fn queue(
+    player: Player,
+    friend: Player,
+    lobby: Lobby<Schema>,
+    is_cancelled: fn() -> bool,
+) -> Outcome {
     include!(concat!(env!("OUT_DIR"), "/queue.rs"));
     Ok(())
 }

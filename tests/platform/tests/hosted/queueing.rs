@@ -81,8 +81,8 @@ impl Rig {
     fn queue<const N: usize>(&self, players: [&Player; N]) -> [Entry; N] {
         let lobby = &self.stage.lobby();
         std::thread::scope(|scope| {
-            let threads =
-                players.map(|it| scope.spawn(move || lobby.queue(it, &QueueWish::default())));
+            let threads = players
+                .map(|it| scope.spawn(move || lobby.queue(it, &QueueWish::default(), || false)));
             threads.map(|it| it.join().unwrap().unwrap())
         })
     }
@@ -168,14 +168,10 @@ fn a_match_counts_without_its_deleted_player_and_its_players_queue_again() {
     let [mut again, _] = rig.queue([&stays, &next]);
     stays.leave_match(again.1.match_id()).unwrap();
     assert!(ending(&mut again).ends_with("this account has no seat in the match"));
-    std::thread::scope(|scope| {
-        let (lobby, stays) = (rig.stage.lobby(), &stays);
-        let waiting = scope.spawn(move || lobby.queue(stays, &QueueWish::default()).err());
-        until(|| stays.queue_status().unwrap().waiting);
-        stays.leave_queue().unwrap();
-        assert!(matches!(
-            waiting.join().unwrap(),
-            Some(PlayError::LeftQueue)
-        ));
-    });
+    let is_waiting = || stays.queue_status().unwrap().waiting.is_some();
+    let cancelled = rig
+        .stage
+        .lobby()
+        .queue(&stays, &QueueWish::default(), is_waiting);
+    assert!(matches!(cancelled, Err(PlayError::LeftQueue)) && !is_waiting());
 }

@@ -1,6 +1,6 @@
 //! The `rosters` table, which decides who may play in a match that a queue made.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use mecs_platform_client::protocol::{Matched, MatchedFields, TeamMember, TeamMemberFields};
 
@@ -64,7 +64,7 @@ pub(crate) async fn unseat_absent(
     database: &Database,
     id: &str,
     before: i64,
-    present: &[String],
+    present: BTreeSet<&str>,
 ) -> Result<()> {
     let update = sql!(
         "UPDATE rosters SET is_seated = 0
@@ -73,6 +73,6 @@ pub(crate) async fn unseat_absent(
         before
     );
     // The list may not be empty.
-    let present = present.iter().map(String::as_str).chain([""]);
+    let present = present.into_iter().chain([""]);
     update.among(present).run(database).await.map(drop)
 }

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 
 use mecs_platform::Stores;
 use mecs_platform_client::protocol::{
-    Code, JoinMatch, MatchId, MatchResult, MatchState, Matched, NewMatch, QueueWish, Seat,
+    Code, Heartbeat, JoinMatch, MatchId, MatchReport, MatchResult, MatchState, Matched, NewMatch,
+    QueueWish, Seat,
 };
 use mecs_platform_client::{Error, Player};
 
@@ -19,6 +20,7 @@ on_both_stores!(
     a_seat_is_kept_until_it_is_left,
     cancelling_wins_or_loses_cleanly_against_the_matcher,
     a_leaver_and_a_no_show_are_replaced_on_their_teams,
+    leaving_again_and_again_holds_no_room_and_is_limited,
     players_wait_while_the_servers_are_full,
     one_address_queues_for_only_its_share,
     a_player_who_stops_asking_is_passed_over_and_then_timed_out,
@@ -59,7 +61,7 @@ pub fn seat_all<const N: usize>(players: &[Player; N]) -> [(u32, Seat); N] {
 }
 
 /// Waits until a pass has seen all that was queued before this call.
-fn let_the_matcher_look(rig: &Rig) {
+pub fn let_the_matcher_look(rig: &Rig) {
     let passes = || {
         let operator = format!("Bearer {}", crate::rig::OPERATOR_TOKEN);
         let counts = rig.replicas.iter().map(|replica| {
@@ -383,6 +385,53 @@ fn a_leaver_and_a_no_show_are_replaced_on_their_teams(kind: Kind) {
     let counts = [&players[0], &players[1], &early]
         .map(|it| it.ratings(GAME, &it.account().id).unwrap()[0].matches);
     assert_eq!(counts, [1, 1, 0]);
+}
+
+#[test]
+#[ignore = "needs Redis and Postgres: run .ci/services"]
+fn redis_and_postgres_an_emptied_redis_unseats_nobody_who_plays() {
+    let queue = "team_size = 2\nbackfill_seconds = 600\nclaim_seconds = 600";
+    let rig = Rig::new(Kind::External, &keys("", queue));
+    let stores @ Stores::External { redis, .. } = &rig.settings.stores else {
+        unreachable!()
+    };
+    let [(_, seat), ..] = seat_all(&guests::<4>(&rig));
+    let fake = rig.fakes.at(&seat.address);
+    let (tenure, seats) = (tenure(&seat), vec![seat.account.clone()]);
+    (fake.seats.lock().unwrap()).insert(seat.match_id.clone(), seats.clone());
+    // The seat is back once the stand-in reports it.
+    redis_command::<()>(redis, &["FLUSHDB"]);
+    until(|| !redis_command::<Vec<String>>(redis, &["KEYS", "*seats/*"]).is_empty());
+    let beat = Heartbeat {
+        matches: vec![MatchReport { tenure, seats }],
+        waits_on: None,
+    };
+    execute(stores, "UPDATE matches SET changed_at = 0");
+    execute(stores, "UPDATE rosters SET seated_at = 0");
+    std::thread::scope(|scope| {
+        let beats = scope.spawn(|| (0..50).for_each(|_| _ = fake.client.heartbeat(&beat).unwrap()));
+        while !beats.is_finished() {
+            redis_command::<()>(redis, &["FLUSHDB"]);
+        }
+    });
+    let seated = select(stores, "SELECT account FROM rosters WHERE is_seated = 1");
+    assert_eq!(seated, [seat.account.as_str()]);
+}
+
+fn leaving_again_and_again_holds_no_room_and_is_limited(kind: Kind) {
+    let game = "servers_max = 1\nmatches_per_server = 1\nempty_seconds = 600";
+    let rig = Rig::new(kind, &(keys(game, "") + "\nmatches_per_account = 2"));
+    let players: [_; 2] = guests(&rig);
+    for _ in 0..2 {
+        let id = &seat_all(&players)[0].1.match_id;
+        let outcomes = players.each_ref().map(|player| {
+            player.leave_match(id).unwrap();
+            player.match_info(id).unwrap().outcome
+        });
+        assert_eq!(outcomes, [None, Some("everyone left the match".into())]);
+    }
+    let id = &seat_all(&players)[0].1.match_id;
+    assert_eq!(refusal(players[0].leave_match(id)), Code::Throttled);
 }
 
 fn players_wait_while_the_servers_are_full(kind: Kind) {

@@ -157,6 +157,9 @@ async fn leave_match(call: Call, (): ()) -> Result<()> {
         &call.player()?.account,
         Match::find(&call.database, call.path("match")).await?,
     );
+    // Each time spoils a match for the others.
+    let max = call.config().limits.matches_per_account;
+    (call.throttle(&format!("leave/{me}"), max, "matches left")).await?;
     let unseat = sql!(
         "UPDATE rosters SET is_seated = 0 WHERE match_id = $1 AND account = $2",
         &row.id,
@@ -167,6 +170,16 @@ async fn leave_match(call: Call, (): ()) -> Result<()> {
             Code::Conflict,
             "no queue gave you a seat in that match",
         ));
+    }
+    // Left to stand empty, such matches would let a few accounts fill the servers.
+    let seated = sql!(
+        "SELECT account FROM rosters WHERE match_id = $1 AND is_seated = 1",
+        &row.id
+    );
+    if seated.value::<String>(&call.database).await?.is_none() {
+        row.request_end(&call.database, "everyone left the match")
+            .await?;
+        leases::remove(&call, &row).await;
     }
     call.shared.one(leases::release(&row.id, me)).await?;
     (call

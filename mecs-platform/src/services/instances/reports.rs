@@ -1,12 +1,12 @@
 //! What a game server reports, and the orders that it gets back.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use mecs_platform_client::protocol::limits::{PLAYERS_MAX, SEED_BITS};
 use mecs_platform_client::protocol::{
-    Assignment, AssignmentFields, Code, Heartbeat, InstanceState, MatchReport, MatchState, Orders,
-    Register, Registration, Tenure, WebTerms,
+    AccountId, Assignment, AssignmentFields, Code, Heartbeat, InstanceState, MatchReport,
+    MatchState, Orders, Register, Registration, Tenure, WebTerms,
 };
 
 use crate::app::Phase;
@@ -188,15 +188,21 @@ async fn take_reports(call: &Call, game: &Game, reports: &[MatchReport]) -> Resu
     }
     for (row, count) in &running {
         note_emptiness(call, row, replies[*count].number(0) == 0, game.empty).await?;
-        if reports[&key(&row.id, row.epoch)].len() < row.players_max as usize {
-            free_absent_seats(call, game, row).await?;
+        let playing = reports[&key(&row.id, row.epoch)];
+        if playing.len() < row.players_max as usize {
+            free_absent_seats(call, game, row, playing).await?;
         }
     }
     Ok(())
 }
 
 /// Opens to backfill the seats of players who have gone, or never came.
-async fn free_absent_seats(call: &Call, game: &Game, row: &Match) -> Result<()> {
+async fn free_absent_seats(
+    call: &Call,
+    game: &Game,
+    row: &Match,
+    playing: &[AccountId],
+) -> Result<()> {
     let queue = row.queue.as_ref().and_then(|name| game.queues.get(name));
     let Some((claim, backfill)) = queue.and_then(|queue| Some((queue.claim, queue.backfill?)))
     else {
@@ -208,11 +214,12 @@ async fn free_absent_seats(call: &Call, game: &Game, row: &Match) -> Result<()> 
         && row.changed_at < before
         && row.created_at + millis(backfill) > now()
     {
-        let present = call
-            .shared
-            .one(Op::holders(leases::seats_key(&row.id)))
-            .await?;
-        rosters::unseat_absent(&call.database, &row.id, before, &present.0).await?;
+        let holders = Op::holders(leases::seats_key(&row.id));
+        let holders = call.shared.one(holders).await?;
+        // The shared store may have been emptied since these leases were renewed.
+        let mut present = BTreeSet::from_iter(playing.iter().map(AccountId::as_str));
+        present.extend(holders.0.iter().map(String::as_str));
+        rosters::unseat_absent(&call.database, &row.id, before, present).await?;
     }
     Ok(())
 }

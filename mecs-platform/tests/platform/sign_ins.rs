@@ -13,7 +13,8 @@ use openidconnect::{PkceCodeChallenge, PkceCodeVerifier};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::rig::{Kind, Rig, refusal};
+use crate::rig::{Kind, Rig, refusal, until};
+use crate::stores::{holding, select};
 
 on_both_stores!(
     a_subject_gets_one_account,
@@ -228,7 +229,7 @@ fn a_subject_gets_one_account(kind: Kind) {
         sign_in("bob", "arena://signed-in").unwrap().account().name,
         "Other"
     );
-    let error = sign_in("", "arena://signed-in").unwrap_err();
+    let error = sign_in("", "https://play.example.com/?code=its-own").unwrap_err();
     assert_eq!(
         error.to_string(),
         "the provider did not sign you in: access_denied"
@@ -280,6 +281,46 @@ fn a_link_keeps_the_guest_and_needs_the_password(kind: Kind) {
         Code::Unauthenticated
     );
     assert_ne!(sign_in("thief").id, bob.account().id);
+}
+
+#[test]
+#[ignore = "needs Redis and Postgres: run .ci/services"]
+fn redis_and_postgres_a_sign_in_that_waits_behind_a_reset_is_refused() {
+    let (rig, provider) = start(Kind::External);
+    let (platform, stores, provider) = (&rig.replica(0), &rig.settings.stores, &provider);
+    let bob = platform.sign_up("Bob", "a password").unwrap();
+    let link = || bob.link("id", Some("a password"), None);
+    provider.finish("thief", link()).unwrap();
+    let code = rig.operator().reset_code(&bob.account().id).unwrap().code;
+    let begun = [
+        ("thief", platform.sign_in("id", "x", None)),
+        ("thief 2", link()),
+    ];
+    let waiters = "SELECT mode FROM pg_locks JOIN pg_stat_activity USING (pid)
+        WHERE relation = CAST('accounts' AS regclass) AND mode = 'RowExclusiveLock' AND wait_event_type = 'Lock'";
+    let results = std::thread::scope(|scope| {
+        let await_waiters = |count| {
+            let waiting = scope.spawn(move || until(|| select(stores, waiters).len() == count));
+            waiting.join().unwrap()
+        };
+        let thieves = holding(stores, "BEGIN; UPDATE accounts SET name = name", || {
+            scope.spawn(|| {
+                platform
+                    .reset_password(code.reveal(), "Bob", "a new one")
+                    .unwrap()
+            });
+            await_waiters(1);
+            let start = |((subject, sign_in), count)| {
+                let thief = scope.spawn(move || provider.finish(subject, sign_in));
+                await_waiters(count);
+                thief
+            };
+            Vec::from_iter(begun.into_iter().zip(2..).map(start))
+        });
+        Vec::from_iter(thieves.into_iter().map(|it| it.join().unwrap().is_ok()))
+    });
+    assert_eq!(results, [false; 2]);
+    assert_eq!(select(stores, "SELECT subject FROM identities"), [""; 0]);
 }
 
 fn a_token_that_is_wrong_in_any_way_logs_nobody_in(kind: Kind) {

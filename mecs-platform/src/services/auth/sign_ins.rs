@@ -22,6 +22,8 @@ use crate::web::identity::refused;
 use crate::web::{Api, Call, Json, Redirect, routes};
 
 const FINISH_BYTES_MAX: usize = SIGN_IN_ANSWER_BYTES_MAX + 1024;
+/// What is passed on to the game, in place of any that the `return_url` has itself.
+const ANSWER_KEYS: [&str; 3] = ["state", "code", "error"];
 
 pub(super) fn routes(api: &mut Api) {
     routes! { api,
@@ -109,8 +111,11 @@ async fn pass_on(call: Call, (): ()) -> Result<Redirect> {
     );
     let url: String = find.value(&call.database).await?.ok_or_else(lapsed)?;
     let mut url = Url::parse(&url).map_err(Failure::internal)?;
-    let passed = ["state", "code", "error"].map(|key| Some((key, answer.get(key)?)));
-    url.query_pairs_mut()
+    let own = url.query_pairs().into_owned();
+    let own = Vec::from_iter(own.filter(|(key, _)| !ANSWER_KEYS.contains(&key.as_str())));
+    let passed = ANSWER_KEYS.map(|key| Some((key, answer.get(key)?)));
+    (url.query_pairs_mut().clear())
+        .extend_pairs(own)
         .extend_pairs(passed.into_iter().flatten());
     Ok(Redirect(url))
 }
@@ -158,18 +163,17 @@ async fn finish(
         .await?;
     let identity = (provider.config.issuer.as_str(), subject.as_str());
 
-    let owner = sql!(
-        "SELECT account FROM identities WHERE issuer = $1 AND subject = $2",
-        identity.0,
-        identity.1
-    );
-    let owner: Option<String> = owner.value(&call.database).await?;
+    let find_owner = || {
+        let text = "SELECT account FROM identities WHERE issuer = $1 AND subject = $2";
+        sql!(text, identity.0, identity.1)
+    };
+    let owner: Option<String> = find_owner().value(&call.database).await?;
     if owner.is_none() && login.is_none() {
         throttle_sign_up(&call).await?;
     }
     let mut transaction = call.database.begin().await?;
-    let id = match (&owner, login) {
-        (_, Some(login)) => account_of(&mut transaction, &login).await?,
+    let id = match (&owner, &login) {
+        (_, Some(login)) => account_of(&mut transaction, login).await?,
         (Some(owner), None) => owner.clone(),
         (None, None) => super::insert(&mut transaction, &name, None)
             .await?
@@ -177,6 +181,13 @@ async fn finish(
             .to_string(),
     };
     accounts::lock(&mut transaction, &id).await?;
+    // A reset may have had the lock first, and ended the login or untied the provider.
+    if let Some(login) = &login {
+        account_of(&mut transaction, login).await?;
+    }
+    if find_owner().value(&mut transaction).await? != owner {
+        return Err(lapsed());
+    }
     let tie = sql!(
         "INSERT INTO identities (issuer, subject, account) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
         identity.0,

@@ -72,7 +72,8 @@ impl Route {
     /// Whether an operator's call goes in the log: any change, and any look at one player's data.
     /// An upload changes nothing until it is published.
     fn is_logged(&self) -> bool {
-        self.method == Method::POST || matches!(self.id, "exportAccount" | "getPlayerData")
+        let looks = ["exportAccount", "listAccountEvents", "getPlayerData"];
+        self.method == Method::POST || looks.contains(&self.id)
     }
 }
 

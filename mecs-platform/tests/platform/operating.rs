@@ -170,7 +170,20 @@ fn accounts_are_found_by_id_or_username_and_each_action_is_logged(kind: Kind) {
     let ada = platform
         .reset_password(&code, "Ada", "another one")
         .unwrap();
-    let export: Value = serde_json::from_str(&run(&rig, &["export", "Ada"]).unwrap()).unwrap();
+    // A terminal may take U+009B for an escape, and JSON lets it through.
+    let subject = "\u{9b}2J\u{7f}";
+    let tie = format!(
+        "INSERT INTO identities VALUES ('', '{subject}', '{}')",
+        ada.account().id
+    );
+    execute(&rig.settings.stores, &tie);
+    let export = run(&rig, &["export", "Ada"]).unwrap();
+    assert!(
+        export.is_ascii() && !export.contains('\u{7f}'),
+        "{export:?}"
+    );
+    let export: Value = serde_json::from_str(&export).unwrap();
+    assert_eq!(export["identities"][0]["subject"], subject);
     assert_eq!(export["record"]["username"], "ada");
     run(&rig, &["revoke", "Ada"]).unwrap();
     assert_eq!(refusal(ada.me()), Code::Unauthenticated);
@@ -198,6 +211,7 @@ fn accounts_are_found_by_id_or_username_and_each_action_is_logged(kind: Kind) {
             "Zoë 404 end",
             "Zoë 204 delete",
             "Zoë 204 revoke",
+            "Zoë 200 events",
             "Zoë 200 export",
             "Zoë 200 reset-code",
             "night [2Jshift 204 unban",
@@ -205,11 +219,11 @@ fn accounts_are_found_by_id_or_username_and_each_action_is_logged(kind: Kind) {
         ]
     );
     assert!(
-        log[6][5].contains("spam")
-            && log[6][2] == "127.0.0.1"
+        log[7][5].contains("spam")
+            && log[7][2] == "127.0.0.1"
             && !log.concat().concat().contains(&code)
     );
-    let first = rig.operator().log(&Paging::default().limit(5)).unwrap();
+    let first = rig.operator().log(&Paging::default().limit(6)).unwrap();
     assert_eq!(
         rig.operator()
             .log(&Paging::default().after(&first.next.unwrap()))

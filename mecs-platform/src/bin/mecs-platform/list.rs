@@ -201,7 +201,7 @@ fn print<T: Serialize, const COLUMNS: usize>(
     cells: impl Fn(&T) -> [String; COLUMNS],
 ) -> Result<String> {
     if is_json {
-        return Ok(serde_json::to_string_pretty(items)?);
+        return json(&items);
     } else if items.is_empty() {
         return Ok("There are none.".into());
     }
@@ -224,6 +224,18 @@ fn print<T: Serialize, const COLUMNS: usize>(
 /// Text from the platform, fit for a terminal.
 pub fn shown(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
+}
+
+/// JSON that is fit for a terminal. The format itself escapes only the controls below a space.
+pub fn json(value: &impl Serialize) -> Result<String> {
+    let mut text = String::new();
+    for character in serde_json::to_string_pretty(value)?.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' => text += &format!("\\u{:04x}", u32::from(character)),
+            _ => text.push(character),
+        }
+    }
+    Ok(text)
 }
 
 pub fn moment(unix_ms: u64) -> String {

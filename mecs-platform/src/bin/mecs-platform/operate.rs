@@ -285,7 +285,7 @@ impl Operation {
             }
             Self::Export(target) => {
                 let (operator, account) = target.find()?;
-                serde_json::to_string_pretty(&operator.export(&account.id)?)?
+                list::json(&operator.export(&account.id)?)?
             }
             Self::Delete { yes, target } => {
                 let (operator, account) = target.find()?;

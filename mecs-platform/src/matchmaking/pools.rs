@@ -77,11 +77,15 @@ pub(super) async fn read(app: &App, name: &str, game: &Game) -> Result<Vec<Pool>
         Option<String>,
         i64,
     );
+    // A request that was admitted just before a ban or a deletion may have entered the queue after it.
     let select = sql!(
         "SELECT queued.account, id, rating, network, queued_at, queue, region, party,
              (SELECT COUNT(*) FROM party_members AS others WHERE others.party = own.party)
-         FROM queued LEFT JOIN party_members AS own ON own.account = queued.account WHERE game = $1",
-        name
+         FROM queued LEFT JOIN party_members AS own ON own.account = queued.account
+         WHERE game = $1 AND NOT EXISTS (SELECT 1 FROM deletions WHERE deletions.account = queued.account)
+             AND NOT EXISTS (SELECT 1 FROM bans WHERE bans.account = queued.account AND COALESCE(bans.expires_at, $2) >= $2)",
+        name,
+        now()
     );
     let rows: Vec<Row> = select.all(&app.database).await?;
     let present = presence::of(

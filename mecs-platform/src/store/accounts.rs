@@ -89,6 +89,12 @@ pub(crate) async fn barred_since(
     Ok(barred.all(database).await?.into_iter().map(told).collect())
 }
 
+pub(crate) async fn ban_of(transaction: &mut Transaction, id: &AccountId) -> Result<Option<Ban>> {
+    let select = sql!("SELECT reason, expires_at FROM bans WHERE account = $1", id);
+    let (reason, until) = select.first(transaction).await?.unwrap_or_default();
+    Ok(ban(reason, until))
+}
+
 /// From the columns of `bans`, which may have no row or one that has lapsed.
 pub(crate) fn ban(reason: Option<String>, expires_at: Option<i64>) -> Option<Ban> {
     let reason = reason.filter(|_| expires_at.is_none_or(|at| at > now()))?;

@@ -136,6 +136,7 @@ async fn look_up(app: &App, hash: &str, key: String) -> Result<Option<String>> {
     Ok(Some(account))
 }
 
+/// This must come before the commit of a ban or a revocation, since the process may die in between.
 pub(crate) fn distrust(login: &str) -> Op {
     Op::Put {
         key: mark_key(login),

@@ -9,12 +9,13 @@ use crate::analytics::batch;
 use crate::instances::checkpoint;
 use crate::parties::form;
 use crate::persistence::{add, write};
-use crate::queues::{enter, guests, keys, seat_all};
+use crate::queues::{enter, guests, keys, let_the_matcher_look, matched, seat_all};
 use crate::rig::{GAME, Kind, Rig, at_once, bearer, refusal, tenure, until};
 use crate::stores::{execute, select};
 
 on_both_stores!(
     a_ban_holds_at_once_everywhere_and_a_guest_outlives_it,
+    a_banned_player_is_neither_matched_nor_scored,
     a_reset_code_works_once,
     an_export_has_all_and_a_deletion_leaves_nothing,
     removed_scores_leave_every_replicas_ranking,
@@ -114,6 +115,41 @@ fn a_ban_holds_at_once_everywhere_and_a_guest_outlives_it(kind: Kind) {
     );
 }
 
+fn a_banned_player_is_neither_matched_nor_scored(kind: Kind) {
+    let rig = Rig::new(kind, &keys("", ""));
+    let players: [_; 4] = guests(&rig);
+    let ids = players.each_ref().map(|it| it.account().id);
+    // As if each had entered the queue just after their ban or deletion had emptied it.
+    let marks = [
+        "INSERT INTO bans VALUES ('ID', '', 0, NULL)",
+        "INSERT INTO deletions VALUES ('ID', 9000000000000)",
+    ];
+    for (player, mark) in players.iter().zip(marks) {
+        enter(player);
+        let mark = mark.replace("ID", player.account().id.as_str());
+        execute(&rig.settings.stores, &mark);
+    }
+    enter(&players[2]);
+    let_the_matcher_look(&rig);
+    assert_eq!(
+        select(&rig.settings.stores, "SELECT id FROM matches"),
+        [""; 0]
+    );
+    enter(&players[3]);
+    let id = matched(&players[3]).match_id;
+    let seat = crate::directory::join(&players[2], &id).unwrap();
+
+    let ban = NewBan::default().remove_scores(true);
+    rig.operator().ban(&ids[2], &ban).unwrap();
+    let result = MatchResult {
+        scores: vec![add("wins", &ids[2], 99), add("wins", &ids[3], 1)],
+        ..Default::default()
+    };
+    let server = &rig.fakes.at(&seat.address).client;
+    server.finish(&tenure(&seat), &result).unwrap();
+    assert_eq!(board(&rig, 0), [(1, "guest 3".into())]);
+}
+
 fn a_reset_code_works_once(kind: Kind) {
     let rig = Rig::new(kind, "");
     let (platform, operator) = (rig.replica(0), rig.operator());
@@ -137,6 +173,10 @@ fn a_reset_code_works_once(kind: Kind) {
         refusal(platform.reset_password(&last, "Ada", "short")),
         Code::Invalid
     );
+    // A refusal does not spend it.
+    operator.ban(&ada.account().id, &NewBan::default()).unwrap();
+    assert_eq!(refusal(reset(&last, "Ada")), Code::Banned);
+    operator.unban(&ada.account().id).unwrap();
     let typed = format!(" {}\r\n", last.to_uppercase().replace('-', " "));
     let results = at_once(0..3, |_| reset(&typed, "ada"));
     let winners = Vec::from_iter(results.into_iter().flatten().map(|it| it.me().unwrap()));

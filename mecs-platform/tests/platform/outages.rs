@@ -13,7 +13,7 @@ use mecs_platform_client::protocol::{Code, JoinMatch, MatchResult, Paging};
 use crate::instances::checkpoint;
 use crate::persistence::add;
 use crate::rig::{GAME, Kind, Rig, eventually, listed, refusal, until};
-use crate::stores::redis_command;
+use crate::stores::{redis_command, select};
 
 /// Passes loopback connections on to a target. With none, it drops them.
 pub struct Relay {
@@ -147,6 +147,27 @@ fn survives_the_loss_of(store: usize) {
             .score,
         1
     );
+}
+
+/// Had one been stored, the checked tokens in Redis would outlive it.
+#[test]
+#[ignore = "needs Redis and Postgres: run .ci/services"]
+fn redis_and_postgres_no_ban_or_revocation_is_stored_behind_the_back_of_redis() {
+    let mut rig = Rig::prepare(Kind::External, "");
+    let (relay, address) = Relay::intercept(urls(&mut rig)[0]);
+    let rig = rig.start();
+    let (operator, player) = (rig.operator(), rig.guest(0));
+    let id = &player.me().unwrap().id;
+    relay.point_at("");
+    let answers = [
+        operator.ban(id, &Default::default()),
+        operator.revoke(id),
+        operator.delete_account(id),
+    ];
+    assert_eq!(answers.map(refusal), [Code::Unavailable; 3]);
+    relay.point_at(&address);
+    let stored = "SELECT account FROM bans UNION ALL SELECT account FROM logins WHERE revoked = 1";
+    assert_eq!(select(&rig.settings.stores, stored), [""; 0]);
 }
 
 /// A Redis of the test's own, which loads the snapshot in its folder.

@@ -36,7 +36,10 @@ pub(crate) async fn apply(
         if !(-SCORE_MAX..=SCORE_MAX).contains(&value) {
             return Err(Failure::invalid("a score must be less than 2^53 from zero"));
         }
-        if !accounts::is_kept(transaction, &account).await? {
+        // The match that got a cheat banned must not put them back on the boards.
+        if !accounts::is_kept(transaction, &account).await?
+            || accounts::ban_of(transaction, &account).await?.is_some()
+        {
             continue;
         }
         let revision = next_revision(transaction, game, &board).await?;

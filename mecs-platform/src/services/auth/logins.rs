@@ -70,31 +70,36 @@ pub(super) async fn refresh(app: &App, token: &str) -> Result<Login> {
 }
 
 pub(super) async fn revoke(app: &App, login: &str) -> Result<()> {
-    sql!("UPDATE logins SET revoked = 1 WHERE id = $1", login)
-        .run(&app.database)
-        .await?;
-    app.shared.one(distrust(login)).await.map(drop)
+    app.shared.one(distrust(login)).await?;
+    let update = sql!("UPDATE logins SET revoked = 1 WHERE id = $1", login);
+    update.run(&app.database).await.map(drop)
 }
 
-/// Ends an account's logins but for `spared`, and commits.
+/// Ends an account's logins but for `spared`.
 pub(super) async fn revoke_all(
     app: &App,
-    mut transaction: Transaction,
+    transaction: &mut Transaction,
     account: &str,
     spared: &str,
 ) -> Result<()> {
-    let logins: Vec<(String,)> = sql!(
-        "UPDATE logins SET revoked = 1 WHERE account = $1 AND id <> $2 RETURNING id",
+    let update = sql!(
+        "UPDATE logins SET revoked = 1 WHERE account = $1 AND id <> $2",
         account,
         spared
-    )
-    .all(&mut transaction)
-    .await?;
-    transaction.commit().await?;
-    app.shared
-        .batch(logins.iter().map(|login| distrust(&login.0)).collect())
-        .await
-        .map(drop)
+    );
+    update.run(&mut *transaction).await?;
+    distrust_all(app, transaction, account).await
+}
+
+pub(super) async fn distrust_all(
+    app: &App,
+    transaction: &mut Transaction,
+    account: &str,
+) -> Result<()> {
+    let logins = sql!("SELECT id FROM logins WHERE account = $1", account);
+    let logins: Vec<(String,)> = logins.all(transaction).await?;
+    let marks = logins.iter().map(|login| distrust(&login.0));
+    app.shared.batch(marks.collect()).await.map(drop)
 }
 
 struct Tokens {
@@ -117,12 +122,7 @@ impl Tokens {
         login: &str,
         account: Account,
     ) -> Result<Login> {
-        let ban = sql!(
-            "SELECT reason, expires_at FROM bans WHERE account = $1",
-            &account.id
-        );
-        let (reason, until) = ban.first(&mut transaction).await?.unwrap_or_default();
-        if let Some(ban) = accounts::ban(reason, until) {
+        if let Some(ban) = accounts::ban_of(&mut transaction, &account.id).await? {
             return Err(accounts::banned(&ban));
         }
         let life = app.config().logins.access;

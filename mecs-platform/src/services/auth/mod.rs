@@ -184,7 +184,8 @@ async fn change_password(call: Call, Json(change): Json<PasswordChange>) -> Resu
         &player.account
     );
     void.run(&mut transaction).await?;
-    logins::revoke_all(&call, transaction, &player.account, &player.login).await
+    logins::revoke_all(&call, &mut transaction, &player.account, &player.login).await?;
+    transaction.commit().await
 }
 
 async fn reset_password(call: Call, Json(reset): Json<PasswordReset>) -> Result<Json<Login>> {
@@ -223,15 +224,16 @@ async fn reset_password(call: Call, Json(reset): Json<PasswordReset>) -> Result<
     let untie = sql!("DELETE FROM identities WHERE account = $1", &id);
     untie.run(&mut transaction).await?;
     let account = accounts::find(&mut transaction, &id).await?;
-    logins::revoke_all(&call, transaction, &id, "").await?;
-    let transaction = call.database.begin().await?;
+    logins::revoke_all(&call, &mut transaction, &id, "").await?;
     logins::begin(&call, transaction, account).await.map(Json)
 }
 
 async fn log_out(call: Call, Json(logout): Json<Logout>) -> Result<()> {
     let player = call.player()?;
     if logout.everywhere {
-        logins::revoke_all(&call, call.database.begin().await?, &player.account, "").await
+        let mut transaction = call.database.begin().await?;
+        logins::revoke_all(&call, &mut transaction, &player.account, "").await?;
+        transaction.commit().await
     } else {
         logins::revoke(&call, &player.login).await
     }

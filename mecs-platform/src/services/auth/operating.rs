@@ -16,7 +16,6 @@ use crate::services::analytics::leaderboards;
 use crate::store::accounts::{self, columns};
 use crate::store::{Argument, Database, Statement, Topic, Transaction, operator_log, parties, sql};
 use crate::text::check_shown;
-use crate::web::identity::distrust;
 use crate::web::{Api, Call, Json, Pager, Query, routes};
 
 const REASON_CHARACTERS_MAX: usize = 256;
@@ -104,7 +103,9 @@ pub(super) async fn records(
 }
 
 async fn revoke(call: Call, (): ()) -> Result<()> {
-    logins::revoke_all(&call, begin(&call).await?, call.path("account"), "").await
+    let mut transaction = begin(&call).await?;
+    logins::revoke_all(&call, &mut transaction, call.path("account"), "").await?;
+    transaction.commit().await
 }
 
 /// Logins are kept, since a guest has no other way back when the ban ends.
@@ -139,12 +140,8 @@ pub(super) async fn expel(app: &App, mut transaction: Transaction, account: &str
     ] {
         sql!(text, account).run(&mut transaction).await?;
     }
+    logins::distrust_all(app, &mut transaction, account).await?;
     transaction.commit().await?;
-    let logins = sql!("SELECT id FROM logins WHERE account = $1", account);
-    let logins: Vec<(String,)> = logins.all(&app.database).await?;
-    (app.shared
-        .batch(logins.iter().map(|login| distrust(&login.0)).collect()))
-    .await?;
     app.shared.announce(Topic::Player(account)).await;
     tell_servers(app).await
 }

@@ -11,7 +11,7 @@ use mecs_platform_client::{Error, Platform, Player};
 
 use crate::command::Running;
 use crate::queues::keys;
-use crate::rig::{GAME, Kind, OPERATOR_TOKEN, config, until};
+use crate::rig::{GAME, Kind, OPERATOR_TOKEN, config, refusal, until};
 use crate::stores::{self, select};
 
 on_both_stores!(no_player_is_dropped_or_matched_twice_and_no_write_is_lost);
@@ -41,7 +41,7 @@ impl Replicas {
         self.call(|platform| platform.guest("Ada")).unwrap()
     }
 
-    /// Queues a pair and two others, and bans and deletes two more. Gives the four.
+    /// Queues a pair and two others, and bans, deletes and resets three more. Gives the four.
     fn round(&self) -> [Player; 4] {
         let players = [(); 4].map(|()| self.guest());
         let invited = self.as_player(&players[0], |it| {
@@ -54,25 +54,22 @@ impl Replicas {
             self.as_player(player, |it| it.enter_queue(GAME, &QueueWish::default()))
                 .unwrap();
         }
-        let (banned, deleted) = (self.guest(), self.guest());
+        let [banned, deleted, reset] = [(); 3].map(|()| self.guest());
         let ban = |it: &Platform| {
             it.operator(OPERATOR_TOKEN)
                 .ban(&banned.account().id, &NewBan::default())
         };
         self.call(ban).unwrap();
-        // A repeat of a deletion whose answer was lost is refused.
+        // This caches its token, which must not outlive the reset.
+        let id = self.as_player(&reset, |it| it.me()).unwrap().id;
+        let code = self.call(|it| it.operator(OPERATOR_TOKEN).reset_code(&id));
+        let code = code.unwrap().code;
+        // A repeat of either, after a lost answer, is refused.
+        let _ = self.call(|it| it.reset_password(code.reveal(), id.as_str(), "a password"));
         let _ = self.as_player(&deleted, |it| it.delete_account(None));
-        let codes =
-            [banned, deleted].map(|it| self.as_player(&it, |it| it.export()).unwrap_err().code());
-        assert!(
-            matches!(
-                codes,
-                [
-                    Some(Code::Banned),
-                    Some(Code::Unauthenticated | Code::NotFound)
-                ]
-            ),
-            "{codes:?}"
+        assert_eq!(
+            [banned, deleted, reset].map(|it| refusal(self.as_player(&it, |it| it.me()))),
+            [Code::Banned, Code::Unauthenticated, Code::Unauthenticated]
         );
         players
     }
@@ -152,16 +149,10 @@ fn no_player_is_dropped_or_matched_twice_and_no_write_is_lost(kind: Kind) {
     };
     let logged =
         "bans WHERE EXISTS (SELECT 1 FROM operator_log WHERE action LIKE '%' || account || '/ban')";
-    assert_eq!(
-        ["rosters", "matches", "queued", "bans", logged, "deletions"].map(count),
-        [
-            players.len(),
-            rounds.len(),
-            0,
-            rounds.len(),
-            rounds.len(),
-            rounds.len()
-        ]
-        .map(|it| it.to_string())
-    );
+    let reset = "accounts WHERE username = id";
+    assert_eq!(count("rosters"), players.len().to_string());
+    for table in ["matches", "bans", logged, "deletions", reset] {
+        assert_eq!(count(table), rounds.len().to_string(), "{table}");
+    }
+    assert_eq!(["queued", "reset_codes"].map(count), ["0"; 2]);
 }

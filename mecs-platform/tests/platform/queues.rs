@@ -14,6 +14,7 @@ use crate::stores::{execute, redis_command, select};
 
 on_both_stores!(
     a_party_plays_on_one_team_once_all_of_it_waits,
+    a_party_that_outgrows_its_team_is_told,
     only_the_same_queue_and_region_meet,
     the_window_widens_until_distant_ratings_meet,
     a_result_changes_ratings_once,
@@ -147,6 +148,19 @@ fn a_party_plays_on_one_team_once_all_of_it_waits(kind: Kind) {
     stranger
         .join(id, &JoinMatch::default().spectator(true))
         .unwrap();
+}
+
+fn a_party_that_outgrows_its_team_is_told(kind: Kind) {
+    let rig = Rig::new(kind, &keys("", "team_size = 2"));
+    let players: [_; 3] = guests(&rig);
+    players.iter().for_each(|it| _ = enter(it));
+    form(&players);
+    assert_eq!(
+        players[0].queue_status().unwrap_err().to_string(),
+        "the party has 3 members, and this queue's teams have 2"
+    );
+    players[2].leave_party().unwrap();
+    assert!(is_waiting(&players[0]));
 }
 
 fn only_the_same_queue_and_region_meet(kind: Kind) {

@@ -11,6 +11,7 @@ use mecs_platform_client::protocol::{
 use super::choose;
 use crate::app::{App, Phase};
 use crate::clock::{millis, now};
+use crate::config::Queue;
 use crate::failure::{Failure, Result};
 use crate::matchmaking::{presence, ratings};
 use crate::services::{ANY_TOKEN, PLAYER, PLAYER_OR_OPERATOR};
@@ -79,12 +80,7 @@ async fn enter(call: Call, Json(wish): Json<QueueWish>) -> Answer {
 
     let mut transaction = call.database.begin().await?;
     if let Some((_, members)) = parties::members(&mut transaction, me).await? {
-        if members.len() > queue.team_size as usize {
-            let (count, max) = (members.len(), queue.team_size);
-            return Err(Failure::invalid(format!(
-                "the party has {count} members, and this queue's teams have {max}"
-            )));
-        }
+        check_party(members.len(), queue)?;
         parties::touch(&mut transaction, me).await?;
     }
     let upsert = sql!(
@@ -126,6 +122,16 @@ async fn enter(call: Call, Json(wish): Json<QueueWish>) -> Answer {
     unseat.run(&mut transaction).await?;
     transaction.commit().await?;
     status(&call, me).await
+}
+
+fn check_party(members: usize, queue: &Queue) -> Result<()> {
+    if members > queue.team_size as usize {
+        return Err(Failure::invalid(format!(
+            "the party has {members} members, and this queue's teams have {}",
+            queue.team_size
+        )));
+    }
+    Ok(())
 }
 
 async fn poll(call: Call, Query(QueuePoll { wait }): Query<QueuePoll>) -> Answer {
@@ -248,6 +254,8 @@ async fn waiting(app: &App, account: &str) -> Result<Option<Waiting>> {
         .game(&game)
         .ok()
         .and_then(|game| game.queues.get(&queue));
+    // It may have grown since they entered, and would then wait in vain.
+    rules.map_or(Ok(()), |rules| check_party(others.len() + 1, rules))?;
     let fields = WaitingFields {
         seconds: waited.max(0).unsigned_abs() / 1000,
         window: rules.map_or(0, |rules| rules.window(waited) as u32),

@@ -16,6 +16,8 @@ const PLAYERS: usize = 10_000;
 /// The first fifth come in pairs.
 const PAIRED: usize = PLAYERS / 5;
 const THREADS: usize = 16;
+/// The first pass comes this long after a start, by when everyone has shown that they are there.
+const PASS_SECONDS: u32 = 8;
 /// The least time between two of a player's questions.
 const SWEEP: Duration = Duration::from_millis(250);
 
@@ -23,6 +25,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 struct Deployment {
     platforms: Vec<Platform>,
+    /// When its matchers began to wait.
+    start: Instant,
     _servers: Vec<Server>,
 }
 
@@ -45,7 +49,7 @@ impl Deployment {
         } else {
             2
         };
-        let (mut platforms, mut _servers) = (Vec::new(), Vec::new());
+        let (mut platforms, mut _servers, start) = (Vec::new(), Vec::new(), Instant::now());
         for _ in 0..count {
             let server = Server::start(settings.clone())?;
             platforms.push(server.url());
@@ -58,6 +62,7 @@ impl Deployment {
             .collect::<Result<_>>()?;
         Ok(Self {
             platforms,
+            start,
             _servers,
         })
     }
@@ -148,13 +153,30 @@ fn main() -> Result<()> {
     );
     drop(filling);
 
-    let (matching, start) = (Deployment::start(&stores, 1, &window)?, Instant::now());
+    let matching = Deployment::start(&stores, PASS_SECONDS, &window)?;
+    let ask =
+        |platform: &Platform, login: &Login| Ok(platform.resume(login.clone()).queue_status()?);
+    matching.each(&logins, ask)?;
+    let start = matching.start + Duration::from_secs(PASS_SECONDS.into());
+    let early = start.checked_duration_since(Instant::now());
+    std::thread::sleep(
+        early.ok_or("the machine is too busy: the pass began before all had asked")?,
+    );
+    let watcher = matching.platforms[0].resume(logins[0].clone());
+    while watcher.queues("arena")?[0].players > PLAYERS as u64 / 100 {
+        std::thread::sleep(SWEEP / 2);
+    }
+    println!(
+        "{:>6} had a match after {:.2?}",
+        PLAYERS * 99 / 100,
+        start.elapsed()
+    );
     let (mut waiting, mut times) = (Vec::from_iter(0..PLAYERS), Vec::new());
     let mut seats: Vec<Option<(MatchId, u32)>> = vec![None; PLAYERS];
     while !waiting.is_empty() {
         let next = Instant::now() + SWEEP;
         let answers = matching.each(&waiting, |platform, &index| {
-            let status = platform.resume(logins[index].clone()).queue_status()?;
+            let status = ask(platform, &logins[index])?;
             assert!(
                 status.waiting.is_some() || status.matched.is_some(),
                 "a player was dropped"

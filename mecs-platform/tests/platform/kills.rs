@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::RwLock;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use mecs_platform::Stores;
-use mecs_platform_client::protocol::{Code, NewBan, QueueWish};
+use mecs_platform_client::protocol::{Code, FileInfo, MatchResult, NewBan, QueueWish, Tenure};
 use mecs_platform_client::{Error, Platform, Player};
 
 use crate::command::Running;
-use crate::queues::keys;
-use crate::rig::{GAME, Kind, OPERATOR_TOKEN, config, refusal, until};
-use crate::stores::{self, select};
+use crate::queues::{enter, guests, keys, seat_all};
+use crate::rig::{GAME, Kind, OPERATOR_TOKEN, Rig, config, refusal, tenure, until};
+use crate::stores::{self, execute, select};
 
-on_both_stores!(no_player_is_dropped_or_matched_twice_and_no_write_is_lost);
+on_both_stores!(
+    no_player_is_dropped_or_matched_twice_and_no_write_is_lost,
+    a_write_that_is_cut_short_leaves_no_part_of_itself
+);
 
 const THREADS: usize = 6;
 
@@ -98,20 +101,23 @@ fn no_player_is_dropped_or_matched_twice_and_no_write_is_lost(kind: Kind) {
         running.iter().map(|it| it.platform.clone()).collect(),
     ));
 
-    let (kills, mut random) = (AtomicUsize::new(0), fastrand::Rng::with_seed(1));
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut kill = || {
+        std::thread::sleep(Duration::from_millis(random.u64(50..300)));
+        let victim = random.usize(..count);
+        drop(running.remove(victim));
+        running.insert(victim, start());
+        replicas.0.write().unwrap()[victim] = running[victim].platform.clone();
+    };
+    let kills = AtomicUsize::new(0);
     let rounds: Vec<[Player; 4]> = std::thread::scope(|scope| {
         let play = || {
             let wanted = |count: &usize| *count < 4 || (*count < 100 && kills.load(SeqCst) < 12);
             Vec::from_iter((0..).take_while(wanted).map(|_| replicas.round()))
         };
         let threads = [(); THREADS].map(|()| scope.spawn(play));
-        while kills.load(SeqCst) < 12 {
-            std::thread::sleep(Duration::from_millis(random.u64(50..300)));
-            let victim = random.usize(..count);
-            drop(running.remove(victim));
-            running.insert(victim, start());
-            replicas.0.write().unwrap()[victim] = running[victim].platform.clone();
-            kills.fetch_add(1, SeqCst);
+        while kills.fetch_add(1, SeqCst) < 12 {
+            kill();
         }
         threads
             .into_iter()
@@ -155,4 +161,68 @@ fn no_player_is_dropped_or_matched_twice_and_no_write_is_lost(kind: Kind) {
         assert_eq!(count(table), rounds.len().to_string(), "{table}");
     }
     assert_eq!(["queued", "reset_codes"].map(count), ["0"; 2]);
+
+    // A server that the manager waits for is given every match, and reports each one over and over.
+    let token = format!("mecs_s_{}_secret", "0".repeat(32));
+    let hash = FileInfo::of(token.as_bytes()).sha256;
+    let server = format!(
+        "INSERT INTO instances (id, game, token_hash, ticket_key, state, changed_at)
+         VALUES ('last', 'arena', '{hash}', '', 'starting', 9000000000000)"
+    );
+    execute(&stores, &server);
+    execute(&stores, "UPDATE matches SET instance = 'last', epoch = 1");
+    let result = MatchResult {
+        places: vec![1, 2],
+        ..Default::default()
+    };
+    let is_killing = AtomicBool::new(true);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for (match_id, _) in seats.values().cloned() {
+                let tenure = Tenure { match_id, epoch: 1 };
+                replicas
+                    .call(|it| it.game_server(&token).finish(&tenure, &result))
+                    .unwrap();
+            }
+            is_killing.store(false, SeqCst);
+        });
+        (0..6)
+            .take_while(|_| is_killing.load(SeqCst))
+            .for_each(|_| kill());
+    });
+    let rated = "ratings JOIN rosters USING (account) WHERE matches = 1 AND (ratings.rating > 1500000) = (team = 0)";
+    assert_eq!(count(rated), players.len().to_string());
+}
+
+/// A kill seldom falls between two given statements, so here the last one fails instead.
+fn a_write_that_is_cut_short_leaves_no_part_of_itself(kind: Kind) {
+    let rig = Rig::new(kind, &keys("", "window = 0\nwindow_per_second = 0"));
+    let (stores, players) = (&rig.settings.stores, guests::<2>(&rig));
+    let rows = |table: &str| select(stores, &format!("SELECT CAST('' AS TEXT) FROM {table}")).len();
+    let without = |table: &str, work: &dyn Fn()| {
+        execute(stores, &format!("ALTER TABLE {table} RENAME TO away"));
+        work();
+        execute(stores, &format!("ALTER TABLE away RENAME TO {table}"));
+    };
+    enter(&players[0]);
+    execute(stores, "UPDATE queued SET rating = 0");
+    enter(&players[1]);
+    without("rosters", &|| {
+        execute(stores, "UPDATE queued SET rating = 0");
+        std::thread::sleep(Duration::from_millis(500));
+        assert_eq!(["queued", "matches"].map(rows), [2, 0]);
+    });
+
+    let [(_, seat), _] = seat_all(&players);
+    let server = rig.fakes.at(&seat.address).client.clone();
+    let result = MatchResult {
+        places: vec![1, 2],
+        ..Default::default()
+    };
+    without("checkpoints", &|| {
+        _ = server.finish(&tenure(&seat), &result).unwrap_err()
+    });
+    assert_eq!(rows("ratings"), 0);
+    server.finish(&tenure(&seat), &result).unwrap();
+    assert_eq!(rows("ratings WHERE matches = 1"), 2);
 }

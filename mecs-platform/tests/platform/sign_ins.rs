@@ -18,6 +18,7 @@ use crate::stores::{holding, select};
 
 on_both_stores!(
     a_subject_gets_one_account,
+    a_sign_in_that_is_cut_short_leaves_no_account,
     a_link_keeps_the_guest_and_needs_the_password,
     a_token_that_is_wrong_in_any_way_logs_nobody_in,
     a_sign_in_is_finished_only_where_it_began,
@@ -393,4 +394,21 @@ fn a_sign_in_is_finished_only_where_it_began(kind: Kind) {
     own.finish(&back).unwrap();
     assert_eq!(refusal(own.finish(&back)), Code::NotFound);
     assert!(begin(None).unwrap().wait(|| true).is_err());
+}
+
+fn a_sign_in_that_is_cut_short_leaves_no_account(kind: Kind) {
+    let (mut rig, provider) = start(kind);
+    let stores = rig.settings.stores.clone();
+    crate::stores::execute(&stores, "ALTER TABLE access_tokens RENAME TO away");
+    provider
+        .finish("ada", rig.replica(0).sign_in("id", "Ada", None))
+        .unwrap_err();
+    crate::stores::execute(&stores, "ALTER TABLE away RENAME TO access_tokens");
+    let left = "SELECT id FROM accounts UNION SELECT account FROM identities";
+    assert!(crate::stores::select(&stores, left).is_empty());
+    rig.restart();
+    provider
+        .finish("ada", rig.replica(0).sign_in("id", "Ada", None))
+        .unwrap();
+    assert_eq!(crate::stores::select(&stores, left).len(), 1);
 }

@@ -53,7 +53,7 @@ impl Site {
         let lobby = Lobby::new("rockets", AssetCache::new(self.folder.path()));
         thread::spawn(move || {
             let (client, attendance) = lobby
-                .queue(&player, &QueueWish::default().queue("2v2"))
+                .queue(&player, &QueueWish::default().queue("2v2"), || false)
                 .unwrap();
             let seat = player.queue_status().unwrap().matched.unwrap();
             Guest {

@@ -16,6 +16,7 @@ use crate::query::Fetch;
 use crate::query::rows::{Matching, Query, Rows};
 use crate::rewind::AsSeenBy;
 use crate::run::{NEVER, Output, Run, WordMask};
+use crate::singletons::Singletons;
 use crate::storage::{Allocator, Commands, Operation};
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -38,6 +39,7 @@ use std::marker::PhantomData;
 /// ```
 pub struct Context<'w, S> {
     run: Run<'w>,
+    singletons: &'w Singletons,
     pub(crate) output: &'w mut Output,
     allocator: Option<&'w mut Allocator>,
     /// The row, or none for a system without `each`.
@@ -135,7 +137,9 @@ impl<'w, S: System> Context<'w, S> {
         S: Reads<T, Loan: Lends<'a, 'r>>,
         'w: 'r,
     {
-        self.run.store.singleton()
+        // SAFETY: `new` asks for this system's copies.
+        let copy = unsafe { self.singletons.get::<S, T>() };
+        copy.unwrap_or_else(|| self.run.store.singleton())
     }
 
     /// A resource.
@@ -537,14 +541,17 @@ impl<'w, S> Context<'w, S> {
     /// # Safety
     /// The world is of the system's schema. While the context lives, nothing else writes what the
     /// system reads or touches the values that it writes, but for the system's own other batches.
+    /// If it has `each`, the `singletons` are its own.
     #[inline(always)]
     pub(crate) unsafe fn new(
         run: &Run<'w>,
+        singletons: &'w Singletons,
         output: &'w mut Output,
         allocator: Option<&'w mut Allocator>,
     ) -> Self {
         Self {
             run: *run,
+            singletons,
             output,
             allocator,
             entity: Entity::NONE,

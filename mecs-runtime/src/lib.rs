@@ -47,6 +47,7 @@ mod run;
 pub mod save;
 mod schedule;
 mod sight;
+mod singletons;
 mod storage;
 mod verify;
 mod world;

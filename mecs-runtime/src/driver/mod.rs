@@ -23,6 +23,7 @@ use crate::primitives::{Bits, Entity, WORD_BITS, slot_at};
 use crate::query::Fetch;
 use crate::reflect::{SchemaInfo, SystemId};
 use crate::run::{Batch, Output, Run, WordMask};
+use crate::singletons::Singletons;
 use crate::storage::Allocator;
 use compare::{BLOCK_ROWS, Compare, Portable};
 use prefetch::{PREFETCHED_GROUPS_MIN, Prefetcher};
@@ -143,7 +144,7 @@ unsafe fn call_once<S: CallOnce>(
     allocator: Option<&mut Allocator>,
 ) {
     // SAFETY: the caller grants the system its declared access.
-    let mut cx = unsafe { Context::<S>::new(run, output, allocator) };
+    let mut cx = unsafe { Context::<S>::new(run, &Singletons::NONE, output, allocator) };
     S::call(&mut cx);
     // A system without `each` counts as having one row, in slot 0.
     batch.words[0] = u64::from(cx.end_call());
@@ -215,8 +216,9 @@ unsafe fn call_rows<S: CallEach, C: Compare>(
     output: &mut Output,
     allocator: Option<&mut Allocator>,
 ) {
+    let singletons = Singletons::of::<S>(run.store);
     // SAFETY: the caller grants the system its declared access.
-    let mut cx = unsafe { Context::<S>::new(run, output, allocator) };
+    let mut cx = unsafe { Context::<S>::new(run, &singletons, output, allocator) };
     let mut current = Word::<S> {
         cursor: S::Fetch::cursor(run.store),
         stamps: run.store.entities.stamps.as_ptr(),

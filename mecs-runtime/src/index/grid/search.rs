@@ -10,10 +10,6 @@ use super::hits::{Bases, HitBuffer, positions};
 use super::{Point, Table};
 use crate::primitives::Entity;
 
-/// In a smaller grid the processor learns a plain loop's branches, which then beats a search in windows.
-/// The tests' grids are on both sides of it.
-const WINDOWED_ENTRIES_MIN: usize = if cfg!(test) { 100 } else { 1024 };
-
 impl<P: Point> Table<P> {
     pub(super) fn within(&self, center: P, radius: P::Radius) -> Within<'_, P> {
         self.in_entity_order(self.scan(center, radius.into()))
@@ -44,9 +40,7 @@ impl<P: Point> Table<P> {
     #[inline(always)]
     pub(super) fn for_each_within(&self, center: P, radius: f64, mut visit: impl FnMut(Entity, P)) {
         let mut bases = Bases::default();
-        let hits = (self.len() >= WINDOWED_ENTRIES_MIN)
-            .then(|| self.search_windows(center, radius, &mut bases));
-        if let Some(hits) = hits.flatten() {
+        if let Some(hits) = self.search_windows(center, radius, &mut bases) {
             let (entities, points) = (&self.entities[..], &self.points[..self.entities.len()]);
             for index in positions(hits, &bases) {
                 visit(entities[index], points[index]);

@@ -40,6 +40,16 @@ mod systems {
         paint_sparse PaintSparseRow sparse,
     }
 
+    pub fn gather(row: GatherRow, cx: &mut GatherContext) {
+        *row.gathered = Gathered::new(
+            cx.singleton::<AOdd>().bytes[2],
+            cx.singleton::<BAligned>().number,
+            cx.singleton::<CVast>().bytes[199],
+            cx.singleton::<DFilling>().bytes[111],
+            cx.singleton::<ELate>().number,
+        );
+    }
+
     pub fn paint_pair(row: PaintPairRow, _: &mut PaintPairContext) {
         let (pair, toggle) = (
             row.pair.map(|it| &mut it.bytes[..]),
@@ -165,4 +175,25 @@ fn exactly_the_painted_rows_change() {
                 .for_each(|holes| check(holes, random));
         }
     });
+}
+
+#[test]
+fn rows_read_the_newest_singletons_of_every_size() {
+    let mut worlds = Worlds::<Schema>::new(0);
+    let entities = worlds.edit(|world| scatter::<Gathered>(world, 0, &mut Rng::with_seed(0)));
+    for n in [10, 20] {
+        let (wide, late) = (u64::MAX - u64::from(n), u32::MAX - u32::from(n));
+        worlds.edit(|world| {
+            world.singleton_mut::<AOdd>().bytes[2] = n;
+            world.singleton_mut::<BAligned>().number = wide;
+            world.singleton_mut::<CVast>().bytes[199] = n + 1;
+            world.singleton_mut::<DFilling>().bytes[111] = n + 2;
+            world.singleton_mut::<ELate>().number = late;
+        });
+        worlds.tick();
+        let expected = Gathered::new(n, wide, n + 1, n + 2, late);
+        for &entity in &entities {
+            assert_eq!(worlds.get(entity), Some(&expected));
+        }
+    }
 }

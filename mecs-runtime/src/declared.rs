@@ -189,12 +189,12 @@ pub trait Bundle<S: Schema> {
     #[doc(hidden)]
     const ARCHETYPE: Option<ArchetypeId>;
     #[doc(hidden)]
-    fn unpack(self, sink: &mut impl Sink<S>);
+    fn unpack(&self, sink: &mut impl Sink<S>);
 }
 
 impl<S: Schema> Bundle<S> for () {
     const ARCHETYPE: Option<ArchetypeId> = None;
-    fn unpack(self, _: &mut impl Sink<S>) {}
+    fn unpack(&self, _: &mut impl Sink<S>) {}
 }
 
 /// An `[archetype]`.

@@ -170,7 +170,7 @@ fn archetype(schema: &Schema, archetype: &Archetype, code: &mut Code) {
         impl rt::Bundle<super::Schema> for super::#name {
             const ARCHETYPE: Option<rt::ArchetypeId> = Some(id::#name);
             #[inline(always)]
-            fn unpack(self, #sink: &mut impl rt::Sink<super::Schema>) {
+            fn unpack(&self, #sink: &mut impl rt::Sink<super::Schema>) {
                 #(#puts)*
             }
         }

@@ -4,7 +4,7 @@
 //! to end in that same order, and each is a valid value of its component.
 #![allow(unsafe_code)]
 
-use super::batches::{copy_value, for_each_run, run_columns, run_offset};
+use super::batches::{for_each_run, run_columns, run_offset};
 use super::{Allocator, Store};
 use crate::declared::{Archetype, Component, Schema, Sink};
 use crate::primitives::{Entity, bytes_of};
@@ -72,36 +72,53 @@ impl Commands {
         allocator: &mut Allocator,
         bundles: impl IntoIterator<Item = A>,
     ) -> Vec<Entity> {
+        for_each_run(store, allocator, bundles, |store, _, entities, bundles| {
+            self.spawn_run(store, entities, bundles);
+        })
+    }
+
+    /// The same, but each run applies at once. Copying its columns whole beats writing them row by row.
+    #[inline(always)]
+    pub(crate) fn spawn_batch_now<A: Archetype>(
+        store: &mut Store,
+        allocator: &mut Allocator,
+        bundles: impl IntoIterator<Item = A>,
+    ) -> Vec<Entity> {
+        let mut commands = Self::default();
         for_each_run(
-            (&mut (self, store), allocator),
-            |it| it.1,
+            store,
+            allocator,
             bundles,
-            |(commands, _), entities, bundles| {
-                let (start, count, mut size) = (commands.values.len(), entities.len(), 0);
-                commands
-                    .list
-                    .push((entities[0], Command::SpawnRun(count as u8)));
-                for id in run_columns(A::Schema::info(), A::ID) {
-                    commands
-                        .list
-                        .push((entities[0], Command::InsertRun(id, count as u8)));
-                    size += store.column(id).shape.size;
-                }
-                // Zero bytes are a value of every type.
-                commands.values.resize(start + count * size, 0);
-                let mut sink = InRun::<A> {
-                    commands,
-                    entities,
-                    start,
-                    row: 0,
-                    archetype: PhantomData,
-                };
-                bundles.for_each(|bundle| {
-                    bundle.unpack(&mut sink);
-                    sink.row += 1;
-                });
+            |store, allocator, entities, bundles| {
+                commands.spawn_run(store, entities, bundles);
+                commands.apply(store, allocator);
             },
         )
+    }
+
+    #[inline(always)]
+    fn spawn_run<A: Archetype>(&mut self, store: &Store, entities: &[Entity], bundles: &[A]) {
+        let (start, count, mut size) = (self.values.len(), entities.len(), 0);
+        self.list
+            .push((entities[0], Command::SpawnRun(count as u8)));
+        for id in run_columns(A::Schema::info(), A::ID) {
+            self.list
+                .push((entities[0], Command::InsertRun(id, count as u8)));
+            size += store.column(id).shape.size;
+        }
+        // Zero bytes are a value of every type.
+        self.values.resize(start + count * size, 0);
+        let mut sink = InRun::<A> {
+            commands: self,
+            entities,
+            start,
+            row: 0,
+            archetype: PhantomData,
+        };
+        for bundle in bundles {
+            bundle.unpack(&mut sink);
+            sink.row += 1;
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -211,6 +228,6 @@ impl<A: Archetype> Sink<A::Schema> for InRun<'_, A> {
             return self.commands.insert(self.entities[self.row], &value);
         };
         let at = self.start + offset * self.entities.len() + self.row * size_of::<T>();
-        copy_value(&mut self.commands.values[at..][..size_of::<T>()], &value);
+        self.commands.values[at..][..size_of::<T>()].copy_from_slice(bytes_of(&value));
     }
 }

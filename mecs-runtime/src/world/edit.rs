@@ -7,7 +7,7 @@ use crate::declared::{
 use crate::primitives::{Entity, Prefab};
 use crate::query::{Select, Selection};
 use crate::reflect::ComponentInfo;
-use crate::storage::Store;
+use crate::storage::{Commands, Store};
 
 /// Editing. Each edit applies at once, and wakes the systems that can see it.
 impl<S: Schema> World<S> {
@@ -31,7 +31,7 @@ impl<S: Schema> World<S> {
         bundles: impl IntoIterator<Item = A>,
     ) -> Vec<Entity> {
         self.begin_edit();
-        (self.raw.store).spawn_batch(&mut self.raw.allocator, bundles)
+        Commands::spawn_batch_now(&mut self.raw.store, &mut self.raw.allocator, bundles)
     }
 
     /// Makes an entity from a prefab. Returns `None` if the content has no such prefab of this

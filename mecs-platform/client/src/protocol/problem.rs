@@ -25,9 +25,10 @@ messages! {
         /// 403: the credential is not one that may do this.
         Forbidden,
         /// 403: the account is banned. The message has the reason.
-        Banned,
+        // Numbered out of turn, so that the released codes keep their numbers.
+        Banned = 17,
         /// 404: there is no such thing, or this process does not run its service.
-        NotFound,
+        NotFound = 3,
         /// 405: the route has no such method.
         WrongMethod,
         /// 408: the body did not arrive in time.

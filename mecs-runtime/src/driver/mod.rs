@@ -166,7 +166,7 @@ unsafe fn call_each<S: CallEach>(
     allocator: Option<&mut Allocator>,
 ) {
     #[cfg(target_arch = "x86_64")]
-    if const { uses_blocks::<S>() } && !run.portable && crate::cpu::has_avx2() {
+    if const { uses_words::<S>() } && !run.portable && crate::cpu::has_avx2() {
         // SAFETY: the processor has the features, and the rest is the caller's promise.
         return unsafe { call_each_avx2::<S>(run, batch, output, allocator) };
     }
@@ -198,13 +198,16 @@ const WHOLE_WORD_ROWS_MIN: u32 = 16;
 /// goes row by row, but in MECS's own tests.
 const HAS_BLOCKS: bool = !cfg!(debug_assertions) || cfg!(feature = "_test-switches");
 
-/// A system that searches an index never vectorises, and is quicker with one place that calls it.
-const fn uses_blocks<S: CallEach>() -> bool {
+const fn uses_words<S: CallEach>() -> bool {
     HAS_BLOCKS
         && S::Fetch::COPIES_NEIGHBOURS
         && S::Fetch::COPIED_BYTES > 0
         && S::Fetch::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX
-        && S::Schema::INFO.systems[S::ID.index()].indexes.is_empty()
+}
+
+/// A system that searches an index never vectorises, so blocks would only be more code.
+const fn uses_blocks<S: CallEach>() -> bool {
+    uses_words::<S>() && S::Schema::INFO.systems[S::ID.index()].indexes.is_empty()
 }
 
 /// # Safety
@@ -308,14 +311,14 @@ impl<S: CallEach> Word<S> {
                     self.call::<BLOCK_ROWS, C>(cx, block * BLOCK_ROWS);
                 }
                 calls = WORD_BITS as u64;
-            } else if const { uses_blocks::<S>() } && rows.count_ones() >= WHOLE_WORD_ROWS_MIN {
+            } else if const { uses_words::<S>() } && rows.count_ones() >= WHOLE_WORD_ROWS_MIN {
                 let old = S::Fetch::load::<WORD_BITS>(self.cursor, 0);
-                let (mut blocks, mut singles) = if self.in_place {
-                    (0, rows)
-                } else {
+                let (mut blocks, mut singles) = if const { uses_blocks::<S>() } && !self.in_place {
                     split_blocks(rows)
+                } else {
+                    (0, rows)
                 };
-                if singles == u64::MAX {
+                if const { uses_blocks::<S>() } && singles == u64::MAX {
                     // A counted loop has less to do for each row.
                     for bit in 0..WORD_BITS {
                         self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
@@ -327,7 +330,7 @@ impl<S: CallEach> Word<S> {
                     for bit in Bits(singles & before_block) {
                         self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
                     }
-                    if blocks == 0 {
+                    if const { !uses_blocks::<S>() } || blocks == 0 {
                         break;
                     }
                     // The block's own comparison goes unused, so the compiler drops it.

@@ -10,6 +10,10 @@ use super::hits::{Bases, HitBuffer, positions};
 use super::{Point, Table};
 use crate::primitives::Entity;
 
+/// In a smaller grid a plain loop is a fifth quicker than windows when few move, since the processor learns
+/// its branches, and a tenth slower when all do. The tests' grids are on both sides of it.
+const WINDOWED_ENTRIES_MIN: usize = if cfg!(test) { 100 } else { 1024 };
+
 impl<P: Point> Table<P> {
     pub(super) fn within(&self, center: P, radius: P::Radius) -> Within<'_, P> {
         self.in_entity_order(self.scan(center, radius.into()))
@@ -40,7 +44,9 @@ impl<P: Point> Table<P> {
     #[inline(always)]
     pub(super) fn for_each_within(&self, center: P, radius: f64, mut visit: impl FnMut(Entity, P)) {
         let mut bases = Bases::default();
-        if let Some(hits) = self.search_windows(center, radius, &mut bases) {
+        let hits = (self.len() >= WINDOWED_ENTRIES_MIN)
+            .then(|| self.search_windows(center, radius, &mut bases));
+        if let Some(hits) = hits.flatten() {
             let (entities, points) = (&self.entities[..], &self.points[..self.entities.len()]);
             for index in positions(hits, &bases) {
                 visit(entities[index], points[index]);

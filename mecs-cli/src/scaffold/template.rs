@@ -180,7 +180,8 @@ impl<'a> Draft<'a> {
         self.tables += &format!(
             "[target.'cfg(not(target_family = \"wasm\"))'.dependencies]\ngetrandom = {random}\n\n\
              # The wasm that a page downloads.\n[profile.web]\ninherits = \"release\"\n\
-             codegen-units = 1\nlto = true\nopt-level = \"s\"\nstrip = true\n\n"
+             codegen-units = 1\nlto = true\nopt-level = \"s\"\nstrip = true\n\
+             package.mecs-net.opt-level = 2   # most of a frame is spent there\n\n"
         );
         self.commands = vec![(
             "npm start --prefix web",

@@ -73,9 +73,8 @@ impl RawClient {
     ) -> bool {
         let (types, ty, out) = (self.info.types, self.info[id].ty, RefCell::new(out));
         let blended = self.with_span((entity, id), worlds, |span| {
-            let is_valid = [span.from, span.to]
-                .iter()
-                .all(|it| types.check(ty, it).is_ok());
+            let is_value = |bytes| types.check(ty, bytes).is_ok();
+            let is_valid = types.takes_any_bytes(ty) || is_value(span.from) && is_value(span.to);
             is_valid.then(|| span.write(types, ty, &mut out.borrow_mut()))
         });
         // Unlike a blended field, a whole value can name a predicted spawn.

@@ -96,8 +96,8 @@ impl History {
         let feed = feeds.feed_of(&mut self.token, info);
         let (everything, mut is_news) = (std::mem::take(&mut feed.everything), false);
         for column in &mut self.columns {
-            grow_gently(&mut column.tracks, store.entities.stamps.len(), Vec::new());
-            let (slots, touched) = (column.tracks.len(), &feed.components[column.id.index()]);
+            let slots = column.tracks.len().max(store.entities.stamps.len());
+            let touched = &feed.components[column.id.index()];
             let values = store.column(column.id);
             let record = |slot| {
                 let entity = Entity::new(slot, store.entities.stamp(slot));
@@ -116,7 +116,6 @@ impl History {
     /// is not what it drew.
     pub(crate) fn put(&mut self, id: ComponentId, entity: Entity, value: Option<&[u8]>, now: u64) {
         if let Some(column) = self.columns.iter_mut().find(|it| it.id == id) {
-            grow_gently(&mut column.tracks, entity.slot() as usize + 1, Vec::new());
             column.record(entity, value, now);
         }
     }
@@ -167,6 +166,12 @@ impl History {
         *queue = Queue::new(column.stride);
     }
 
+    /// The most ticks that any component keeps.
+    pub(crate) fn longest(&self) -> u64 {
+        let ticks = self.columns.iter().map(|it| it.kept.ticks.into());
+        ticks.max().unwrap_or(0)
+    }
+
     /// Frees the tracks that tick `now` cannot ask about.
     pub(crate) fn shrink(&mut self, now: u64) {
         for column in &mut self.columns {
@@ -179,6 +184,8 @@ impl History {
             };
             (column.tracks.iter_mut().filter(|track| !is_needed(track)))
                 .for_each(|track| *track = Vec::new());
+            while column.tracks.pop_if(|track| track.is_empty()).is_some() {}
+            column.tracks.shrink_to_fit();
         }
     }
 
@@ -197,8 +204,13 @@ impl Column {
 
     #[inline]
     fn record(&mut self, entity: Entity, value: Option<&[u8]>, now: u64) -> bool {
-        let (floor, stride) = (self.floor(now), self.stride);
-        let track = &mut self.tracks[entity.slot() as usize];
+        let (floor, stride, slot) = (self.floor(now), self.stride, entity.slot() as usize);
+        if value.is_some() {
+            grow_gently(&mut self.tracks, slot + 1, Vec::new());
+        }
+        let Some(track) = self.tracks.get_mut(slot) else {
+            return false;
+        };
         let mut is_news = false;
         if let Some(start) = track.len().checked_sub(stride) {
             let (last, old) = (

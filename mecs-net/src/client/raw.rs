@@ -191,6 +191,7 @@ impl RawClient {
         let outcome = self.replica.catch_up(world);
         self.check(outcome);
         self.receive_all(Some(world));
+        self.replica.shrink(world);
         let drawn = self.clock.as_ref().map(|clock| clock.moment);
         if let Some(assets) = self.new_assets.take() {
             world.set_assets(assets);

@@ -60,6 +60,10 @@ impl<B> BlockTable<B> {
         self.pages.len()
     }
 
+    pub(super) fn turn(&self) -> usize {
+        self.turn
+    }
+
     pub(super) fn of_page(&self, page: usize) -> &[ColumnPage<B>] {
         self.pages.get(page).map_or(&[], |page| &page.columns)
     }

@@ -2,6 +2,7 @@
 
 use super::blocks::BLOCK_SLOTS;
 use super::layout::{ENTITY_COLUMN, Key};
+use mecs_runtime::delta::recycle;
 use std::ops::Range;
 
 #[derive(Default)]
@@ -22,9 +23,10 @@ pub(super) struct CellChange {
 
 impl ChangedCells {
     pub(super) fn clear(&mut self) {
-        for change in self.cells.drain(..) {
+        for change in &self.cells {
             self.blocks[change.key.number() / BLOCK_SLOTS] = (0, 0..0);
         }
+        recycle(&mut self.cells);
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use super::changed_cells::CellChange;
 use super::chunk::Fact;
 use super::layout::{Cell, ENTITY_COLUMN, Key, hash_term};
 use super::publisher::Publisher;
-use mecs_runtime::delta::{Access, PAGE_SLOTS, Reader, Viewer};
+use mecs_runtime::delta::{Access, PAGE_SLOTS, Reader, Viewer, recycle};
 use mecs_runtime::primitives::Entity;
 use std::collections::BTreeSet;
 
@@ -114,6 +114,7 @@ impl Interest {
         self.find_access_changes(publisher, world, room);
         self.lost
             .retain_mut(|(_, has_just_died)| std::mem::take(has_just_died));
+        self.lost.shrink_to(4 * self.lost.len().max(PAGE_SLOTS));
         let mut news = News {
             publisher,
             world,
@@ -182,7 +183,7 @@ impl Interest {
             std::mem::take(&mut self.access_changes),
             std::mem::take(&mut self.waiting),
         );
-        changes.clear();
+        recycle(&mut changes);
         changes.extend(is_new.then_some((0, Access::EVERYTHING)));
         let change_of = |slot: u32| {
             let cell = publisher.journal.layout.cell(ENTITY_COLUMN, slot);

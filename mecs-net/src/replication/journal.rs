@@ -7,8 +7,9 @@
 //! cache.
 //!
 //! The value of every cell in every frame from `floor` on can be recovered. For earlier frames only
-//! the frame of each cell's last change is known. The floor only rises, and the undo logs together
-//! hold at most twice [`HISTORY_BYTES_MAX`] besides the latest frame.
+//! the frame of each cell's last change is known, and not even that in a block that `tidy` has
+//! freed. The floor only rises, and the undo logs together hold at most twice
+//! [`HISTORY_BYTES_MAX`] besides the latest frame.
 
 use super::blocks::{BLOCK_SLOTS, BlockTable, ColumnPage};
 use super::layout::{Cell, Layout};
@@ -99,8 +100,8 @@ impl Journal {
         }
         self.floor = self.frame_ends[0].0;
 
-        // A block drops its old steps when it next changes. Those that have stopped changing are
-        // freed a page at a time, or all at once when they hold too much.
+        // A block drops its old steps when it next changes. Those that have stopped changing wait
+        // for `tidy`, unless they hold too much.
         if written - self.usage.freed_bytes
             > wanted_bytes.max(HISTORY_BYTES_MAX) + HISTORY_BYTES_MAX
         {
@@ -108,10 +109,21 @@ impl Journal {
                 block.release(self.floor, &mut self.usage);
             }
         }
+    }
+
+    /// Frees one page's old steps, and its blocks that have long been empty, as every client knows from
+    /// the frames up to `covered`. Returns the page if it has no block left.
+    pub(super) fn tidy(&mut self, covered: u64) -> Option<usize> {
         let long_ago = self.floor.saturating_sub(self.layout.baseline_age_max);
-        for block in self.table.next_page_mut().filter_map(|it| it.1.as_mut()) {
-            block.release(long_ago, &mut self.usage);
+        let mut is_empty = true;
+        for (_, place) in self.table.next_page_mut() {
+            if let Some(block) = place {
+                block.release(long_ago, &mut self.usage);
+            }
+            place.take_if(|block| block.present == 0 && block.newest <= long_ago.min(covered));
+            is_empty &= place.is_none();
         }
+        is_empty.then(|| self.table.turn())
     }
 
     /// Whether any of a page's `cells` changed after `frame`.

@@ -6,6 +6,7 @@
 use super::chunk::{Fact, Section};
 use super::journal::Journal;
 use super::layout::Key;
+use mecs_runtime::delta::recycle;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -89,8 +90,8 @@ impl ListCache {
 
     pub(super) fn clear(&mut self) {
         self.chunks.clear();
-        self.facts.clear();
-        self.bytes.clear();
-        self.sections.clear();
+        recycle(&mut self.facts);
+        recycle(&mut self.bytes);
+        recycle(&mut self.sections);
     }
 }

@@ -11,9 +11,8 @@ use super::history::FRAME_LIMIT;
 use super::journal::{Baseline, Journal};
 use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE, hash_term};
 use super::list_cache::ListCache;
-use mecs_runtime::delta::{Change, ChangeFeed, Held, Leader, Outgoing};
+use mecs_runtime::delta::{Change, ChangeFeed, Held, Leader, Outgoing, recycle};
 use mecs_runtime::reflect::SchemaInfo;
-use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 /// Every so many frames is a *key*, which is preferred as a baseline.
@@ -115,6 +114,10 @@ impl Publisher {
         let wanted = covered.saturating_sub(KEY_INTERVAL - 1);
         self.journal
             .end_frame(self.frame, wanted.clamp(oldest, self.frame));
+        // A new client could never acknowledge a page that has changed but has nothing to send.
+        if let Some(log) = (self.journal.tidy(covered)).and_then(|page| self.pages.get_mut(page)) {
+            *log = PageLog::default();
+        }
         (self.frame, self.passed) = (self.frame + 1, 0);
         self.has_captured = true;
         self.tick = world.reader().now();
@@ -177,9 +180,10 @@ impl Publisher {
 
     /// Clients know of an entity for as long as it has a replicated component.
     fn record_entities(&mut self) {
-        self.reshaped.sort_unstable_by_key(|&cell| Reverse(cell));
-        self.reshaped.dedup();
-        while let Some(cell) = self.reshaped.pop() {
+        let mut reshaped = std::mem::take(&mut self.reshaped);
+        reshaped.sort_unstable();
+        reshaped.dedup();
+        for &cell in &reshaped {
             let table = self.journal.table.of_page(cell.page).iter();
             let generation = table
                 .filter(|column_page| column_page.column != ENTITY_COLUMN)
@@ -196,6 +200,8 @@ impl Publisher {
             });
             self.record(cell, held);
         }
+        recycle(&mut reshaped);
+        self.reshaped = reshaped;
     }
 
     /// The frame of a page's latest change, or 0.

@@ -147,6 +147,11 @@ impl Replica {
         Ok(())
     }
 
+    /// Lets a world that follows this replica free memory after a peak.
+    pub(crate) fn shrink(&self, world: &mut Follower<'_>) {
+        world.shrink_if_emptied(self.tick_of(self.oldest_frame()).get());
+    }
+
     /// Tells the world's views which entities have only left sight. Call it just before they update.
     pub(crate) fn report_hidden(&mut self, world: &mut Follower<'_>) {
         std::mem::take(&mut self.hidden)
@@ -418,6 +423,7 @@ impl Replica {
         world: &mut Follower<'_>,
         showing: &Showing<'_>,
     ) -> Result<(), InvalidBytes> {
+        self.shrink(world);
         self.mirrors[id.0].show(&self.history, world, showing)
     }
 

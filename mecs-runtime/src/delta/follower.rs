@@ -125,6 +125,12 @@ impl<'w> Follower<'w> {
         self.0.set_content(assets.records);
     }
 
+    /// Frees memory once most entities have gone, as the end of a tick does. The history keeps what
+    /// tick `oldest` can ask about.
+    pub fn shrink_if_emptied(&mut self, oldest: u64) {
+        self.0.shrink_if_emptied(oldest);
+    }
+
     /// Forgets the messages that [`World::sent`] reports.
     pub fn clear_messages(&mut self) {
         let boxes = &mut self.0.mail.boxes;

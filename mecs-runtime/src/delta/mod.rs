@@ -198,3 +198,10 @@ pub fn check_input(types: Types<'_>, ty: TypeId, bytes: &[u8]) -> Result<(), Str
         ))
     })
 }
+
+/// Empties a list that each frame fills, and frees the room that only a far busier frame needed.
+#[inline]
+pub fn recycle<T>(list: &mut Vec<T>) {
+    list.shrink_to(4 * list.len().max(PAGE_SLOTS));
+    list.clear();
+}

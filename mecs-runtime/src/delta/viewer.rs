@@ -1,6 +1,6 @@
 //! The server's end of hidden information: what one client may have, and where that has changed.
 
-use super::{ChangeFeed, Reader};
+use super::{ChangeFeed, Reader, recycle};
 use crate::primitives::{BitSet, Bits, Entity, PlayerId, slot_at};
 use crate::sight::Access;
 
@@ -145,8 +145,8 @@ impl ChangeFeed {
         let (changes, sight) = (&mut self.sight, &world.0.sight);
         entities.for_each(|slot| changes.slots.insert(slot));
         changes.is_empty = changes.slots.words().next().is_none();
-        changes.unranged.clear();
-        changes.owned.clear();
+        recycle(&mut changes.unranged);
+        recycle(&mut changes.owned);
         for (word, bits) in changes.slots.words() {
             let slots = |bits| Bits(bits).map(|bit| slot_at(word, bit));
             changes

@@ -104,6 +104,15 @@ impl Relations {
         }
         self.is_settled = false;
     }
+
+    /// Frees the lists, which the next settling makes again.
+    pub(crate) fn shrink(&mut self, columns: &[Column]) {
+        self.dead = Vec::new();
+        for it in &mut self.relations {
+            (it.first, it.links, it.orphans) = Default::default();
+        }
+        self.forget(columns);
+    }
 }
 
 impl Store {
@@ -185,9 +194,7 @@ impl Store {
 
 impl Relation {
     fn catch_up(&mut self, store: &Store) {
-        let (column, slot_count) = (store.column(self.component), store.entities.stamps.len());
-        grow_gently(&mut self.first, slot_count, NO_SLOT);
-        grow_gently(&mut self.links, slot_count, UNLINKED);
+        let column = store.column(self.component);
         let mut written = std::mem::take(&mut self.written);
         for (word, bits) in written.words() {
             for slot in Bits(bits & column.present.word(word)).map(|bit| slot_at(word, bit)) {
@@ -207,7 +214,9 @@ impl Relation {
     }
 
     fn link(&mut self, slot: u32, target: u32) {
+        grow_gently(&mut self.links, slot as usize + 1, UNLINKED);
         if self.links[slot as usize].target != target {
+            grow_gently(&mut self.first, target as usize + 1, NO_SLOT);
             self.unlink(slot);
             let next = std::mem::replace(&mut self.first[target as usize], slot);
             self.links[slot as usize] = Link {
@@ -222,7 +231,8 @@ impl Relation {
     }
 
     fn unlink(&mut self, slot: u32) {
-        let link = std::mem::replace(&mut self.links[slot as usize], UNLINKED);
+        let link = self.links.get_mut(slot as usize);
+        let link = link.map_or(UNLINKED, |link| std::mem::replace(link, UNLINKED));
         if let Some(previous) = self.links.get_mut(link.previous as usize) {
             previous.next = link.next;
         } else if let Some(first) = self.first.get_mut(link.target as usize) {

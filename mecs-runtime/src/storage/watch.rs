@@ -128,7 +128,8 @@ impl Watch {
         self.known.clone_from(&source.known);
         self.touched.clone_from(&source.touched);
         self.lost.clone_from(&source.lost);
-        self.starts.clone_from(&source.starts);
+        let end = source.lost.iter().last().map_or(0, |slot| slot + 1);
+        source.starts[..end as usize].clone_into(&mut self.starts);
         self.losses.clone_from(&source.losses);
     }
 }

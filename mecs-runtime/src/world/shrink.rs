@@ -7,26 +7,28 @@ use crate::storage::{Journal, PAGE_WORDS};
 
 /// A world that never filled this many words of slots has little to give.
 const PEAK_WORDS_MIN: usize = 256;
-/// It shrinks when its entities are in less than one in so many of the words that they once filled.
-const SHRINK_RATIO: usize = 4;
-/// A world that fills and empties again and again keeps its memory for this long.
+/// It has emptied when its entities are in less than one in so many of the words that they once filled.
+const EMPTIED_RATIO: usize = 4;
+/// It then counts as emptied until they are in more than one in so many.
+const REFILLED_RATIO: usize = 2;
+/// A world that fills and empties again and again keeps its memory for this long, and its longest history.
 const PAUSE_TICKS: u64 = 256;
 
 #[derive(Default)]
 pub(crate) struct Peak {
-    /// The most words that have had an entity at once, since it last shrank.
+    /// The most words that have had an entity at once.
     words: usize,
     /// How many pages there were when that was counted.
     pages: usize,
-    pause_ticks: u64,
+    emptied_at: Option<u64>,
+    shrunk_at: Option<u64>,
 }
 
 impl RawWorld {
-    /// Ends a tick.
+    /// Ends a tick. Nothing will ask the history about what tick `now` cannot.
     #[inline]
-    pub(super) fn shrink_if_emptied(&mut self) {
+    pub(crate) fn shrink_if_emptied(&mut self, now: u64) {
         let (peak, pages) = (&mut self.peak, self.allocator.archetypes.len());
-        peak.pause_ticks = peak.pause_ticks.saturating_sub(1);
         if pages * PAGE_WORDS < PEAK_WORDS_MIN {
             return;
         }
@@ -34,23 +36,36 @@ impl RawWorld {
         // Entities that came and went since the last tick have at least left their pages.
         let added = pages.saturating_sub(std::mem::replace(&mut peak.pages, pages)) * PAGE_WORDS;
         peak.words = peak.words.max(words).max(added);
-        if peak.words >= PEAK_WORDS_MIN.max(words * SHRINK_RATIO) && peak.pause_ticks == 0 {
-            (peak.words, peak.pause_ticks) = (words, PAUSE_TICKS);
-            self.shrink();
+        let ratio = peak.emptied_at.map_or(EMPTIED_RATIO, |_| REFILLED_RATIO);
+        if peak.words < PEAK_WORDS_MIN.max(words * ratio) {
+            peak.emptied_at = None;
+            return;
+        }
+        let emptied_at = *peak.emptied_at.get_or_insert(now);
+        let is_long_ago = |tick: u64| now.abs_diff(tick) >= PAUSE_TICKS + self.history.longest();
+        if peak.shrunk_at.is_none_or(is_long_ago) {
+            peak.shrunk_at = Some(now);
+            // Histories and reactions hold the dead for a while, so it shrinks once more before it forgets the peak.
+            if is_long_ago(emptied_at) {
+                (peak.words, peak.emptied_at) = (words, None);
+            }
+            self.shrink(now);
         }
     }
 
-    /// A copy has no spare room, so each part is replaced with one. All touches have been published.
+    /// A copy has no spare room, so each part is replaced with one.
     #[cold]
-    fn shrink(&mut self) {
+    fn shrink(&mut self, now: u64) {
+        self.publish_edits();
         self.store
             .columns
             .iter_mut()
             .for_each(|column| *column = column.clone());
+        self.store.relations.shrink(&self.store.columns);
         let mail = std::mem::replace(&mut self.mail, Mail::new(self.info));
         self.mail.clone_from(&mail);
         (self.indexes, self.journal) = (Indexes::new(self.info), Journal::default());
         self.scheduler.shrink();
-        self.history.shrink(self.tick);
+        self.history.shrink(now);
     }
 }

@@ -7,9 +7,9 @@
 use super::{RawWorld, World};
 use crate::declared::{Component, Schema, Singleton, ToClients};
 use crate::mail::{Queue, Sent};
-use crate::primitives::{BitSet, Entity, grow_gently};
+use crate::primitives::{BitSet, Entity, WORD_BITS, grow_gently};
 use crate::reflect::{ComponentId, MessageId, SchemaInfo};
-use crate::storage::DEAD;
+use crate::storage::{DEAD, PAGE_WORDS};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -174,6 +174,14 @@ impl RawView {
         let everything = std::mem::take(&mut feed.everything);
         let stamps = &world.store.entities.stamps;
         grow_gently(&mut self.stamps, stamps.len(), DEAD);
+        // Lists keep room for all that live, so that a steady world never makes them allocate.
+        let room = 2 * WORD_BITS * world.store.entities.alive.word_count().max(PAGE_WORDS);
+        let changes = self.components.iter_mut().chain([&mut self.entities]);
+        let lists = changes.flat_map(|it| [&mut it.added, &mut it.changed, &mut it.removed]);
+        for list in lists.chain([&mut self.hidden]) {
+            list.clear();
+            list.shrink_to(room);
+        }
         let columns = world.info.components.iter().zip(&world.store.columns);
         for ((changes, touched), (info, column)) in self
             .components
@@ -182,7 +190,6 @@ impl RawView {
             .zip(columns)
         {
             if !info.storage.is_on_entities() {
-                changes.changed.clear();
                 changes
                     .changed
                     .extend((touched.remove(0) || everything).then_some(Entity::NONE));
@@ -197,7 +204,6 @@ impl RawView {
             &self.stamps,
             stamps,
         );
-        self.hidden.clear();
         self.hidden.extend(
             self.entities
                 .removed
@@ -205,6 +211,7 @@ impl RawView {
                 .filter(|it| feed.hidden.contains(it)),
         );
         feed.hidden.clear();
+        feed.hidden.shrink_to(room);
         for entity in &self.entities.added {
             self.stamps[entity.slot() as usize] = entity.generation();
         }
@@ -226,9 +233,6 @@ impl Changes {
         old_stamps: &[u32],
         stamps: &[u32],
     ) {
-        self.added.clear();
-        self.changed.clear();
-        self.removed.clear();
         if everything {
             touched.union(&self.known);
             touched.union(present);

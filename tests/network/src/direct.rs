@@ -37,6 +37,13 @@ impl Direct {
     pub fn new(world: field::World) -> Self {
         Self::of(world, Viewer::of_everything())
     }
+
+    /// Puts a client that has nothing in the place of this one.
+    pub fn rejoin(&mut self) {
+        self.seen = World::new(0);
+        self.replica = Replica::new(self.seen.info(), MEMORY_BYTES_MAX);
+        self.subscription = Subscription::new(&self.publisher, Viewer::of_everything());
+    }
 }
 
 impl Direct<sight::Schema, onlooker::Schema> {

@@ -1,5 +1,6 @@
 //! Servers and clients, in virtual time unless a test is about threads or sockets.
 
+mod crowds;
 mod format_1;
 mod hostile;
 mod hosting;

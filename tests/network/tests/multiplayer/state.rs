@@ -118,6 +118,18 @@ fn datagrams_and_answers_in_any_order_and_number_converge() {
 }
 
 #[test]
+fn a_new_client_is_not_owed_a_page_that_has_long_been_empty() {
+    let (mut direct, units) = with_movers(600, 0.0);
+    direct.step();
+    (units[1..].iter()).for_each(|&unit| _ = direct.world.despawn(unit));
+    (0..200).for_each(|_| _ = direct.step());
+    direct.rejoin();
+    (0..2).for_each(|_| _ = direct.step());
+    assert_eq!(direct.subscription.covered(), direct.world.now().get());
+    direct.assert_converged();
+}
+
+#[test]
 fn a_datagram_whose_baseline_is_forgotten_is_declined() {
     let (mut direct, unit) = with_unit();
     let overtaken = set_health(&mut direct, unit, 1);

@@ -4,6 +4,7 @@ mod clocks;
 mod held;
 mod history;
 mod hostile;
+mod peaks;
 mod rollbacks;
 mod scene;
 mod simulation;

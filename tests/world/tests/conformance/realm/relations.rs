@@ -85,3 +85,20 @@ fn a_despawn_beats_a_removal_and_a_cleared_field_leaves_the_others() {
     assert_eq!(worlds.singleton::<Seen>().bonds_lost, 2);
     worlds.settle();
 }
+
+#[test]
+fn relations_hold_in_a_world_that_has_freed_its_memory() {
+    let mut worlds = Worlds::new(0);
+    let [old, new, _] = family(&mut worlds);
+    let (crowd, late) = worlds.edit(|world| {
+        let crowd = world.spawn(Thing::default());
+        world.spawn_batch(vec![child_of(crowd); 20_000]);
+        (crowd, world.spawn(child_of(new)))
+    });
+    worlds.tick();
+    worlds.perform(&[(crowd, Deed::Die)]);
+    worlds.edit(|world| world.despawn(old));
+    assert!(worlds.entities().eq([new, late]));
+    worlds.perform(&[(new, Deed::Die)]);
+    assert_eq!(worlds.entity_count(), 0);
+}

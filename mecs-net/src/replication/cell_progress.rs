@@ -162,7 +162,7 @@ impl CellProgress {
         }
 
         self.needs_pass |= !updates.is_empty();
-        for &(number, _) in &self.interest.access_changes {
+        for &(number, _) in self.interest.access_changes.iter() {
             let start = self.entries.partition_point(|it| it.key.number() < number);
             let entries = self.entries[start..]
                 .iter_mut()

@@ -2,13 +2,13 @@
 
 use super::blocks::BLOCK_SLOTS;
 use super::layout::{ENTITY_COLUMN, Key};
-use mecs_runtime::delta::recycle;
+use mecs_runtime::delta::FrameList;
 use std::ops::Range;
 
 #[derive(Default)]
 pub(super) struct ChangedCells {
     /// In order, once finished.
-    cells: Vec<CellChange>,
+    cells: FrameList<CellChange>,
     /// By block of 64 slots: which of them changed, and their place in `cells`.
     blocks: Vec<(u64, Range<u32>)>,
 }
@@ -23,10 +23,10 @@ pub(super) struct CellChange {
 
 impl ChangedCells {
     pub(super) fn clear(&mut self) {
-        for change in &self.cells {
+        for change in self.cells.iter() {
             self.blocks[change.key.number() / BLOCK_SLOTS] = (0, 0..0);
         }
-        recycle(&mut self.cells);
+        self.cells.recycle();
     }
 
     #[inline]
@@ -37,7 +37,7 @@ impl ChangedCells {
     pub(super) fn finish(&mut self) {
         // They came as a sorted run for each column, which a stable sort makes use of.
         self.cells.sort_by_key(|change| change.key);
-        for (position, change) in (0..).zip(&self.cells) {
+        for (position, change) in (0..).zip(self.cells.iter()) {
             let number = change.key.number();
             if number / BLOCK_SLOTS >= self.blocks.len() {
                 self.blocks.resize(number / BLOCK_SLOTS + 1, (0, 0..0));

@@ -8,7 +8,7 @@ use super::changed_cells::CellChange;
 use super::chunk::Fact;
 use super::layout::{Cell, ENTITY_COLUMN, Key, hash_term};
 use super::publisher::Publisher;
-use mecs_runtime::delta::{Access, PAGE_SLOTS, Reader, Viewer, recycle};
+use mecs_runtime::delta::{Access, FrameList, PAGE_SLOTS, Reader, Viewer};
 use mecs_runtime::primitives::Entity;
 use std::collections::BTreeSet;
 
@@ -19,12 +19,12 @@ pub(super) struct Interest {
     /// Of all that it sees.
     pub(super) hash: u64,
     /// The slots to which its access changed in this frame, by number and in order.
-    pub(super) access_changes: Vec<(usize, Access)>,
+    pub(super) access_changes: FrameList<(usize, Access)>,
     /// The slots that have come into its sight, and have yet to be let in. Some may have left again.
     pub(super) waiting: BTreeSet<u32>,
     /// The entities that it lost in this frame, and those that died in its sight in the one before,
     /// which systems have only now heard of. Each says whether it died in this frame.
-    lost: Vec<(Entity, bool)>,
+    lost: FrameList<(Entity, bool)>,
     suspects: Vec<u32>,
 }
 
@@ -75,8 +75,8 @@ impl Interest {
             viewer,
             blocks: Vec::new(),
             hash: 0,
-            access_changes: Vec::new(),
-            lost: Vec::new(),
+            access_changes: FrameList::default(),
+            lost: FrameList::default(),
             waiting: BTreeSet::new(),
             suspects: Vec::new(),
         }
@@ -112,9 +112,9 @@ impl Interest {
         updates: &mut Vec<Update>,
     ) {
         self.find_access_changes(publisher, world, room);
+        self.lost.trim(0);
         self.lost
             .retain_mut(|(_, has_just_died)| std::mem::take(has_just_died));
-        self.lost.shrink_to(4 * self.lost.len().max(PAGE_SLOTS));
         let mut news = News {
             publisher,
             world,
@@ -136,7 +136,7 @@ impl Interest {
             }
         }
         let known_count = self.blocks.len();
-        for &(number, access) in &self.access_changes {
+        for &(number, access) in self.access_changes.iter() {
             let index = number / BLOCK_SLOTS;
             let found =
                 self.blocks[..known_count].binary_search_by_key(&index, |block| block.index);
@@ -183,7 +183,7 @@ impl Interest {
             std::mem::take(&mut self.access_changes),
             std::mem::take(&mut self.waiting),
         );
-        recycle(&mut changes);
+        changes.recycle();
         changes.extend(is_new.then_some((0, Access::EVERYTHING)));
         let change_of = |slot: u32| {
             let cell = publisher.journal.layout.cell(ENTITY_COLUMN, slot);

@@ -6,7 +6,7 @@
 use super::chunk::{Fact, Section};
 use super::journal::Journal;
 use super::layout::Key;
-use mecs_runtime::delta::recycle;
+use mecs_runtime::delta::FrameList;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -30,10 +30,10 @@ impl List {
 pub(super) struct ListCache {
     /// By a list's base and digest: where `facts` has its facts, and its chunk.
     chunks: HashMap<(Option<u64>, u64), (Range<usize>, Chunk)>,
-    facts: Vec<(Key, Fact)>,
-    bytes: Vec<u8>,
+    facts: FrameList<(Key, Fact)>,
+    bytes: FrameList<u8>,
     /// The column and bits of each encoded section.
-    sections: Vec<(usize, usize)>,
+    sections: FrameList<(usize, usize)>,
     /// By column: the bits of all chunks taken.
     pub(super) sent_bits: Vec<u64>,
     scratch: Section,
@@ -90,8 +90,8 @@ impl ListCache {
 
     pub(super) fn clear(&mut self) {
         self.chunks.clear();
-        recycle(&mut self.facts);
-        recycle(&mut self.bytes);
-        recycle(&mut self.sections);
+        self.facts.recycle();
+        self.bytes.recycle();
+        self.sections.recycle();
     }
 }

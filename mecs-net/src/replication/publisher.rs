@@ -11,7 +11,7 @@ use super::history::FRAME_LIMIT;
 use super::journal::{Baseline, Journal};
 use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE, hash_term};
 use super::list_cache::ListCache;
-use mecs_runtime::delta::{Change, ChangeFeed, Held, Leader, Outgoing, recycle};
+use mecs_runtime::delta::{Change, ChangeFeed, FrameList, Held, Leader, Outgoing};
 use mecs_runtime::reflect::SchemaInfo;
 use std::collections::VecDeque;
 
@@ -38,7 +38,7 @@ pub struct Publisher {
     pub(super) scratch: Scratch,
     pub(super) changes: ChangeFeed,
     /// Entities that gained or lost a component in this frame.
-    reshaped: Vec<Cell>,
+    reshaped: FrameList<Cell>,
 }
 
 /// The frames in which a page changed.
@@ -77,7 +77,7 @@ impl Publisher {
             changed_pages: Vec::new(),
             pages: Vec::new(),
             changes: ChangeFeed::default(),
-            reshaped: Vec::new(),
+            reshaped: FrameList::default(),
         }
     }
 
@@ -181,9 +181,10 @@ impl Publisher {
     /// Clients know of an entity for as long as it has a replicated component.
     fn record_entities(&mut self) {
         let mut reshaped = std::mem::take(&mut self.reshaped);
+        reshaped.trim(0);
         reshaped.sort_unstable();
         reshaped.dedup();
-        for &cell in &reshaped {
+        for cell in reshaped.drain(..) {
             let table = self.journal.table.of_page(cell.page).iter();
             let generation = table
                 .filter(|column_page| column_page.column != ENTITY_COLUMN)
@@ -200,7 +201,6 @@ impl Publisher {
             });
             self.record(cell, held);
         }
-        recycle(&mut reshaped);
         self.reshaped = reshaped;
     }
 

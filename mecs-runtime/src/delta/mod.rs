@@ -23,6 +23,7 @@ pub use crate::held::{VIEWPOINT_STEPS, join_flags, mark_flags, repeat_ticks};
 pub use crate::index::kind::IndexSearch;
 pub use crate::origin::Origin;
 pub use crate::primitives::bit_set::Bits;
+pub use crate::primitives::frame_list::FrameList;
 pub use crate::sight::Access;
 pub use crate::world::ViewReader;
 pub use assets::Assets;
@@ -197,11 +198,4 @@ pub fn check_input(types: Types<'_>, ty: TypeId, bytes: &[u8]) -> Result<(), Str
             types.get(ty).name
         ))
     })
-}
-
-/// Empties a list that each frame fills, and frees the room that only a far busier frame needed.
-#[inline]
-pub fn recycle<T>(list: &mut Vec<T>) {
-    list.shrink_to(4 * list.len().max(PAGE_SLOTS));
-    list.clear();
 }

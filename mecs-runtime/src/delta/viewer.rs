@@ -1,6 +1,6 @@
 //! The server's end of hidden information: what one client may have, and where that has changed.
 
-use super::{ChangeFeed, Reader, recycle};
+use super::{ChangeFeed, FrameList, Reader};
 use crate::primitives::{BitSet, Bits, Entity, PlayerId, slot_at};
 use crate::sight::Access;
 
@@ -73,7 +73,7 @@ impl Viewer {
             }
             (Some(_), false) if changes.is_empty => {}
             (Some(player), false) => {
-                suspects.extend(&changes.unranged);
+                suspects.extend_from_slice(&changes.unranged);
                 suspects.extend(
                     visible
                         .map(|(word, bits)| (word, bits & changes.slots.word(word)))
@@ -126,9 +126,9 @@ pub(super) struct SightChanges {
     is_empty: bool,
     slots: BitSet,
     /// Those that are alive, and under no rule by distance.
-    unranged: Vec<u32>,
+    unranged: FrameList<u32>,
     /// In order.
-    owned: Vec<(PlayerId, u32)>,
+    owned: FrameList<(PlayerId, u32)>,
 }
 
 impl SightChanges {
@@ -145,8 +145,8 @@ impl ChangeFeed {
         let (changes, sight) = (&mut self.sight, &world.0.sight);
         entities.for_each(|slot| changes.slots.insert(slot));
         changes.is_empty = changes.slots.words().next().is_none();
-        recycle(&mut changes.unranged);
-        recycle(&mut changes.owned);
+        changes.unranged.recycle();
+        changes.owned.recycle();
         for (word, bits) in changes.slots.words() {
             let slots = |bits| Bits(bits).map(|bit| slot_at(word, bit));
             changes

@@ -1,6 +1,7 @@
 //! The types that fields are made of, and random numbers.
 
 pub(crate) mod bit_set;
+pub(crate) mod frame_list;
 mod lerp;
 pub(crate) mod one_of;
 mod random;

@@ -165,7 +165,7 @@ impl RawWorld {
             self.feeds.add_messages(&self.mail);
             self.tick += 1;
             (self.history).record(self.info, &self.store, &mut self.feeds, self.tick);
-            self.shrink_if_emptied(self.tick);
+            self.shrink_after_tick();
         } else if pass.schedule.is_named() {
             self.run_counts[pass.schedule.index()] += 1;
         }

@@ -25,17 +25,22 @@ pub(crate) struct Peak {
 }
 
 impl RawWorld {
-    /// Ends a tick. Nothing will ask the history about what tick `now` cannot.
+    /// Ends a tick.
     #[inline]
-    pub(crate) fn shrink_if_emptied(&mut self, now: u64) {
+    pub(super) fn shrink_after_tick(&mut self) {
         let (peak, pages) = (&mut self.peak, self.allocator.archetypes.len());
-        if pages * PAGE_WORDS < PEAK_WORDS_MIN {
-            return;
+        if pages * PAGE_WORDS >= PEAK_WORDS_MIN {
+            // Entities that came and went since the last tick have at least left their pages.
+            let added = pages.saturating_sub(std::mem::replace(&mut peak.pages, pages));
+            peak.words = peak.words.max(added * PAGE_WORDS);
+            self.shrink_if_emptied(self.tick);
         }
-        let words = self.store.entities.alive.word_count();
-        // Entities that came and went since the last tick have at least left their pages.
-        let added = pages.saturating_sub(std::mem::replace(&mut peak.pages, pages)) * PAGE_WORDS;
-        peak.words = peak.words.max(words).max(added);
+    }
+
+    /// Nothing will ask the history about what tick `now` cannot.
+    pub(crate) fn shrink_if_emptied(&mut self, now: u64) {
+        let (peak, words) = (&mut self.peak, self.store.entities.alive.word_count());
+        peak.words = peak.words.max(words);
         let ratio = peak.emptied_at.map_or(EMPTIED_RATIO, |_| REFILLED_RATIO);
         if peak.words < PEAK_WORDS_MIN.max(words * ratio) {
             peak.emptied_at = None;

@@ -7,9 +7,10 @@
 use super::{RawWorld, World};
 use crate::declared::{Component, Schema, Singleton, ToClients};
 use crate::mail::{Queue, Sent};
+use crate::primitives::frame_list::FrameList;
 use crate::primitives::{BitSet, Entity, WORD_BITS, grow_gently};
 use crate::reflect::{ComponentId, MessageId, SchemaInfo};
-use crate::storage::{DEAD, PAGE_WORDS};
+use crate::storage::DEAD;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -141,7 +142,7 @@ struct RawView {
     token: Arc<()>,
     stamps: Vec<u32>,
     entities: Changes,
-    hidden: Vec<Entity>,
+    hidden: FrameList<Entity>,
     components: Vec<Changes>,
     messages: Vec<Queue>,
     missed: Vec<u64>,
@@ -150,9 +151,9 @@ struct RawView {
 #[derive(Default)]
 struct Changes {
     known: BitSet,
-    added: Vec<Entity>,
-    changed: Vec<Entity>,
-    removed: Vec<Entity>,
+    added: FrameList<Entity>,
+    changed: FrameList<Entity>,
+    removed: FrameList<Entity>,
 }
 
 impl RawView {
@@ -161,7 +162,7 @@ impl RawView {
             token: Arc::new(()),
             stamps: Vec::new(),
             entities: Changes::default(),
-            hidden: Vec::new(),
+            hidden: FrameList::default(),
             components: info.components.iter().map(|_| Changes::default()).collect(),
             messages: Queue::for_each_message(info).collect(),
             missed: vec![0; info.messages.len()],
@@ -175,12 +176,12 @@ impl RawView {
         let stamps = &world.store.entities.stamps;
         grow_gently(&mut self.stamps, stamps.len(), DEAD);
         // Lists keep room for all that live, so that a steady world never makes them allocate.
-        let room = 2 * WORD_BITS * world.store.entities.alive.word_count().max(PAGE_WORDS);
+        let room = 2 * WORD_BITS * world.store.entities.alive.word_count();
         let changes = self.components.iter_mut().chain([&mut self.entities]);
         let lists = changes.flat_map(|it| [&mut it.added, &mut it.changed, &mut it.removed]);
         for list in lists.chain([&mut self.hidden]) {
+            list.trim(room);
             list.clear();
-            list.shrink_to(room);
         }
         let columns = world.info.components.iter().zip(&world.store.columns);
         for ((changes, touched), (info, column)) in self
@@ -211,8 +212,8 @@ impl RawView {
                 .filter(|it| feed.hidden.contains(it)),
         );
         feed.hidden.clear();
-        feed.hidden.shrink_to(room);
-        for entity in &self.entities.added {
+        feed.hidden.shrink_to(self.hidden.capacity());
+        for entity in self.entities.added.iter() {
             self.stamps[entity.slot() as usize] = entity.generation();
         }
         for (index, backlog) in feed.messages.iter_mut().enumerate() {

@@ -39,14 +39,15 @@ pub struct StandIn {
 
 impl StandIn {
     pub fn start(answer: impl FnMut(&Request) -> (u16, String) + Send + 'static) -> Self {
-        Self::start_over("http", |stream| stream, answer)
+        let answer = Mutex::new(answer);
+        Self::start_over("http", |it| it, move |it| answer.lock().unwrap()(it))
     }
 
-    /// `wrap` puts another protocol, such as TLS, around each connection.
+    /// `wrap` puts another protocol, such as TLS, around each connection. Answers may overlap.
     pub fn start_over<S: Read + Write + Send + 'static>(
         scheme: &str,
         wrap: impl Fn(TcpStream) -> S + Send + 'static,
-        answer: impl FnMut(&Request) -> (u16, String) + Send + 'static,
+        answer: impl Fn(&Request) -> (u16, String) + Send + Sync + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
@@ -57,7 +58,7 @@ impl StandIn {
             is_stopped: Arc::default(),
         };
         let (requests, is_stopped) = (stand_in.requests.clone(), stand_in.is_stopped.clone());
-        let answer = Arc::new(Mutex::new(answer));
+        let answer = Arc::new(answer);
         std::thread::spawn(move || {
             let streams = listener.incoming().flatten();
             for mut stream in streams.take_while(|_| !is_stopped.load(SeqCst)).map(wrap) {
@@ -66,7 +67,7 @@ impl StandIn {
                 std::thread::spawn(move || {
                     let request = read_request(&mut stream)?;
                     requests.lock().unwrap().push(request.clone());
-                    let (status, body) = answer.lock().unwrap()(&request);
+                    let (status, body) = answer(&request);
                     let head = format!("connection: close\r\ncontent-length: {}", body.len());
                     write!(stream, "HTTP/1.1 {status} \r\n{head}\r\n\r\n{body}").ok()
                 });

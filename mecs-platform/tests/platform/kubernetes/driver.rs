@@ -168,6 +168,9 @@ fn answer(deployed: &Deployed, request: &Request) -> (u16, String) {
     {
         return (404, String::new());
     }
+    // Only allocations take turns: before it answers `kubectl`, the API server may ask us for a schema.
+    static ALLOCATING: Mutex<()> = Mutex::new(());
+    let _turn = ALLOCATING.lock().unwrap();
     let labels = spec["selectors"][0]["matchLabels"].as_object().unwrap();
     let is_chosen = |server: &&Value| {
         let has = |(key, value): (&String, &Value)| server["metadata"]["labels"][key] == *value;

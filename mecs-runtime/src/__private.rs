@@ -77,6 +77,9 @@ pub const fn assert_version(generator: &str) {
     );
 }
 
+#[cfg(feature = "_test-switches")]
+pub use crate::run::Way;
+
 /// A world's switches, which only MECS's own tests have.
 #[cfg(feature = "_test-switches")]
 pub fn switches<S>(world: &mut crate::world::World<S>) -> &mut crate::schedule::Switches {

@@ -37,11 +37,22 @@ pub(crate) struct Run<'w> {
     pub(crate) log: Option<&'w LookLog>,
     /// The indexes that the system reads, in the order of its manifest.
     pub(crate) searched: &'w [Structure],
-    /// Whether the driver is to call the system without copying blocks of rows.
-    pub(crate) in_place: bool,
+    pub(crate) way: Way,
     /// Whether the driver is to do without AVX2, even if the processor has it.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub(crate) portable: bool,
+}
+
+/// How a driver calls a system on a word with many awake rows. All give the same result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Way {
+    /// On local copies of eight rows, which nothing can alias. That vectorises a system which does the
+    /// same to every number of a value. A word with holes goes in lanes.
+    Blocks,
+    /// On a transposed copy of the word, which vectorises most arithmetic, with its branches.
+    Lanes,
+    /// On the columns themselves, which is quickest for what cannot be vectorised.
+    InPlace,
 }
 
 /// The tick of a timer that is not set.

@@ -1,19 +1,17 @@
 //! Calls a system's function: once, or on each awake row while noting which rows changed.
 //!
 //! This is the only runtime code that is compiled anew for each system. It takes the rows a word of
-//! 64 at a time, and finds what changed by comparing bytes with a copy:
-//!
-//! - In a full word, it calls the system on a local copy of each *block* of eight rows. Nothing
-//!   can alias the copy, so the compiler vectorises simple systems. The scheduler turns this off
-//!   for the systems that it slows.
-//! - In a word with some holes, it copies the whole word first, and compares it all at the end.
-//! - In a word with few awake rows, it copies and compares row by row.
+//! 64 at a time, and finds what changed by comparing bytes with a copy. A word with few awake rows goes
+//! row by row, and any other in the [`Way`] that the scheduler has found quickest.
 #![allow(unsafe_code)]
 
 mod compare;
+mod lanes;
 mod prefetch;
 mod track;
+mod transpose;
 
+pub use lanes::InLanes;
 pub use track::{Staged, Track};
 
 use crate::access::System;
@@ -22,11 +20,13 @@ use crate::declared::Schema;
 use crate::primitives::{Bits, Entity, WORD_BITS, slot_at};
 use crate::query::Fetch;
 use crate::reflect::{SchemaInfo, SystemId};
-use crate::run::{Batch, Output, Run, WordMask};
+use crate::run::{Batch, Output, Run, Way, WordMask};
 use crate::singletons::Singletons;
 use crate::storage::Allocator;
-use compare::{BLOCK_ROWS, Compare, Portable};
+use compare::{BLOCK_ROWS, Portable};
 use prefetch::{PREFETCHED_GROUPS_MIN, Prefetcher};
+use std::mem::MaybeUninit;
+use transpose::Transpose;
 
 /// A schema that was generated with its systems, so that its world can tick.
 #[diagnostic::on_unimplemented(
@@ -54,7 +54,7 @@ pub unsafe trait CallOnce: System {
 /// Its fetch fits the query in its manifest, and changes only what the manifest writes.
 pub unsafe trait CallEach: System {
     /// What its row holds.
-    type Fetch: Track;
+    type Fetch: InLanes;
     /// Calls the user's function.
     fn call(entity: Entity, item: <Self::Fetch as Fetch>::Item<'_>, cx: &mut Context<'_, Self>);
 }
@@ -205,15 +205,29 @@ const fn uses_words<S: CallEach>() -> bool {
         && S::Fetch::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX
 }
 
-/// A system that searches an index never vectorises, so blocks would only be more code.
-const fn uses_blocks<S: CallEach>() -> bool {
-    uses_words::<S>() && S::Schema::INFO.systems[S::ID.index()].indexes.is_empty()
+/// A system that searches, or has messages or commands, never vectorises, so blocks and lanes would
+/// only be more code.
+const fn may_vectorise<S: CallEach>() -> bool {
+    let system = &S::Schema::INFO.systems[S::ID.index()];
+    let has_mail = system.sends.len() + system.receives.len() + system.receives_previous.len() > 0;
+    let has_commands = system.despawns || !system.spawns.is_empty();
+    uses_words::<S>() && system.indexes.is_empty() && !has_mail && !has_commands
+}
+
+/// Lanes are on the stack, and take room for values that are only read too.
+const LANES_BYTES_MAX: usize = 64 << 10;
+
+/// Without a clock nothing could tell that lanes are slower, and wasm has no vectors by default.
+const fn uses_lanes<S: CallEach>() -> bool {
+    may_vectorise::<S>()
+        && size_of::<<S::Fetch as InLanes>::Lanes>() <= LANES_BYTES_MAX
+        && !cfg!(target_family = "wasm")
 }
 
 /// # Safety
 /// See [`Driver::run`]; and the processor can run `C`.
 #[inline(always)]
-unsafe fn call_rows<S: CallEach, C: Compare>(
+unsafe fn call_rows<S: CallEach, C: Transpose>(
     run: &Run<'_>,
     batch: Batch<'_>,
     output: &mut Output,
@@ -225,7 +239,7 @@ unsafe fn call_rows<S: CallEach, C: Compare>(
     let mut current = Word::<S> {
         cursor: S::Fetch::cursor(run.store),
         stamps: run.store.entities.stamps.as_ptr(),
-        in_place: run.in_place,
+        way: run.way,
         word: 0,
         changed: S::Fetch::UNCHANGED,
         stays_awake: 0,
@@ -266,20 +280,11 @@ unsafe fn call_rows<S: CallEach, C: Compare>(
     cx.finish();
 }
 
-/// The first bit of each block in which every row is set, and the rows outside those blocks.
-#[inline(always)]
-fn split_blocks(rows: u64) -> (u64, u64) {
-    let halves = rows & rows >> 4;
-    let quarters = halves & halves >> 2;
-    let blocks = quarters & quarters >> 1 & 0x0101_0101_0101_0101;
-    (blocks, rows & !(blocks * 0xff))
-}
-
 /// The driver's position in one word of 64 rows, and what it has found there.
 struct Word<S: CallEach> {
     cursor: <S::Fetch as Fetch>::Cursor,
     stamps: *const u32,
-    in_place: bool,
+    way: Way,
     word: usize,
     changed: <S::Fetch as Track>::Changed,
     /// Rows that must run again although they changed no value.
@@ -294,7 +299,7 @@ impl<S: CallEach> Word<S> {
     /// # Safety
     /// `rows` match the query, and the processor can run `C`.
     #[inline(always)]
-    unsafe fn call_word<C: Compare>(
+    unsafe fn call_word<C: Transpose>(
         &mut self,
         cx: &mut Context<'_, S>,
         word: usize,
@@ -302,52 +307,73 @@ impl<S: CallEach> Word<S> {
     ) -> u64 {
         (self.word, self.changed, self.stays_awake) = (word, S::Fetch::UNCHANGED, 0);
         self.lookers = 0;
-        let mut calls = 0;
         // SAFETY: each path calls exactly `rows`, and copies neighbours only if the fetch may.
         unsafe {
             S::Fetch::seek(&mut self.cursor, word);
-            if const { uses_blocks::<S>() } && rows == u64::MAX && !self.in_place {
-                for block in 0..WORD_BITS / BLOCK_ROWS {
-                    self.call::<BLOCK_ROWS, C>(cx, block * BLOCK_ROWS);
-                }
-                calls = WORD_BITS as u64;
-            } else if const { uses_words::<S>() } && rows.count_ones() >= WHOLE_WORD_ROWS_MIN {
-                let old = S::Fetch::load::<WORD_BITS>(self.cursor, 0);
-                let (mut blocks, mut singles) = if const { uses_blocks::<S>() } && !self.in_place {
-                    split_blocks(rows)
-                } else {
-                    (0, rows)
-                };
-                if const { uses_blocks::<S>() } && singles == u64::MAX {
-                    // A counted loop has less to do for each row.
-                    for bit in 0..WORD_BITS {
-                        self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
-                    }
-                    singles = 0;
-                }
-                loop {
-                    let before_block = !blocks & blocks.wrapping_sub(1);
-                    for bit in Bits(singles & before_block) {
-                        self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
-                    }
-                    if const { !uses_blocks::<S>() } || blocks == 0 {
-                        break;
-                    }
-                    // The block's own comparison goes unused, so the compiler drops it.
-                    self.call::<BLOCK_ROWS, C>(cx, blocks.trailing_zeros() as usize);
-                    singles &= !before_block;
-                    blocks &= blocks - 1;
-                }
-                self.changed = S::Fetch::changed_since::<C>(self.cursor, &old);
-                calls = rows.count_ones().into();
-            } else {
+            if const { !uses_words::<S>() } || rows.count_ones() < WHOLE_WORD_ROWS_MIN {
+                let mut calls = 0;
                 for bit in Bits(rows) {
                     self.call::<1, C>(cx, bit);
                     calls += 1;
                 }
+                return calls;
+            } else if const { may_vectorise::<S>() } && rows == u64::MAX && self.way == Way::Blocks
+            {
+                for block in 0..WORD_BITS / BLOCK_ROWS {
+                    self.call::<BLOCK_ROWS, C>(cx, block * BLOCK_ROWS);
+                }
+            } else if const { uses_lanes::<S>() } && self.way != Way::InPlace {
+                match rows {
+                    u64::MAX => self.call_in_lanes::<C>(cx, None),
+                    _ => self.call_in_lanes::<C>(cx, Some(rows)),
+                }
+            } else {
+                self.call_in_place::<C>(cx, rows);
             }
         }
-        calls
+        rows.count_ones().into()
+    }
+
+    /// Calls some `rows`, or else all of them.
+    ///
+    /// # Safety
+    /// As for `call_word`, and the fetch copies neighbours.
+    #[inline(always)]
+    unsafe fn call_in_lanes<C: Transpose>(&mut self, cx: &mut Context<'_, S>, rows: Option<u64>) {
+        let mut lanes = MaybeUninit::uninit();
+        let lanes = lanes.as_mut_ptr();
+        // SAFETY: this is the order that `InLanes` asks for, and only `rows` are lent.
+        unsafe {
+            S::Fetch::split::<C>(self.cursor, lanes);
+            // By halves, so that a row's bit is in a number as wide as a lane.
+            for half in 0..2 {
+                let called = rows.map_or(0, |rows| (rows >> (32 * half)) as u32);
+                for position in 0..32_u32 {
+                    let (bit, mut row) = (32 * half + position as usize, MaybeUninit::uninit());
+                    let row = row.as_mut_ptr();
+                    S::Fetch::load_row(lanes, bit, row);
+                    if rows.is_none() || called & 1 << position != 0 {
+                        self.call_row(cx, bit, S::Fetch::lend(self.cursor, bit, row));
+                    }
+                    S::Fetch::store_row(lanes, bit, row);
+                }
+            }
+            self.changed = S::Fetch::join::<C>(self.cursor, lanes);
+        }
+    }
+
+    /// # Safety
+    /// As for `call_in_lanes`.
+    #[inline(always)]
+    unsafe fn call_in_place<C: Transpose>(&mut self, cx: &mut Context<'_, S>, rows: u64) {
+        // SAFETY: the caller's promise is what `Track` asks for.
+        unsafe {
+            let old = S::Fetch::load::<WORD_BITS>(self.cursor, 0);
+            for bit in Bits(rows) {
+                self.call_row(cx, bit, S::Fetch::item(self.cursor, bit));
+            }
+            self.changed = S::Fetch::changed_since::<C>(self.cursor, &old);
+        }
     }
 
     /// # Safety
@@ -374,7 +400,7 @@ impl<S: CallEach> Word<S> {
     /// The rows match the query, `first + N` is within the word, `N` is 1 unless
     /// the fetch copies neighbours, and the processor can run `C`.
     #[inline(always)]
-    unsafe fn call<const N: usize, C: Compare>(&mut self, cx: &mut Context<'_, S>, first: usize) {
+    unsafe fn call<const N: usize, C: Transpose>(&mut self, cx: &mut Context<'_, S>, first: usize) {
         // SAFETY: the caller's promise is what `Track` asks for.
         unsafe {
             let mut copy = S::Fetch::load::<N>(self.cursor, first);

@@ -75,7 +75,7 @@ impl Scheduler {
         Run {
             name_hash: self.subscriptions.name_hashes[id.index()],
             is_tracked: self.wakes[id.index()].looks.is_tracked,
-            in_place: self.switches().in_place.unwrap_or(job.tuner.in_place()),
+            way: self.switches().way.unwrap_or(job.tuner.way()),
             portable: self.switches().portable,
             ..shared
         }

@@ -25,7 +25,7 @@ use crate::index::Indexes;
 use crate::mail::{Mail, Queue};
 use crate::primitives::{BitSet, Entity, Tick};
 use crate::reflect::{ArchetypeId, AssetId, ScheduleId, SchemaInfo, SystemId};
-use crate::run::{Batch, Output, Run};
+use crate::run::{Batch, Output, Run, Way};
 use crate::sight::Sight;
 use crate::storage::{Allocator, Commands, Journal, Store};
 use std::sync::Arc;
@@ -58,8 +58,8 @@ pub struct Switches {
     pub split_all: bool,
     /// Drivers keep to the code that every processor can run.
     pub portable: bool,
-    /// Whether drivers call systems in place, or on copies of their rows.
-    pub in_place: Option<bool>,
+    /// How drivers call systems.
+    pub way: Option<Way>,
 }
 
 /// One system's work in a run. Its buffers are kept for the next.
@@ -138,7 +138,7 @@ impl State<'_> {
             searched: &[],
             log: None,
             is_tracked: false,
-            in_place: false,
+            way: Way::InPlace,
             portable: false,
         };
         (run, self.allocator)

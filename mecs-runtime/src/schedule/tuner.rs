@@ -1,12 +1,13 @@
-//! Picks the quicker of a driver's two ways to call a system. Both give the same result.
+//! Picks the quickest of a driver's ways to call a system.
 //!
-//! Calling on copies of eight rows lets the compiler vectorise a simple system, which is then three
-//! times as fast. But it delays every branch of a system that cannot be vectorised, by up to twice
-//! its time. Only a clock can tell which kind a system is.
+//! Calling on copies lets the compiler vectorise some systems, which are then several times as fast.
+//! But it slows any other, by up to twice its time. Only a clock can tell which kind a system is.
 
+use crate::run::Way;
 use std::time::Duration;
 
-/// One run in this many tries the way that was slower.
+const WAYS: [Way; 3] = [Way::Blocks, Way::Lanes, Way::InPlace];
+/// One run in this many tries a way that was slower.
 const TRIAL_PERIOD: u32 = 256;
 /// The first trial waits for warm caches.
 const FIRST_TRIAL: u32 = 3;
@@ -16,15 +17,20 @@ const CALLS_MIN: u64 = 64;
 const RISE_MAX: f32 = 1.1;
 
 pub(super) struct Tuner {
-    /// Time a call: on copies, then in place.
-    nanos: [f32; 2],
+    /// Time a call, in the order of `WAYS`.
+    nanos: [f32; WAYS.len()],
+    /// The position of the way for the next run, and of the last one on trial.
+    next: usize,
+    tried: usize,
     timed_runs: u32,
 }
 
 impl Default for Tuner {
     fn default() -> Self {
         Self {
-            nanos: [f32::INFINITY; 2],
+            nanos: [f32::INFINITY; _],
+            next: 0,
+            tried: 0,
             timed_runs: 0,
         }
     }
@@ -32,22 +38,26 @@ impl Default for Tuner {
 
 impl Tuner {
     #[inline]
-    pub(super) fn in_place(&self) -> bool {
-        (self.nanos[1] < self.nanos[0]) != self.is_trial()
+    pub(super) fn way(&self) -> Way {
+        WAYS[self.next]
     }
 
     pub(super) fn observe(&mut self, calls: u64, time: Duration) {
-        if calls >= CALLS_MIN {
-            let (way, nanos) = (
-                usize::from(self.in_place()),
-                time.as_nanos() as f32 / calls as f32,
-            );
-            self.nanos[way] = if self.is_trial() {
-                nanos
-            } else {
-                nanos.min(self.nanos[way] * RISE_MAX)
-            };
-            self.timed_runs = self.timed_runs.wrapping_add(1);
+        if calls < CALLS_MIN {
+            return;
+        }
+        let nanos = time.as_nanos() as f32 / calls as f32;
+        self.nanos[self.next] = match self.is_trial() {
+            true => nanos,
+            false => nanos.min(self.nanos[self.next] * RISE_MAX),
+        };
+        self.timed_runs = self.timed_runs.wrapping_add(1);
+        let quickest = (0..WAYS.len()).min_by(|&a, &b| self.nanos[a].total_cmp(&self.nanos[b]));
+        self.next = quickest.unwrap_or(0);
+        if self.is_trial() {
+            let step = 1 + usize::from((self.tried + 1) % WAYS.len() == self.next);
+            self.tried = (self.tried + step) % WAYS.len();
+            self.next = self.tried;
         }
     }
 
@@ -62,19 +72,31 @@ impl Tuner {
 mod tests {
     use super::*;
 
-    fn runs_in_place(tuner: &mut Tuner, nanos: [u64; 2]) -> usize {
-        let run = |_: &usize| {
-            let in_place = tuner.in_place();
-            tuner.observe(1000, Duration::from_nanos(nanos[usize::from(in_place)]));
-            in_place
-        };
-        (0..1000).filter(run).count()
+    /// How many of 1,000 runs go each way.
+    fn runs(tuner: &mut Tuner, nanos: [u64; 3]) -> [usize; 3] {
+        let mut counts = [0; 3];
+        for _ in 0..1000 {
+            let way = tuner.way() as usize;
+            tuner.observe(1000, Duration::from_nanos(nanos[way]));
+            counts[way] += 1;
+        }
+        counts
     }
 
     #[test]
-    fn it_settles_on_the_quicker_way_and_follows_a_change() {
+    fn it_settles_on_the_quickest_way_and_follows_a_change() {
         let mut tuner = Tuner::default();
-        assert_eq!(runs_in_place(&mut tuner, [400, 1200]), 9);
-        assert!(runs_in_place(&mut tuner, [14_000, 8000]) > 950);
+        assert_eq!(runs(&mut tuner, [400, 700, 1200]), [991, 5, 4]);
+        assert!(runs(&mut tuner, [14_000, 12_000, 8000])[2] > 900);
+        assert!(runs(&mut tuner, [14_000, 2000, 8000])[1] > 450);
+    }
+
+    #[test]
+    fn a_new_system_has_tried_every_way_within_eight_runs() {
+        let mut tuner = Tuner::default();
+        for _ in 0..8 {
+            tuner.observe(1000, Duration::from_nanos(9 - tuner.way() as u64));
+        }
+        assert_eq!(tuner.way(), Way::InPlace);
     }
 }

@@ -1,5 +1,6 @@
 //! One world, run in every way that must not matter.
 
+use mecs_runtime::__private::Way;
 use mecs_runtime::{ScheduleName, Simulation, World};
 use std::fmt::Debug;
 use std::ops::Deref;
@@ -93,7 +94,11 @@ fn set_mode<S: Simulation>(world: &mut World<S>, (skipping, threads): (bool, usi
     world.set_threads(threads);
     let switches = mecs_runtime::__private::switches(world);
     switches.split_all = true;
-    switches.in_place = Some(threads > 1);
+    switches.way = Some(match (skipping, threads) {
+        (true, 1) => Way::Blocks,
+        (true, _) => Way::InPlace,
+        (false, _) => Way::Lanes,
+    });
     switches.portable = skipping == (threads > 1);
 }
 

@@ -220,7 +220,7 @@ macro_rules! track_write {
             unsafe fn mark(cursor: Cursor<T>, rows: u64, words: &mut u64) {
                 if !$staged && (!$optional || rows != 0) {
                     // SAFETY: the word has a present slot, so it is among the open ones.
-                    unsafe { *cursor.marks() = rows };
+                    unsafe { *cursor.marks() |= rows };
                     *words |= u64::from(rows != 0) << (cursor.word() % WORD_BITS);
                 }
             }

@@ -163,7 +163,12 @@ macro_rules! fetch_component {
             #[inline(always)]
             fn prefetch(cursor: Cursor<T>, bit: usize) {
                 if matches!(T::STORAGE, Storage::Dense) {
-                    crate::cpu::prefetch(cursor.first.wrapping_add(bit));
+                    let value = cursor.first.wrapping_add(bit);
+                    crate::cpu::prefetch(value);
+                    // A value of another size may lie across two cache lines.
+                    if !size_of::<T>().is_power_of_two() {
+                        crate::cpu::prefetch(value.wrapping_add(1).wrapping_byte_sub(1));
+                    }
                 }
             }
 

@@ -1,8 +1,9 @@
 //! Which slots a query matches: its terms' bit sets, ANDed 64 slots a word and a group at a time.
 
-use crate::primitives::{BitSet, Bits, DENSE_GROUP_WORDS, Group, WORD_BITS, filled_mask};
+use crate::primitives::{BitSet, Bits, DENSE_GROUP_WORDS, Group, WORD_BITS, filled};
 use crate::reflect::Term;
 use crate::storage::Store;
+use std::iter::once;
 
 /// A query's terms over a store.
 #[derive(Clone, Copy)]
@@ -74,29 +75,26 @@ impl<'a> Filter<'a> {
     #[inline]
     fn narrow(self, group: usize, summary: u64, matches: &mut Group) {
         if summary.count_ones() >= DENSE_GROUP_WORDS {
-            self.narrow_words(matches, |set| set.group(group));
+            self.narrow_words(matches, |set| set.group(group).iter().copied());
         } else {
             for word in Bits(summary) {
-                self.narrow_words(std::array::from_mut(&mut matches[word]), |set| {
-                    std::array::from_ref(&set.group(group)[word])
-                });
+                let matches = std::slice::from_mut(&mut matches[word]);
+                self.narrow_words(matches, |set| once(set.word(group * WORD_BITS + word)));
             }
         }
     }
 
-    /// `words_of` gives the same `N` words of any set.
+    /// `words_of` gives the same words of any set as `matches` has, which are at most 64.
     #[inline(always)]
-    fn narrow_words<const N: usize>(
+    fn narrow_words<Words: Iterator<Item = u64>>(
         self,
-        matches: &mut [u64; N],
-        words_of: impl Fn(&BitSet) -> &[u64; N],
+        matches: &mut [u64],
+        words_of: impl Fn(&'a BitSet) -> Words,
     ) {
-        let keep = |matches: &mut [u64; N], words: &[u64; N], flip: u64| {
-            matches
-                .iter_mut()
-                .zip(words)
-                .for_each(|(matches, word)| *matches &= word ^ flip);
-        };
+        #[inline(always)]
+        fn keep(matches: &mut [u64], words: impl Iterator<Item = u64>, flip: u64) {
+            (matches.iter_mut().zip(words)).for_each(|(matches, word)| *matches &= word ^ flip);
+        }
         let (mut requires, mut has_alternatives) = (false, false);
         for &term in self.terms {
             if let Some(set) = self.required_by(term) {
@@ -109,13 +107,13 @@ impl<'a> Filter<'a> {
             has_alternatives |= matches!(term, Term::Any(_));
         }
         if has_alternatives {
-            let mut any = [0; N];
+            let any = &mut [0; WORD_BITS][..matches.len()];
             for set in self.alternatives() {
                 any.iter_mut()
                     .zip(words_of(set))
                     .for_each(|(any, word)| *any |= word);
             }
-            keep(matches, &any, 0);
+            keep(matches, any.iter().copied(), 0);
         } else if !requires {
             keep(matches, words_of(&self.store.entities.alive), 0);
         }
@@ -124,9 +122,7 @@ impl<'a> Filter<'a> {
     /// The matches in one word.
     pub(crate) fn word(self, word: usize) -> u64 {
         let mut matches = [u64::MAX];
-        self.narrow_words(&mut matches, |set| {
-            std::array::from_ref(&set.group(word / WORD_BITS)[word % WORD_BITS])
-        });
+        self.narrow_words(&mut matches, |set| once(set.word(word)));
         matches[0]
     }
 
@@ -137,22 +133,41 @@ impl<'a> Filter<'a> {
             set.union(self.required());
         }
         let (summaries, groups) = set.raw_parts(0);
-        let mut any = 0;
-        for (chunk, summaries) in summaries.chunks_mut(WORD_BITS).enumerate() {
-            for position in Bits(filled_mask(summaries)) {
-                let (group, summary) = (chunk * WORD_BITS + position, &mut summaries[position]);
-                let (words, mut found) = (&mut groups[group], 0);
-                self.narrow(group, *summary, words);
-                for_words(*summary, |word| found |= words[word]);
-                *summary = if found == 0 {
-                    0
-                } else {
-                    self.candidates(group, *summary)
-                };
-                any |= found;
+        let (mut any, mut listed, mut count) = (0, [0; WORD_BITS], 0);
+        for group in filled(summaries) {
+            let summary = summaries[group];
+            if summary.count_ones() >= DENSE_GROUP_WORDS {
+                self.narrow(group, summary, &mut groups[group]);
+                any = groups[group].iter().fold(any, |any, word| any | word);
+                continue;
+            }
+            for word in Bits(summary) {
+                listed[count] = group * WORD_BITS + word;
+                count += 1;
+            }
+            if count + DENSE_GROUP_WORDS as usize > WORD_BITS {
+                any |= self.narrow_listed(groups.as_flattened_mut(), &listed[..count]);
+                count = 0;
             }
         }
+        any |= self.narrow_listed(groups.as_flattened_mut(), &listed[..count]);
+        if any == 0 {
+            summaries.fill(0);
+        }
         any != 0
+    }
+
+    /// Takes what does not match out of scattered words, and returns them ORed. It goes term by term,
+    /// so that their loads wait for memory together.
+    fn narrow_listed(self, words: &mut [u64], listed: &[usize]) -> u64 {
+        let mut matches = [u64::MAX; WORD_BITS];
+        self.narrow_words(&mut matches[..listed.len()], |set| {
+            listed.iter().map(|&word| set.word(word))
+        });
+        listed.iter().zip(matches).fold(0, |any, (&word, matches)| {
+            words[word] &= matches;
+            any | words[word]
+        })
     }
 
     /// Calls `visit` with each word that has matches, in order.

@@ -95,7 +95,7 @@ impl<T: Component> Cursor<T> {
                 let slot = word * WORD_BITS;
                 self.first = (*self.pages.add(slot / PAGE_SLOTS))
                     .cast::<T>()
-                    .add(slot % PAGE_SLOTS);
+                    .wrapping_add(slot % PAGE_SLOTS);
             }
         }
     }

@@ -29,8 +29,7 @@ impl Arena {
         }
     }
 
-    /// Zeroed memory that lives as long as the arena. Every call asks for the same size, a multiple
-    /// of the values' alignment.
+    /// Zeroed memory that lives as long as the arena. Every size is a multiple of the values' alignment.
     pub(super) fn take(&mut self, page_bytes: usize) -> *mut u8 {
         let page = self.take_uninitialised(page_bytes);
         // SAFETY: the page has this size, and nothing else refers to it.

@@ -4,20 +4,26 @@
 //! - A present slot has memory, which holds a valid value. All other memory is zero or a stale
 //!   valid value, so a whole word of a dense column may be copied.
 //! - `enabled` is a subset of `present`, and is kept only for an enableable component.
-//! - Values never move. They are reached through raw pointers, so a system that alone writes the
-//!   column can do so while others read its bits.
+//! - A *trimmed* page has memory only from its first to its last word with a value. It gets the rest,
+//!   and its values move, when a word gains its first.
+//! - No other value ever moves. They are reached through raw pointers, so a system that alone writes
+//!   the column can do so while others read its bits.
 #![allow(unsafe_code)]
 
 use super::arena::Arena;
 use super::places::Places;
-use super::{PAGE_SLOTS, Watch};
+use super::{PAGE_SLOTS, PAGE_WORDS, Watch};
 use crate::declared::Component;
-use crate::primitives::{BitSet, grow_gently};
+use crate::primitives::{BitSet, WORD_BITS, grow_gently};
 use crate::reflect::Storage;
+use std::ops::Range;
 use std::ptr;
 
 /// Values in a page of a sparse column.
 const SPARSE_PAGE_VALUES: usize = 16;
+
+/// All the words of a page.
+const WHOLE: u8 = u8::MAX;
 
 /// The column of a dense component, as a debugger sees it.
 pub type DenseColumn<T> = Column<[T; PAGE_SLOTS]>;
@@ -28,7 +34,7 @@ pub type SparseColumn<T> = Column<[T; SPARSE_PAGE_VALUES]>;
 /// for debuggers.
 #[repr(C)]
 pub struct Column<Page = u8> {
-    /// Null until a value needs it.
+    /// Where each page's first slot is, or would be if the page were whole.
     pages: Vec<*mut Page>,
     pub(crate) present: BitSet,
     pub(crate) enabled: BitSet,
@@ -46,6 +52,8 @@ pub struct Column<Page = u8> {
     pub(super) has_only_bits: bool,
     /// If a system receives its `Added` or `Removed`.
     pub(crate) watch: Option<Box<Watch>>,
+    /// By page: a bit for each word that has memory.
+    stored_words: Vec<u8>,
     places: Places,
     arena: Arena,
 }
@@ -104,6 +112,7 @@ impl Column {
             takes_any_bytes: false,
             has_only_bits: false,
             watch: None,
+            stored_words: Vec::new(),
             places: Places::default(),
             arena: Arena::new(),
         }
@@ -140,7 +149,7 @@ impl Column {
     ///
     /// # Safety
     /// `shape` is this column's. The slot is present or is just being erased, or the column is dense and a slot of the
-    /// same page is.
+    /// same word is.
     #[inline(always)]
     pub(crate) unsafe fn value(&self, shape: Shape, slot: u32) -> *mut u8 {
         debug_assert_eq!(shape, self.shape);
@@ -153,9 +162,8 @@ impl Column {
             }
             _ => (0, 0),
         };
-        debug_assert!(!self.pages[page].is_null());
-        // SAFETY: a present slot's page is allocated, and `index` is within a page.
-        unsafe { self.pages.get_unchecked(page).add(index * shape.size) }
+        // SAFETY: a present slot's page is listed.
+        unsafe { self.pages.get_unchecked(page) }.wrapping_add(index * shape.size)
     }
 
     /// The bytes of a slot's value, if present.
@@ -193,14 +201,14 @@ impl Column {
     pub(crate) fn filled_pages(&self) -> impl Iterator<Item = usize> {
         let summaries = (0..self.present.group_count()).map(|group| self.present.summary(group));
         // A byte of a summary stands for the words of one page.
-        const { assert!(super::PAGE_WORDS * size_of::<u64>() == crate::primitives::WORD_BITS) };
+        const { assert!(PAGE_WORDS * size_of::<u64>() == WORD_BITS) };
         let pages = summaries.flat_map(u64::to_le_bytes).enumerate();
         pages.filter(|&(_, words)| words != 0).map(|(page, _)| page)
     }
 
     /// The values of a dense page in one piece, if all of its slots are present.
     pub(crate) fn full_page(&self, page: usize) -> Option<&[u8]> {
-        let is_full = super::page_bits(&self.present, page) == [u64::MAX; super::PAGE_WORDS];
+        let is_full = super::page_bits(&self.present, page) == [u64::MAX; PAGE_WORDS];
         // SAFETY: a present slot's page is allocated, and as for `bytes`.
         (is_full && self.shape.storage == Storage::Dense).then(|| unsafe {
             std::slice::from_raw_parts(self.pages[page], self.shape.page_bytes())
@@ -215,10 +223,10 @@ impl Column {
     pub(super) unsafe fn adopt_page(&mut self, page: usize, values: &[u8]) -> bool {
         let adopts = self.shape.storage == Storage::Dense
             && values.len() == self.shape.page_bytes()
-            && self.pages.get(page).is_none_or(|page| page.is_null());
+            && self.stored_words(page) == 0;
         if adopts {
-            grow_gently(&mut self.pages, page + 1, ptr::null_mut());
-            self.pages[page] = self.arena.take_copy(values);
+            let memory = self.arena.take_copy(values);
+            self.set_page(page, memory, WHOLE);
         }
         adopts
     }
@@ -258,25 +266,69 @@ impl Column {
         self.places.release(slot, word_is_empty);
     }
 
+    /// Makes a page whole.
     #[inline]
     fn allocate(&mut self, page: usize) -> *mut u8 {
-        grow_gently(&mut self.pages, page + 1, ptr::null_mut());
-        if self.pages[page].is_null() {
-            self.pages[page] = self.arena.take(self.shape.page_bytes());
+        if self.stored_words(page) != WHOLE {
+            let memory = self.arena.take(self.shape.page_bytes());
+            if self.shape.storage == Storage::Dense {
+                // SAFETY: the memory is a new page.
+                unsafe { self.copy_page(page, memory) };
+            }
+            self.set_page(page, memory, WHOLE);
         }
         self.pages[page]
     }
-}
 
-impl Clone for Column {
-    fn clone(&self) -> Self {
-        let mut column = Self::new(self.shape);
-        column.clone_from(self);
-        column
+    fn set_page(&mut self, page: usize, start: *mut u8, words: u8) {
+        grow_gently(&mut self.pages, page + 1, ptr::null_mut());
+        grow_gently(&mut self.stored_words, page + 1, 0);
+        (self.pages[page], self.stored_words[page]) = (start, words);
+    }
+
+    #[inline]
+    fn stored_words(&self, page: usize) -> u8 {
+        self.stored_words.get(page).copied().unwrap_or(0)
+    }
+
+    /// The words of a page that a copy needs, and their bytes: in a dense one, from its first word with
+    /// a value to its last.
+    #[inline]
+    fn used(&self, page: usize) -> (u8, Range<usize>) {
+        if self.shape.storage != Storage::Dense {
+            return (WHOLE, 0..self.shape.page_bytes());
+        }
+        let words = self.present.summary(page / 8).to_le_bytes()[page % 8];
+        let (before, after) = (words.trailing_zeros(), words.leading_zeros());
+        let word_bytes = WORD_BITS * self.shape.size;
+        (
+            WHOLE.unbounded_shl(before) & WHOLE.unbounded_shr(after),
+            before as usize * word_bytes..(PAGE_WORDS - after as usize) * word_bytes,
+        )
+    }
+
+    /// # Safety
+    /// `to` is the start of another page, which has memory for what this one has `used`.
+    #[inline]
+    unsafe fn copy_page(&self, page: usize, to: *mut u8) {
+        let used = self.used(page).1;
+        if !used.is_empty() {
+            let from = self.pages[page].wrapping_add(used.start);
+            // SAFETY: both pages have those bytes.
+            unsafe { ptr::copy_nonoverlapping(from, to.wrapping_add(used.start), used.len()) };
+        }
+    }
+
+    /// A copy with no spare room.
+    pub(crate) fn trimmed(&self) -> Self {
+        let mut copy = Self::new(self.shape);
+        copy.copy_from(self, true);
+        copy
     }
 
     /// It copies only what is present. Other pages stay allocated: no present slot leads to them.
-    fn clone_from(&mut self, source: &Self) {
+    /// A new page is trimmed if the source's is, or if it `trims`.
+    fn copy_from(&mut self, source: &Self, trims: bool) {
         assert_eq!(self.shape, source.shape);
         let shape = self.shape;
         if shape.storage == Storage::Sparse {
@@ -294,14 +346,16 @@ impl Clone for Column {
             }
         } else if !source.pages.is_empty() {
             for page in source.filled_pages() {
-                // SAFETY: both are whole pages of one layout, owned by different columns.
-                unsafe {
-                    ptr::copy_nonoverlapping(
-                        source.pages[page],
-                        self.allocate(page),
-                        shape.page_bytes(),
-                    )
-                };
+                let ((words, used), stored) = (source.used(page), self.stored_words(page));
+                let may_trim = stored == 0 && (trims || source.stored_words(page) != WHOLE);
+                if may_trim && used.len() <= shape.page_bytes() / 2 {
+                    let memory = self.arena.take(used.len());
+                    self.set_page(page, memory.wrapping_sub(used.start), words);
+                } else if words & !stored != 0 {
+                    self.allocate(page);
+                }
+                // SAFETY: the page now has those bytes.
+                unsafe { source.copy_page(page, self.pages[page]) };
             }
         }
         self.present.clone_from(&source.present);
@@ -314,5 +368,17 @@ impl Clone for Column {
         if let Some(source) = &source.watch {
             self.watch.get_or_insert_default().copy_from(source);
         }
+    }
+}
+
+impl Clone for Column {
+    fn clone(&self) -> Self {
+        let mut column = Self::new(self.shape);
+        column.clone_from(self);
+        column
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.copy_from(source, false);
     }
 }

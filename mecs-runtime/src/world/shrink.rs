@@ -65,7 +65,7 @@ impl RawWorld {
         self.store
             .columns
             .iter_mut()
-            .for_each(|column| *column = column.clone());
+            .for_each(|column| *column = column.trimmed());
         self.store.relations.shrink(&self.store.columns);
         let mail = std::mem::replace(&mut self.mail, Mail::new(self.info));
         self.mail.clone_from(&mail);

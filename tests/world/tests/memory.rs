@@ -122,16 +122,22 @@ fn no_file_takes_more_memory_than_its_limit() {
         });
     }
 
-    let (before, mut world) = (HELD.load(Relaxed), World::new(0));
-    let crowd = world.spawn_batch(vec![Unit::default(); 100_000]);
-    world.tick();
-    crowd
-        .into_iter()
-        .skip(100)
-        .for_each(|it| _ = world.despawn(it));
-    world.tick();
-    let held = HELD.load(Relaxed) - before;
-    assert!(held < 8 * 100_000, "{held} bytes are held after the peak");
+    for stride in [1, 1000] {
+        let (before, mut world) = (HELD.load(Relaxed), World::new(0));
+        let crowd = world.spawn_batch(vec![Unit::default(); 100_000]);
+        world.tick();
+        for (index, unit) in crowd.into_iter().enumerate() {
+            if index % stride != 0 || index / stride >= 100 {
+                world.despawn(unit);
+            }
+        }
+        world.tick();
+        let held = HELD.load(Relaxed) - before;
+        assert!(held < 8 * 100_000, "{held} bytes are held after the peak");
+        let copy = world.clone();
+        assert!(HELD.load(Relaxed) - before <= 2 * held, "stride {stride}");
+        assert_eq!(copy.hash(), world.hash());
+    }
 
     let mut file = Frames::split(&sample().save()).unwrap();
     let tables = &mut file.frames[0].1;

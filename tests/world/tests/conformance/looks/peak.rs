@@ -69,6 +69,40 @@ fn it_goes_on_through_shrinking_and_growing_as_a_loaded_copy_does() {
 }
 
 #[test]
+fn survivors_keep_their_values_as_their_pages_refill_and_are_copied() {
+    for_seeds(3, |random| {
+        let mut shrunk = thin();
+        shrunk.tick();
+        let mut loaded = World::load(&shrunk.save()).unwrap();
+        let mut copies = [shrunk.clone(), World::new(0)];
+        for _ in 0..12 {
+            let (count, seed) = (random.usize(..900), random.u32(..));
+            let living = Vec::from_iter(loaded.entities());
+            let chosen = living[random.usize(..living.len())];
+            for world in [&mut shrunk, &mut loaded] {
+                let born = world.spawn_batch(vec![Watcher::default(); count]);
+                for (entity, seed) in born.into_iter().zip(seed % 100..) {
+                    match seed % 97 {
+                        0 => world.insert(entity, thing(seed).spot),
+                        1 => world.insert(entity, thing(seed).badge),
+                        _ => world.remove::<Eye>(entity).is_some(),
+                    };
+                }
+                world.despawn(chosen);
+                world.tick();
+            }
+            let copy = &mut copies[random.usize(..2)];
+            copy.clone_from(&shrunk);
+            assert_eq!(shrunk.differences(&loaded, 3), []);
+            assert_eq!(copy.differences(&loaded, 3), []);
+            if random.bool() {
+                std::mem::swap(copy, &mut shrunk);
+            }
+        }
+    });
+}
+
+#[test]
 fn a_save_follows_the_living_and_keeps_every_generation() {
     let (mut world, mut fresh) = (thin(), World::new(0));
     assert!(world.save() == SAVE, "other bytes need a new format number");

@@ -62,6 +62,18 @@ pub fn movement_flattened(scene: Scene) -> Box<dyn Workload> {
     workload(Bodies::new(scene), step, Bodies::digest)
 }
 
+/// Moves only the bodies that have a velocity, from a list of where they lie.
+pub fn movement_listed(scene: Scene) -> Box<dyn Workload> {
+    let moving = scene.bodies().zip(0..).filter(|(body, _)| body.moves());
+    let list: Vec<u32> = moving.map(|(_, index)| index).collect();
+    let step = move |bodies: &mut Bodies| {
+        for index in list.iter().map(|&index| index as usize) {
+            motion::advance(&mut bodies.positions[index], &bodies.velocities[index]);
+        }
+    };
+    workload(Bodies::new(scene), step, Bodies::digest)
+}
+
 /// Updates the bar of each changed health on the spot.
 pub fn consume_changes(count: usize) -> Box<dyn Workload> {
     let mut picker = changes::Picker::new((0..count).collect());

@@ -84,6 +84,7 @@ fn scattered() -> Row {
     const MARKED: &[Entrant<Scene>] = &[
         ("bevy_ecs/marker", Aside, bevy::movement_marked),
         ("hecs/marker", Aside, hecs::movement_marked),
+        ("vectors/listed", Limit, vectors::movement_listed),
     ];
     let scene = Scene {
         moving_percent: 1,

@@ -205,6 +205,10 @@ unsafe fn call_rows<S: CallEach, C: Transpose>(
             let Some(slots) = walk.thin(&mut batch, &mut list) else {
                 break;
             };
+            if const { !walk::IS_OPTIMISED } {
+                // The words were empty.
+                continue;
+            }
             let ahead = if is_prefetching { slots } else { &[] };
             for &slot in &ahead[..ahead.len().min(LEAD_ROWS)] {
                 word.prefetch(slot);

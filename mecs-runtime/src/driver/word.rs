@@ -4,6 +4,7 @@ use super::compare::BLOCK_ROWS;
 use super::lanes::InLanes;
 use super::track::Track;
 use super::transpose::Transpose;
+use super::walk::IS_OPTIMISED;
 use crate::access::System;
 use crate::context::Context;
 use crate::declared::Schema;
@@ -26,12 +27,8 @@ pub unsafe trait CallEach: System {
 /// Past this many changeable bytes a row, copying rows that are asleep costs more than it saves.
 const BLOCK_ROW_BYTES_MAX: usize = 64;
 
-/// Unoptimised, blocks gain nothing and make a driver eight times the code to compile. So a debug build
-/// goes row by row, but in MECS's own tests.
-const HAS_BLOCKS: bool = !cfg!(debug_assertions) || cfg!(feature = "_test-switches");
-
 pub(super) const fn uses_words<S: CallEach>() -> bool {
-    HAS_BLOCKS
+    IS_OPTIMISED
         && S::Fetch::COPIES_NEIGHBOURS
         && S::Fetch::COPIED_BYTES > 0
         && S::Fetch::COPIED_BYTES <= BLOCK_ROW_BYTES_MAX

@@ -4,11 +4,20 @@ use crate::seeds::for_seeds;
 use crate::worlds::Worlds;
 use fastrand::Rng;
 use mecs_runtime::Component;
+use std::collections::BTreeSet;
 
 mecs_runtime::include_schema!("sizes");
 
 fn paint(brush: &Brush, bytes: &mut [u8]) {
     bytes[usize::from(brush.at) % bytes.len()] = brush.byte;
+}
+
+/// Depends on every byte, on its place, and on which values are there.
+fn total(values: [Option<&[u8]>; 7]) -> u64 {
+    let mix = |total: u64, byte: &u8| total.wrapping_mul(257) ^ u64::from(*byte);
+    (values.into_iter()).fold(1, |total, bytes| {
+        bytes.unwrap_or(&[9]).iter().fold(total, mix)
+    })
 }
 
 mod systems {
@@ -48,6 +57,18 @@ mod systems {
             cx.singleton::<DFilling>().bytes[111],
             cx.singleton::<ELate>().number,
         );
+    }
+
+    pub fn sum(row: SumRow, _: &mut SumContext) {
+        row.total.value = total([
+            Some(&row.bytes3.bytes),
+            Some(&row.bytes12.bytes),
+            Some(&row.bytes36.bytes),
+            row.bytes32.map(|it| &it.bytes[..]),
+            row.toggle.map(|it| &it.bytes[..]),
+            row.sparse.map(|it| &it.bytes[..]),
+            row.skipped.map(|_| &[][..]),
+        ]);
     }
 
     pub fn paint_pair(row: PaintPairRow, _: &mut PaintPairContext) {
@@ -173,6 +194,88 @@ fn exactly_the_painted_rows_change() {
             PERCENTAGES
                 .into_iter()
                 .for_each(|holes| check(holes, random));
+        }
+    });
+}
+
+#[test]
+fn scattered_rows_of_a_large_world_are_each_called_once() {
+    let mut worlds = Worlds::<Schema>::new(0);
+    let entities = worlds.edit(|world| {
+        let entities = Vec::from_iter((0..10 * 4096).map(|_| world.spawn(())));
+        for (index, &entity) in entities.iter().enumerate() {
+            world.insert(entity, Bytes12::default());
+            (index % 3 == 0).then(|| world.insert(entity, Skipped));
+        }
+        entities
+    });
+    worlds.tick();
+    let mut random = Rng::with_seed(0);
+    // From a few words in each group to several lists in a row, each time around one thick word.
+    for (byte, count) in (1..).zip([90, 400, 3000]) {
+        let scattered = (0..count).map(|_| random.usize(..entities.len()));
+        let woken = BTreeSet::from_iter(scattered.chain(20_000..20_100));
+        for &index in &woken {
+            worlds.edit(|world| world.insert(entities[index], Brush::new(11, byte)));
+        }
+        let matching = Vec::from_iter(woken.into_iter().filter(|index| index % 3 != 0));
+        // The second call of a row shows that the first was seen to change it.
+        for calls in [matching.len(), matching.len(), 0] {
+            worlds.tick();
+            assert_eq!(worlds.calls("Paint12"), calls as u64, "{count} rows");
+        }
+        let is_painted =
+            |&index: &usize| worlds.get::<Bytes12>(entities[index]).unwrap().bytes[11] == byte;
+        assert_eq!(
+            Vec::from_iter((0..entities.len()).filter(is_painted)),
+            matching
+        );
+    }
+}
+
+#[test]
+fn rows_read_their_own_values_of_every_kind() {
+    fn bytes<const N: usize>(random: &mut Rng) -> [u8; N] {
+        std::array::from_fn(|_| random.u8(..))
+    }
+    for_seeds(1, |random| {
+        for holes in PERCENTAGES {
+            let (mut worlds, fork) = (Worlds::<Schema>::new(0), random.fork());
+            let entities = worlds.edit(|world| {
+                let random = &mut fork.clone();
+                let entities = scatter::<Total>(world, holes, random);
+                for (index, &entity) in entities.iter().enumerate() {
+                    world.insert(entity, Bytes3::new(bytes(random)));
+                    world.insert(entity, Bytes12::new(bytes(random)));
+                    world.insert(entity, Bytes36::new(bytes(random)));
+                    world.insert(entity, Toggle::new(bytes(random)));
+                    // The first word has none.
+                    if index >= 64 && random.bool() {
+                        world.insert(entity, Bytes32::new(bytes(random)));
+                        world.insert(entity, Sparse::new(bytes(random)));
+                    }
+                }
+                entities
+            });
+            worlds.tick();
+            for entity in entities.into_iter().filter(|&it| worlds.has::<Total>(it)) {
+                let toggle =
+                    (worlds.get::<Toggle>(entity)).filter(|_| worlds.is_enabled::<Toggle>(entity));
+                let expected = total([
+                    worlds.get::<Bytes3>(entity).map(|it| &it.bytes[..]),
+                    worlds.get::<Bytes12>(entity).map(|it| &it.bytes[..]),
+                    worlds.get::<Bytes36>(entity).map(|it| &it.bytes[..]),
+                    worlds.get::<Bytes32>(entity).map(|it| &it.bytes[..]),
+                    toggle.map(|it| &it.bytes[..]),
+                    worlds.get::<Sparse>(entity).map(|it| &it.bytes[..]),
+                    worlds.has::<Skipped>(entity).then_some(&[]),
+                ]);
+                assert_eq!(
+                    worlds.get(entity),
+                    Some(&Total::new(expected)),
+                    "{holes}% holes"
+                );
+            }
         }
     });
 }

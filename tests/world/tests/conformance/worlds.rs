@@ -5,7 +5,8 @@ use mecs_runtime::{ScheduleName, Simulation, World};
 use std::fmt::Debug;
 use std::ops::Deref;
 
-/// Whether each world skips, and on how many threads it runs. The middle two do without AVX2.
+/// Whether each world skips, and on how many threads it runs. The middle two do without AVX2, and
+/// between them all, drivers go every way.
 const MODES: [(bool, usize); 4] = [(true, 1), (false, 1), (true, 4), (false, 4)];
 
 /// A world for each mode, whose hashes are compared after every run. It reads as the first.
@@ -95,7 +96,7 @@ fn set_mode<S: Simulation>(world: &mut World<S>, (skipping, threads): (bool, usi
     let switches = mecs_runtime::__private::switches(world);
     switches.split_all = true;
     switches.way = Some(match (skipping, threads) {
-        (true, 1) => Way::Blocks,
+        (_, 1) => Way::Blocks,
         (true, _) => Way::InPlace,
         (false, _) => Way::Lanes,
     });

@@ -47,9 +47,10 @@ pub(crate) struct Run<'w> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Way {
     /// On local copies of eight rows, which nothing can alias. That vectorises a system which does the
-    /// same to every number of a value. A word with holes goes in lanes.
+    /// same to every number of a value. A word with holes goes as for `Lanes`.
     Blocks,
-    /// On a transposed copy of the word, which vectorises most arithmetic, with its branches.
+    /// On a transposed copy of the word, which vectorises most arithmetic, with its branches. A
+    /// system that has no code for that goes in place.
     Lanes,
     /// On the columns themselves, which is quickest for what cannot be vectorised.
     InPlace,

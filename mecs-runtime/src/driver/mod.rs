@@ -193,7 +193,7 @@ unsafe fn call_rows<S: CallEach, C: Transpose>(
     // SAFETY: the caller grants the system its declared access.
     let mut cx = unsafe { Context::<S>::new(run, &singletons, output, allocator) };
     let (mut word, mut walk) = (Word::<S>::new(run), Walk::new(batch.groups()));
-    let (mut list, mut calls) = ([0; _], 0);
+    let (mut list, mut calls) = ([std::mem::MaybeUninit::uninit(); _], 0);
     let is_prefetching = batch.summaries.len() >= PREFETCHED_GROUPS_MIN;
     // SAFETY: the batch has only matching rows, and it alone has their words.
     unsafe {

@@ -148,8 +148,8 @@ fn is_stored<T: Component, const N: usize>(cursor: Cursor<T>, first: usize) -> b
 
 macro_rules! track_write {
     ($fetch:ty, optional: $optional:literal, staged: $staged:literal, |$has:pat_param, $value:ident| $item:expr) => {
-        // SAFETY: neighbours are copied only from a dense column, where every slot of an allocated
-        // page holds a valid value, and only where no other row reads them.
+        // SAFETY: neighbours are copied only from a dense column, where every slot of a word with
+        // a value holds a valid one, and only where no other row reads them.
         unsafe impl<T: Component> Track for $fetch {
             const COPIED_BYTES: usize = size_of::<T>();
             const COPIES_NEIGHBOURS: bool = !$staged && matches!(T::STORAGE, Storage::Dense);

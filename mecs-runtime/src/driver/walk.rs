@@ -5,6 +5,7 @@
 
 use crate::primitives::{WORD_BITS, slot_at};
 use crate::run::Batch;
+use std::mem::MaybeUninit;
 
 /// Unoptimised, lists, blocks and lanes gain nothing and make a driver many times the code to compile.
 /// So a debug build goes row by row through every word, but in MECS's own tests.
@@ -16,7 +17,7 @@ const THICK_ROWS_MIN: usize = if IS_OPTIMISED { 16 } else { 1 };
 const LISTED_ROWS: usize = 256;
 
 /// Room for the slots of a list.
-pub(super) type List = [u32; LISTED_ROWS + THICK_ROWS_MIN];
+pub(super) type List = [MaybeUninit<u32>; LISTED_ROWS + THICK_ROWS_MIN];
 
 pub(super) struct Walk<Groups> {
     groups: Groups,
@@ -71,7 +72,7 @@ impl<Groups: Iterator<Item = (usize, u64)>> Walk<Groups> {
             // Four at a time, so that most words take one turn. The next word overwrites the excess.
             for four in room.as_chunks_mut::<4>().0 {
                 for slot in four {
-                    *slot = slot_at(word, rows.trailing_zeros() as usize);
+                    slot.write(slot_at(word, rows.trailing_zeros() as usize));
                     rows &= rows.wrapping_sub(1);
                 }
                 if rows == 0 {
@@ -84,6 +85,7 @@ impl<Groups: Iterator<Item = (usize, u64)>> Walk<Groups> {
                 None
             };
         }
-        Some(&list[..count])
+        // SAFETY: each word wrote at least as many as it counted.
+        Some(unsafe { list[..count].assume_init_ref() })
     }
 }

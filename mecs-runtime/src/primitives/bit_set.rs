@@ -242,7 +242,7 @@ pub(crate) fn filled(summaries: &[u64]) -> impl Iterator<Item = usize> {
 
 /// The same as bits, for up to 64.
 #[inline(always)]
-fn filled_mask(summaries: &[u64]) -> u64 {
+pub(crate) fn filled_mask(summaries: &[u64]) -> u64 {
     (summaries.iter().rev()).fold(0, |mask, &summary| mask + mask + u64::from(summary != 0))
 }
 

@@ -8,8 +8,8 @@ mod random;
 mod sip_hash;
 
 pub(crate) use bit_set::{
-    BitSet, Bits, DENSE_GROUP_WORDS, Group, Runs, WORD_BITS, filled, grow_gently, slot_at,
-    word_and_bit,
+    BitSet, Bits, DENSE_GROUP_WORDS, Group, Runs, WORD_BITS, filled, filled_mask, grow_gently,
+    slot_at, word_and_bit,
 };
 pub use lerp::Lerp;
 pub use mecs_model::primitives::*;

@@ -1,6 +1,6 @@
 //! Which slots a query matches: its terms' bit sets, ANDed 64 slots a word and a group at a time.
 
-use crate::primitives::{BitSet, Bits, DENSE_GROUP_WORDS, Group, WORD_BITS, filled};
+use crate::primitives::{BitSet, Bits, DENSE_GROUP_WORDS, Group, WORD_BITS, filled_mask};
 use crate::reflect::Term;
 use crate::storage::Store;
 use std::iter::once;
@@ -133,39 +133,56 @@ impl<'a> Filter<'a> {
             set.union(self.required());
         }
         let (summaries, groups) = set.raw_parts(0);
+        if let ([summary], [words]) = (&mut *summaries, &mut *groups) {
+            return self.restrict_group(0, summary, words) != 0;
+        }
         let (mut any, mut listed, mut count) = (0, [0; WORD_BITS], 0);
-        for group in filled(summaries) {
-            let summary = summaries[group];
-            if summary.count_ones() >= DENSE_GROUP_WORDS {
-                self.narrow(group, summary, &mut groups[group]);
-                any = groups[group].iter().fold(any, |any, word| any | word);
-                continue;
-            }
-            for word in Bits(summary) {
-                listed[count] = group * WORD_BITS + word;
-                count += 1;
-            }
-            if count + DENSE_GROUP_WORDS as usize > WORD_BITS {
-                any |= self.narrow_listed(groups.as_flattened_mut(), &listed[..count]);
-                count = 0;
+        for first in (0..summaries.len()).step_by(WORD_BITS) {
+            let chunk = &summaries[first..summaries.len().min(first + WORD_BITS)];
+            for group in Bits(filled_mask(chunk)).map(|position| first + position) {
+                let summary = summaries[group];
+                if summary.count_ones() >= DENSE_GROUP_WORDS {
+                    any |= self.restrict_group(group, &mut summaries[group], &mut groups[group]);
+                    continue;
+                }
+                for word in Bits(summary) {
+                    listed[count] = group * WORD_BITS + word;
+                    count += 1;
+                }
+                if count + DENSE_GROUP_WORDS as usize > WORD_BITS {
+                    any |= self.restrict_listed((summaries, groups), &listed[..count]);
+                    count = 0;
+                }
             }
         }
-        any |= self.narrow_listed(groups.as_flattened_mut(), &listed[..count]);
-        if any == 0 {
-            summaries.fill(0);
-        }
-        any != 0
+        any | self.restrict_listed((summaries, groups), &listed[..count]) != 0
     }
 
-    /// Takes what does not match out of scattered words, and returns them ORed. It goes term by term,
-    /// so that their loads wait for memory together.
-    fn narrow_listed(self, words: &mut [u64], listed: &[usize]) -> u64 {
-        let mut matches = [u64::MAX; WORD_BITS];
+    /// Takes what does not match out of a group of a set, and returns its words ORed.
+    #[inline]
+    fn restrict_group(self, group: usize, summary: &mut u64, words: &mut Group) -> u64 {
+        let mut any = 0;
+        self.narrow(group, *summary, words);
+        for_words(*summary, |word| any |= words[word]);
+        *summary = self.candidates(group, if any == 0 { 0 } else { *summary });
+        any
+    }
+
+    /// The same for scattered words. It goes term by term, so that their loads wait for memory together.
+    fn restrict_listed(
+        self,
+        (summaries, groups): (&mut [u64], &mut [Group]),
+        listed: &[usize],
+    ) -> u64 {
+        let (mut matches, words) = ([u64::MAX; WORD_BITS], groups.as_flattened_mut());
         self.narrow_words(&mut matches[..listed.len()], |set| {
             listed.iter().map(|&word| set.word(word))
         });
         listed.iter().zip(matches).fold(0, |any, (&word, matches)| {
             words[word] &= matches;
+            if words[word] == 0 {
+                summaries[word / WORD_BITS] &= !(1 << (word % WORD_BITS));
+            }
             any | words[word]
         })
     }

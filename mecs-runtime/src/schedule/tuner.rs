@@ -11,8 +11,8 @@ const WAYS: [Way; 3] = [Way::Blocks, Way::Lanes, Way::InPlace];
 const TRIAL_PERIOD: u32 = 256;
 /// The first trial waits for warm caches.
 const FIRST_TRIAL: u32 = 3;
-/// In a run with fewer calls, fixed costs hide the difference.
-const CALLS_MIN: u64 = 64;
+/// A run with fewer calls has no word that the ways would treat differently.
+const CALLS_MIN: u64 = 16;
 /// How far one slow run may raise an estimate. Interruptions only ever add time.
 const RISE_MAX: f32 = 1.1;
 
@@ -52,8 +52,8 @@ impl Tuner {
             false => nanos.min(self.nanos[self.next] * RISE_MAX),
         };
         self.timed_runs = self.timed_runs.wrapping_add(1);
-        let quickest = (0..WAYS.len()).min_by(|&a, &b| self.nanos[a].total_cmp(&self.nanos[b]));
-        self.next = quickest.unwrap_or(0);
+        let quicker = |a: usize, b: usize| if self.nanos[b] < self.nanos[a] { b } else { a };
+        self.next = (1..WAYS.len()).fold(0, quicker);
         if self.is_trial() {
             let step = 1 + usize::from((self.tried + 1) % WAYS.len() == self.next);
             self.tried = (self.tried + step) % WAYS.len();

@@ -319,7 +319,7 @@ impl Column {
         }
     }
 
-    /// A copy with no spare room.
+    /// A copy with little spare room.
     pub(crate) fn trimmed(&self) -> Self {
         let mut copy = Self::new(self.shape);
         copy.copy_from(self, true);
@@ -327,7 +327,7 @@ impl Column {
     }
 
     /// It copies only what is present. Other pages stay allocated: no present slot leads to them.
-    /// A new page is trimmed if the source's is, or if it `trims`.
+    /// A new page that is at most half used is trimmed if the source's is, or if it `trims`.
     fn copy_from(&mut self, source: &Self, trims: bool) {
         assert_eq!(self.shape, source.shape);
         let shape = self.shape;

@@ -5,8 +5,7 @@ use mecs_runtime::{ScheduleName, Simulation, World};
 use std::fmt::Debug;
 use std::ops::Deref;
 
-/// Whether each world skips, and on how many threads it runs. The middle two do without AVX2, and
-/// between them all, drivers go every way.
+/// Whether each world skips, and on how many threads it runs. The middle two do without AVX2.
 const MODES: [(bool, usize); 4] = [(true, 1), (false, 1), (true, 4), (false, 4)];
 
 /// A world for each mode, whose hashes are compared after every run. It reads as the first.
@@ -81,7 +80,11 @@ impl<S: Simulation> Worlds<S> {
 
     #[track_caller]
     fn advance(&mut self, run: impl Fn(&mut World<S>)) {
+        // Each world's drivers go another way in each tick.
+        let ways = [Way::Blocks, Way::Lanes, Way::InPlace].into_iter().cycle();
+        let mut ways = ways.skip(self.now().get() as usize % 3);
         self.edit(|world| {
+            mecs_runtime::__private::switches(world).way = ways.next();
             world.reset_statistics();
             run(world);
             (world.now(), world.hash())
@@ -95,11 +98,6 @@ fn set_mode<S: Simulation>(world: &mut World<S>, (skipping, threads): (bool, usi
     world.set_threads(threads);
     let switches = mecs_runtime::__private::switches(world);
     switches.split_all = true;
-    switches.way = Some(match (skipping, threads) {
-        (_, 1) => Way::Blocks,
-        (true, _) => Way::InPlace,
-        (false, _) => Way::Lanes,
-    });
     switches.portable = skipping == (threads > 1);
 }
 

@@ -43,7 +43,10 @@ pub(crate) struct Run<'w> {
     pub(crate) portable: bool,
 }
 
-/// How a driver calls a system on a word with many awake rows. All give the same result.
+/// From this many awake rows a word is *thick*, and is better called as a whole.
+pub(crate) const THICK_ROWS_MIN: usize = 16;
+
+/// How a driver calls a system on a thick word. All give the same result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Way {
     /// On local copies of eight rows, which nothing can alias. That vectorises a system which does the

@@ -4,15 +4,15 @@
 //! a list does neither, since it knows which rows to ask for ahead.
 
 use crate::primitives::{WORD_BITS, slot_at};
-use crate::run::Batch;
+use crate::run::{self, Batch};
 use std::mem::MaybeUninit;
 
 /// Unoptimised, lists, blocks and lanes gain nothing and make a driver many times the code to compile.
 /// So a debug build goes row by row through every word, but in MECS's own tests.
 pub(super) const IS_OPTIMISED: bool = !cfg!(debug_assertions) || cfg!(feature = "_test-switches");
 
-/// From this many awake rows a word is *thick*, and is better called as a whole.
-const THICK_ROWS_MIN: usize = if IS_OPTIMISED { 16 } else { 1 };
+/// Words with fewer awake rows are *thin*. Unoptimised, only empty ones are.
+const THICK_ROWS_MIN: usize = if IS_OPTIMISED { run::THICK_ROWS_MIN } else { 1 };
 /// A list ends after the word that brings it to this length.
 const LISTED_ROWS: usize = 256;
 

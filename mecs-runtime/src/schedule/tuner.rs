@@ -3,7 +3,7 @@
 //! Calling on copies lets the compiler vectorise some systems, which are then several times as fast.
 //! But it slows any other, by up to twice its time. Only a clock can tell which kind a system is.
 
-use crate::run::Way;
+use crate::run::{THICK_ROWS_MIN, Way};
 use std::time::Duration;
 
 const WAYS: [Way; 3] = [Way::Blocks, Way::Lanes, Way::InPlace];
@@ -12,7 +12,7 @@ const TRIAL_PERIOD: u32 = 256;
 /// The first trial waits for warm caches.
 const FIRST_TRIAL: u32 = 3;
 /// A run with fewer calls has no word that the ways would treat differently.
-const CALLS_MIN: u64 = 16;
+const CALLS_MIN: u64 = THICK_ROWS_MIN as u64;
 /// How far one slow run may raise an estimate. Interruptions only ever add time.
 const RISE_MAX: f32 = 1.1;
 

@@ -162,6 +162,7 @@ impl Column {
             }
             _ => (0, 0),
         };
+        debug_assert!(self.stored_words(page) >> (index / WORD_BITS) & 1 != 0);
         // SAFETY: a present slot's page is listed.
         unsafe { self.pages.get_unchecked(page) }.wrapping_add(index * shape.size)
     }
@@ -268,7 +269,7 @@ impl Column {
 
     /// Makes a page whole.
     #[inline]
-    fn allocate(&mut self, page: usize) -> *mut u8 {
+    fn allocate(&mut self, page: usize) {
         if self.stored_words(page) != WHOLE {
             let memory = self.arena.take(self.shape.page_bytes());
             if self.shape.storage == Storage::Dense {
@@ -277,7 +278,6 @@ impl Column {
             }
             self.set_page(page, memory, WHOLE);
         }
-        self.pages[page]
     }
 
     fn set_page(&mut self, page: usize, start: *mut u8, words: u8) {

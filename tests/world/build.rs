@@ -16,6 +16,7 @@ fn main() {
     compile("ledger_next");
     compile("looks");
     compile("mail");
+    compile("neighbours");
     compile("realm");
     compile("realm_next");
     compile("sight");

@@ -40,7 +40,7 @@ pub(crate) struct KeyIndex {
     buckets: Vec<Bucket>,
     node_of_slot: Vec<u32>,
     first_free: u32,
-    pub(super) changes: Changes,
+    pub(super) changes: Changes<Cell>,
 }
 
 #[derive(Clone, Copy)]
@@ -107,7 +107,7 @@ impl KeyIndex {
             buckets: vec![Bucket::EMPTY],
             node_of_slot: Vec::new(),
             first_free: NIL,
-            changes: Changes::new(0),
+            changes: Changes::NONE,
         }
     }
 

@@ -2,10 +2,12 @@
 
 use super::grid::Metric;
 use super::key::{KeyIndex, cell_of, tag_of};
-use super::topic::{Changes, LookLog};
+use super::topic::{Interest, LookLog, Woken, topics_of};
 use super::{Descendants, Grid, Matches};
 use crate::declared::Schema;
-use crate::primitives::{Entity, FixedVec2, FixedVec3, IVec2, IVec3, Value, Vec2, Vec3, bytes_of};
+use crate::primitives::{
+    BitSet, Entity, FixedVec2, FixedVec3, IVec2, IVec3, Value, Vec2, Vec3, bytes_of,
+};
 use crate::reflect::{IndexId, IndexInfo, Kind, SchemaInfo, TypeInfo};
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -152,10 +154,21 @@ macro_rules! structures {
                 }
             }
 
-            pub(crate) fn changes(&self) -> &Changes {
+            pub(crate) fn change_count(&self) -> u64 {
                 match &self.0 {
-                    $(Stored::$point(grid) => &grid.table.changes,)*
-                    Stored::Keys(index, _) => &index.changes,
+                    $(Stored::$point(grid) => grid.table.changes.count(),)*
+                    Stored::Keys(index, _) => index.changes.count(),
+                }
+            }
+
+            /// Tells `wake` whom the changes after the first `count` may concern. A grid adds the neighbours of the
+            /// `touched`, and may empty that. Returns `None` if some changes are forgotten, or once `wake` does.
+            pub(crate) fn wake_since(&self, count: u64, interest: Interest, touched: &mut BitSet, mut wake: impl FnMut(Woken) -> Option<()>) -> Option<()> {
+                match &self.0 {
+                    $(Stored::$point(grid) => grid.table.wake_since(count, interest, touched, wake),)*
+                    Stored::Keys(index, _) => {
+                        index.changes.since(count)?.iter().try_for_each(|&cell| topics_of(cell, 0, 1, &mut wake))
+                    }
                 }
             }
 

@@ -11,5 +11,5 @@ pub use descendants::Descendants;
 pub use grid::{Cast, Grid, Point, Within};
 pub use key::Matches;
 pub use kind::{IndexKind, Keys};
-pub(crate) use topic::LookLog;
+pub(crate) use topic::{Interest, LookLog, Woken};
 pub(crate) use upkeep::{Indexes, terms_of};

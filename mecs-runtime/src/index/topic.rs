@@ -4,6 +4,7 @@
 //! things may share one, which only wakes a row for nothing.
 
 use crate::primitives::{Bits, Entity};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A cell's number along x, y and z. A key stands in one as its two halves.
@@ -22,36 +23,106 @@ fn topic_of(block: Cell, level: usize) -> u32 {
     (hash(block) ^ level) as u32
 }
 
-/// The looks of one batch's calls. It has a lock because a system may search on threads of its own.
-#[derive(Default)]
-pub(crate) struct LookLog(Mutex<Logged>);
+/// Visits each topic of these `levels` that a change in a cell bears on. Keys have no `axes`, and so no neighbours.
+#[inline]
+pub(super) fn topics_of(
+    cell: Cell,
+    axes: usize,
+    levels: u32,
+    wake: &mut impl FnMut(Woken) -> Option<()>,
+) -> Option<()> {
+    let [xs, ys, zs] = [0, 1, 2].map(|axis| if axis < axes { 3 } else { 1 });
+    for level in Bits(levels.into()) {
+        let [x, y, z] = cell.map(|it| it >> level);
+        for (dy, dz) in (0..zs).flat_map(|dz| (0..ys).map(move |dy| (dy, dz))) {
+            for dx in 0..xs {
+                wake(Woken::Topic(topic_of([x - dx, y - dy, z - dz], level)))?;
+            }
+        }
+    }
+    Some(())
+}
 
-#[derive(Default)]
-pub(crate) struct Logged {
-    row: u32,
-    /// Rows in order, each with a topic.
-    pub(crate) looks: Vec<(u32, u32)>,
-    /// A bit for each level of block among them.
+/// Whom a change may concern.
+#[derive(Clone, Copy)]
+pub(crate) enum Woken {
+    Topic(u32),
+    Row(u32),
+}
+
+/// How widely a system's rows have searched.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Interest {
+    /// A bit for each level of block among their topics.
     pub(crate) levels: u32,
+    /// The furthest that one has searched around its own entry in a grid, or 0 if none has.
+    pub(crate) reach: u32,
+    /// Whether one has looked at a neighbour that it found there.
+    pub(crate) has_neighbours: bool,
+}
+
+/// The looks of one batch's calls. It is `Sync` because a system may search on threads of its own.
+#[derive(Default)]
+pub(crate) struct LookLog {
+    row: AtomicU32,
+    levels: AtomicU32,
+    reach: AtomicU32,
+    has_neighbours: AtomicBool,
+    /// The `pair` of the last neighbour that a row has found in this run, or 0.
+    neighbour: AtomicU64,
+    /// Rows in order, each with a topic.
+    looks: Mutex<Vec<(u32, u32)>>,
 }
 
 impl LookLog {
-    pub(crate) fn lock(&self) -> MutexGuard<'_, Logged> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn looks(&self) -> MutexGuard<'_, Vec<(u32, u32)>> {
+        self.looks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// An entity's topic is its slot.
+    /// Widens an interest by the searches since the last call.
+    pub(crate) fn widen(&self, interest: &mut Interest) {
+        interest.levels |= self.levels.swap(0, Relaxed);
+        interest.reach = interest.reach.max(self.reach.swap(0, Relaxed));
+        interest.has_neighbours |= self.has_neighbours.swap(false, Relaxed);
+        self.neighbour.store(0, Relaxed);
+    }
+
+    /// An entity's topic is its slot. A neighbour needs none.
     #[cold]
     pub(crate) fn note_entity(&self, row: u32, entity: Entity) {
-        if entity.is_some() {
-            self.lock().looks.push((row, entity.slot()));
+        if self.neighbour.load(Relaxed) == pair(row, entity) {
+            self.has_neighbours.store(true, Relaxed);
+        } else if entity.is_some() {
+            self.note_topic(row, entity.slot());
         }
     }
 
+    #[inline(never)]
+    fn note_topic(&self, row: u32, topic: u32) {
+        self.looks().push((row, topic));
+    }
+
+    #[inline]
+    pub(super) fn note_neighbour(&self, entity: Entity) {
+        self.neighbour.store(pair(self.row(), entity), Relaxed);
+    }
+
     /// Says whose the coming searches are.
-    #[cold]
+    #[inline]
     pub(crate) fn begin_search(&self, row: u32) {
-        self.lock().row = row;
+        self.row.store(row, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn row(&self) -> u32 {
+        self.row.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn note_reach(&self, reach: u32) {
+        if self.reach.load(Relaxed) < reach {
+            self.reach.fetch_max(reach, Relaxed);
+        }
     }
 
     /// Notes a box of cells as the block of its low corner, at a level where the next two have the rest.
@@ -59,72 +130,62 @@ impl LookLog {
     pub(super) fn note_cells(&self, low: Cell, high: Cell) {
         let widest = (0..3).map(|axis| high[axis].abs_diff(low[axis])).max();
         let level = widest.unwrap_or(0).div_ceil(2).next_power_of_two().ilog2() as usize;
-        let mut logged = self.lock();
-        let look = (logged.row, topic_of(low.map(|it| it >> level), level));
-        logged.looks.push(look);
-        logged.levels |= 1 << level;
+        self.note_topic(self.row(), topic_of(low.map(|it| it >> level), level));
+        if self.levels.load(Relaxed) >> level & 1 == 0 {
+            self.levels.fetch_or(1 << level, Relaxed);
+        }
     }
 }
 
-/// The cells in which an index has changed lately. Each reader keeps its own count of those it has had.
-#[derive(Clone, Default)]
-pub(crate) struct Changes {
-    cells: Vec<Cell>,
+/// It is never 0, since no row has the last slot.
+#[inline]
+fn pair(row: u32, entity: Entity) -> u64 {
+    u64::from(!row) << 32 | u64::from(entity.slot())
+}
+
+/// What has changed in an index lately. Each reader keeps its own count of the changes that it has had.
+#[derive(Clone)]
+pub(super) struct Changes<T> {
+    list: Vec<T>,
     forgotten_count: u64,
-    /// Of a grid. Keys have none, and so no neighbours.
-    axes: usize,
     /// Only a system with `each` has a use for them.
     pub(super) is_kept: bool,
 }
 
-impl Changes {
+impl<T> Changes<T> {
     /// Enough are kept for this many, or for a quarter of the index's entries.
     const KEPT_MIN: usize = 1024;
 
-    pub(super) fn new(axes: usize) -> Self {
-        Self {
-            axes,
-            ..Self::default()
-        }
-    }
+    pub(super) const NONE: Self = Self {
+        list: Vec::new(),
+        forgotten_count: 0,
+        is_kept: false,
+    };
 
     #[inline]
-    pub(super) fn push(&mut self, cell: Cell, entry_count: usize) {
-        let half = self.cells.len() / 2;
+    pub(super) fn push(&mut self, change: T, entry_count: usize) {
+        let half = self.list.len() / 2;
         if half >= Self::KEPT_MIN.max(entry_count / 4) {
-            self.cells.drain(..half);
+            self.list.drain(..half);
             self.forgotten_count += half as u64;
         }
         if self.is_kept {
-            self.cells.push(cell);
+            self.list.push(change);
         }
     }
 
     /// For a change that is not listed.
     pub(super) fn forget(&mut self) {
         self.forgotten_count = self.count() + 1;
-        self.cells.clear();
+        self.list.clear();
     }
 
-    pub(crate) fn count(&self) -> u64 {
-        self.forgotten_count + self.cells.len() as u64
+    pub(super) fn count(&self) -> u64 {
+        self.forgotten_count + self.list.len() as u64
     }
 
-    /// Visits every topic of these `levels` that the changes after the first `count` may bear on.
-    /// Returns false if some of them are forgotten.
-    pub(crate) fn topics_since(&self, count: u64, levels: u32, mut visit: impl FnMut(u32)) -> bool {
-        let start = count.checked_sub(self.forgotten_count);
-        let Some(cells) = start.and_then(|start| self.cells.get(start as usize..)) else {
-            return false;
-        };
-        for level in Bits(if self.axes == 0 { 1 } else { levels.into() }) {
-            let [xs, ys, zs] = [0, 1, 2].map(|axis| if axis < self.axes { 3 } else { 1 });
-            for [x, y, z] in cells.iter().map(|cell| cell.map(|it| it >> level)) {
-                for (dy, dz) in (0..zs).flat_map(|dz| (0..ys).map(move |dy| (dy, dz))) {
-                    (0..xs).for_each(|dx| visit(topic_of([x - dx, y - dy, z - dz], level)));
-                }
-            }
-        }
-        true
+    /// Those after the first `count`, unless some of them are forgotten.
+    pub(super) fn since(&self, count: u64) -> Option<&[T]> {
+        (self.list).get(count.checked_sub(self.forgotten_count)? as usize..)
     }
 }

@@ -209,11 +209,11 @@ impl Index {
                     let first = slot_at(word, rest.trailing_zeros() as usize);
                     rest &= u64::MAX.unbounded_shl(rest.trailing_zeros() + values.len() as u32);
                     let stamps = store.entities.stamps[first as usize..].iter();
-                    let entities = stamps
-                        .enumerate()
-                        .map(|(n, &stamp)| Entity::new(first + n as u32, stamp));
+                    let entities = (stamps.enumerate())
+                        .map(move |(n, &stamp)| Entity::new(first + n as u32, stamp));
+                    let Range { start, end } = self.field;
                     self.structure
-                        .push(entities.zip(values.map(|value| &value[self.field.clone()])));
+                        .push(entities.zip(values.map(move |value| &value[start..end])));
                 });
             });
         } else {

@@ -4,7 +4,7 @@
 //! nothing to keep track of. While little changes, the system is also *tracked*: each look subscribes
 //! its row to a topic, and a change wakes only the subscribers of its own.
 
-use crate::index::{Indexes, LookLog};
+use crate::index::{Indexes, Interest, LookLog, Woken};
 use crate::primitives::BitSet;
 use crate::reflect::IndexId;
 
@@ -14,6 +14,10 @@ const LOOKERS_MIN: usize = 48;
 const LOOKERS_PER_TOUCH: usize = 2;
 /// A tracked row costs a few times what a simple one does, so tracking ends unless most sleep.
 const LOOKERS_PER_WAKING: usize = 6;
+/// One that searches around itself costs little more.
+const SEARCHERS_PER_WAKING: usize = 2;
+/// A search for the rows near a change finds about this many in the time of one call.
+const VISITS_PER_CALL: usize = 2;
 /// After tracking has failed, each try waits for about twice as many runs, up to this.
 const PAUSE_RUNS_MAX: u32 = 256;
 
@@ -32,6 +36,10 @@ pub(super) struct Looks {
     /// For each of the system's indexes, how many of its changes have been dealt with.
     change_counts: Vec<u64>,
     subscriptions: Subscriptions,
+    interest: Interest,
+    /// Kept for their memory: a copy of `touched`, and the rows that a grid found near changes.
+    spare: BitSet,
+    near: BitSet,
     pause_runs: u32,
     failures: u32,
 }
@@ -51,7 +59,7 @@ impl Looks {
     }
 
     fn is_calm(&self) -> bool {
-        self.touch_count * LOOKERS_PER_TOUCH <= self.looker_count.max(LOOKERS_MIN)
+        self.can_afford(self.touch_count * LOOKERS_PER_TOUCH)
     }
 
     /// Whether `wake` needs the system's indexes to be up to date.
@@ -79,25 +87,51 @@ impl Looks {
         rows: &mut BitSet,
         (indexes, ids): (&Indexes, &[IndexId]),
     ) -> bool {
-        let (levels, mut woken) = (self.subscriptions.levels, 0);
-        let mut wake = |topic| woken += self.subscriptions.take(topic, rows);
-        self.touched.iter().for_each(&mut wake);
-        self.touched.clear();
-        for (&id, count) in ids.iter().zip(&mut self.change_counts) {
-            let changes = indexes.refreshed(id).changes();
-            if !changes.topics_since(std::mem::replace(count, changes.count()), levels, &mut wake) {
-                return false;
-            }
+        let mut woken = 0;
+        for slot in self.touched.iter() {
+            woken += self.subscriptions.take(slot, rows);
         }
-        let pays = self.can_afford(woken);
+        let (mut visits, visits_max) = (0, VISITS_PER_CALL * self.looker_count.max(LOOKERS_MIN));
+        let mut wake = |whom| {
+            match whom {
+                Woken::Topic(topic) => woken += self.subscriptions.take(topic, rows),
+                Woken::Row(row) => {
+                    visits += 1;
+                    self.near.insert(row);
+                }
+            }
+            (visits <= visits_max).then_some(())
+        };
+        let is_complete = (ids.iter().zip(&mut self.change_counts)).all(|(&id, count)| {
+            let index = indexes.refreshed(id);
+            let count = std::mem::replace(count, index.change_count());
+            self.spare.clear();
+            if self.interest.has_neighbours {
+                self.spare.union(&self.touched);
+            }
+            (index.wake_since(count, self.interest, &mut self.spare, &mut wake)).is_some()
+        });
+        for (word, near) in self.near.words() {
+            let sleeping = near & self.lookers.word(word) & !rows.word(word);
+            woken += sleeping.count_ones() as usize;
+            rows.insert_word(word, sleeping);
+        }
+        self.near.clear();
+        self.touched.clear();
+        let cost = match self.interest.reach {
+            0 => woken * LOOKERS_PER_WAKING,
+            _ => woken * SEARCHERS_PER_WAKING + visits / VISITS_PER_CALL,
+        };
+        let pays = is_complete && self.can_afford(cost);
         if pays {
             (self.touch_count, self.failures) = (0, self.failures.saturating_sub(1));
         }
         pays
     }
 
-    fn can_afford(&self, row_count: usize) -> bool {
-        row_count * LOOKERS_PER_WAKING <= self.looker_count.max(LOOKERS_MIN)
+    /// Whether a cost, in plain calls, is no more than that of waking every looker.
+    fn can_afford(&self, cost: usize) -> bool {
+        cost <= self.looker_count.max(LOOKERS_MIN)
     }
 
     /// For when every looker is awake anyway.
@@ -116,16 +150,14 @@ impl Looks {
             self.failures = (2 * self.failures + 4).min(PAUSE_RUNS_MAX);
             self.touched.clear();
             self.subscriptions.clear();
+            self.interest = Interest::default();
         }
     }
 
     /// Notes the indexes as a tracked run will see them.
     pub(super) fn begin_run(&mut self, indexes: &Indexes, ids: &[IndexId]) {
         self.change_counts.clear();
-        (self.change_counts).extend(
-            ids.iter()
-                .map(|&id| indexes.refreshed(id).changes().count()),
-        );
+        (self.change_counts).extend(ids.iter().map(|&id| indexes.refreshed(id).change_count()));
     }
 
     /// Takes rows of a word that have looked and gone to sleep.
@@ -142,17 +174,18 @@ impl Looks {
         awake: &BitSet,
     ) {
         let (is_first_run, mut row_count) = (std::mem::take(&mut self.is_new), 0);
-        for mut logged in logs.map(LookLog::lock) {
-            self.subscriptions.levels |= std::mem::take(&mut logged.levels);
-            for looks in logged.looks.chunk_by(|a, b| a.0 == b.0) {
+        for log in logs {
+            log.widen(&mut self.interest);
+            let mut logged = log.looks();
+            for looks in logged.chunk_by(|a, b| a.0 == b.0) {
                 row_count += 1;
                 if !awake.contains(looks[0].0) {
                     self.subscriptions.replace(looks);
                 }
             }
-            logged.looks.clear();
+            logged.clear();
         }
-        if !(is_first_run || self.can_afford(row_count)) {
+        if !(is_first_run || self.can_afford(row_count * LOOKERS_PER_WAKING)) {
             self.stop_tracking();
         }
     }
@@ -178,7 +211,6 @@ struct Subscriptions {
     nodes: Vec<Node>,
     /// By row: how often it has subscribed. If that wraps, an old node only wakes it for nothing.
     versions: Vec<u8>,
-    levels: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -194,7 +226,6 @@ impl Subscriptions {
     fn clear(&mut self) {
         self.heads.clear();
         self.nodes.clear();
-        self.levels = 0;
     }
 
     #[inline]

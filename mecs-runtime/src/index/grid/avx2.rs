@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::cells::{Area, Lattice};
-use super::hits::{Bases, Hits, WINDOW};
+use super::hits::{Bases, Hits, ROW_ENTRIES_MAX, WINDOW};
 use super::table::Place;
 use super::{Point, Table};
 use crate::cpu::{has_avx2, prefetch};
@@ -82,9 +82,9 @@ impl<P: Point> Table<P> {
         table.zip((&center as &dyn Any).downcast_ref().copied())
     }
 
-    /// The hits of a search, if it fits three windows.
+    /// The hits of a search, if it has up to three short rows.
     #[inline(always)]
-    pub(super) fn search_windows(&self, center: P, radius: f64, bases: &mut Bases) -> Option<u32> {
+    pub(super) fn search_windows(&self, center: P, radius: f64, bases: &mut Bases) -> Option<u64> {
         let (table, center) = self.as_vec2(center).filter(|_| radius >= 0.0)?;
         // As one number, it stays in one vector register.
         let (plane, center) = (table.plane.as_ref()?, bytemuck::cast(center));
@@ -149,7 +149,7 @@ impl<P: Point> Table<P> {
     }
 }
 
-/// Returns the hits if the search fits a window for each of `ROWS` rows. `plane` is the table's.
+/// Returns the hits if the search fits two windows for each of `ROWS` rows. `plane` is the table's.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 #[inline]
 fn search<const ROWS: usize>(
@@ -158,7 +158,7 @@ fn search<const ROWS: usize>(
     center: f64,
     radius: f32,
     bases: &mut Bases,
-) -> Option<u32> {
+) -> Option<u64> {
     let (center, limit) = (splat(center), _mm256_set1_ps(radius * radius));
     let reach = _mm_set1_ps(radius * plane.cells_per_unit);
     let reach = _mm_mul_ps(reach, _mm_setr_ps(-1.000_01, -1.000_01, 1.000_01, 1.000_01));
@@ -174,22 +174,32 @@ fn search<const ROWS: usize>(
     );
     let [left, top, right, bottom] =
         bytemuck::cast::<_, [u32; 4]>(_mm_cvttps_epi32(cells)).map(|it| it as usize);
-    let (mut hits, mut longest) = (0, 0);
-    // A row below the search has no hit, and is quicker to test than to leave out.
-    for (row, base) in bases[..ROWS].iter_mut().enumerate() {
-        // SAFETY: the corners are in the area, and `Plane::new` has added two rows. A start is at
-        // most the number of entries.
-        let (start, end, lanes) = unsafe {
-            let starts = table.starts.as_ptr().add((top + row) * plane.width);
-            let (start, end) = (*starts.add(left), *starts.add(right + 1));
-            (start, end, test(table, start as usize, center, limit))
-        };
-        let shift = (row * WINDOW) as u32;
-        hits |= _bzhi_u32(lanes, end - start) << shift;
-        *base = start.wrapping_sub(shift);
-        longest = longest.max(end - start);
+    if bottom - top >= ROWS {
+        return None;
     }
-    (longest <= WINDOW as u32 && bottom - top < ROWS).then_some(hits)
+    // A row below the search has no hit, and is quicker to test than to leave out.
+    let (mut rows, mut longest) = ([(0, 0); ROWS], 0);
+    for row in 0..ROWS {
+        // SAFETY: the corners are in the area, and `Plane::new` has added two rows.
+        let (start, end) = unsafe {
+            let starts = table.starts.as_ptr().add((top + row) * plane.width);
+            (*starts.add(left), *starts.add(right + 1))
+        };
+        bases[row] = start.wrapping_sub((row * ROW_ENTRIES_MAX) as u32);
+        (rows[row], longest) = ((start, end - start), longest.max(end - start));
+    }
+    let mut hits = 0;
+    for first in [0, WINDOW] {
+        for (row, &(start, length)) in rows.iter().enumerate() {
+            // SAFETY: a start is at most the number of entries.
+            let lanes = unsafe { test(table, start as usize + first, center, limit) };
+            hits |= _bzhi_u64(u64::from(lanes) << first, length) << (row * ROW_ENTRIES_MAX);
+        }
+        if longest as usize <= first + WINDOW {
+            return Some(hits);
+        }
+    }
+    None
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
@@ -222,11 +232,11 @@ fn splat(point: f64) -> __m256 {
 /// A bit for each point of a window whose squared distance is within `limit`.
 ///
 /// # Safety
-/// `first` is at most the number of entries.
+/// `first` is at most a window past the entries.
 #[target_feature(enable = "avx2")]
 #[inline]
 unsafe fn test(table: &Table<Vec2>, first: usize, center: __m256, limit: __m256) -> u32 {
-    // SAFETY: a window of padding follows the entries.
+    // SAFETY: two windows of padding follow the entries.
     let [low, high] = unsafe {
         table
             .points

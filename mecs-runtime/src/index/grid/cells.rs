@@ -88,7 +88,7 @@ impl Lattice {
         for point in points.map(P::coordinates) {
             for axis in 0..P::AXES {
                 // A NaN is in the lowest cell.
-                low[axis] = at_most(at_least(point[axis], f64::NEG_INFINITY), low[axis]);
+                low[axis] = at_most(at_least(point[axis], f64::MIN), low[axis]);
                 high[axis] = at_least(point[axis], high[axis]);
             }
         }
@@ -270,6 +270,30 @@ impl Buckets {
                     + (x - low[0]) as usize
             }
             Self::Hashed { mask } => (hash([x >> RUN.ilog2(), y, z]) & mask) + x as usize % RUN,
+        }
+    }
+
+    /// Adds the bucket of each point to a list.
+    #[inline]
+    pub fn extend<P: Point>(
+        self,
+        list: &mut Vec<u32>,
+        lattice: Lattice,
+        points: impl Iterator<Item = P>,
+    ) {
+        match self {
+            // The area holds every cell, so this is `lattice.cell`. Constant limits would become branches.
+            Self::Dense { area, .. } => {
+                let [low, high] = [area.low, area.high].map(|cell| cell.map(f64::from));
+                list.extend(points.map(P::coordinates).map(move |point| {
+                    (0..P::AXES).rev().fold(0, |bucket, axis| {
+                        let cells = point[axis] * lattice.cells_per_unit;
+                        let cell = rounded(at_most(at_least(cells, low[axis]), high[axis]));
+                        bucket * area.extent(axis) as u32 + (cell - area.low[axis]) as u32
+                    })
+                }));
+            }
+            Self::Hashed { .. } => list.extend(points.map(|it| self.of(lattice.cell(it)) as u32)),
         }
     }
 

@@ -16,18 +16,21 @@ const RANKED_MAX: usize = 32;
 /// How many points are tested at once.
 pub(super) const WINDOW: usize = 8;
 
-/// Where each of a small search's windows starts among the entries, less its first bit in the hits.
+/// The most entries that a small search has in a row of cells.
+pub(super) const ROW_ENTRIES_MAX: usize = 2 * WINDOW;
+
+/// Where each of a small search's rows starts among the entries, less its first bit in the hits.
 pub(super) type Bases = [u32; 4];
 
-/// The positions of such a search's hits, in order. They have a byte for each window.
+/// The positions of such a search's hits, in order. They have `ROW_ENTRIES_MAX` bits for each row.
 #[inline(always)]
-pub(super) fn positions(hits: u32, bases: &Bases) -> impl Iterator<Item = usize> {
-    Bits(hits.into()).map(|bit| bases[bit / WINDOW % 4].wrapping_add(bit as u32) as usize)
+pub(super) fn positions(hits: u64, bases: &Bases) -> impl Iterator<Item = usize> {
+    Bits(hits).map(|bit| bases[bit / ROW_ENTRIES_MAX].wrapping_add(bit as u32) as usize)
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 impl<P: Point> Table<P> {
-    pub(super) fn search_windows(&self, _: P, _: f64, _: &mut Bases) -> Option<u32> {
+    pub(super) fn search_windows(&self, _: P, _: f64, _: &mut Bases) -> Option<u64> {
         None
     }
 
@@ -56,7 +59,7 @@ impl<P: Point> Table<P> {
         let mut found = HitBuffer::take();
         let (hits, mut bases) = (found.hits(), Bases::default());
         if let Some(bits) = self.search_windows(center, radius, &mut bases) {
-            hits.reserve(3 * WINDOW);
+            hits.reserve(3 * ROW_ENTRIES_MAX);
             for index in positions(bits, &bases) {
                 hits.indexes[hits.count] = index as u32;
                 hits.count += 1;

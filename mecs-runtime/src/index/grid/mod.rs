@@ -12,6 +12,7 @@ mod segment;
 mod table;
 #[cfg(test)]
 mod tests;
+mod waking;
 
 pub use cast::Cast;
 pub(super) use point::Metric;
@@ -33,7 +34,7 @@ use table::Table;
 /// quickest when the cell size is near their radius.
 pub struct Grid<P: Point> {
     pub(super) table: Arc<Table<P>>,
-    /// Takes the cells that each answer depends on, so that the row can sleep until those change.
+    /// Takes what each answer depends on, so that the row can sleep until that changes.
     pub(super) log: Option<Arc<LookLog>>,
 }
 
@@ -68,8 +69,8 @@ impl<P: Point> Grid<P> {
     /// The entities at most `radius` from `center`, in entity order.
     #[inline(always)]
     pub fn within(&self, center: P, radius: P::Radius) -> Within<'_, P> {
-        self.note_around(center, radius.into());
-        self.table.within(center, radius)
+        let log = self.note_around(center, radius.into());
+        self.table.within(center, radius).noting_neighbours(log)
     }
 
     /// The entities in the box from `min` to `max`, borders included, in entity order.
@@ -87,9 +88,17 @@ impl<P: Point> Grid<P> {
     /// [`within`](Self::within). That order is deterministic too, but changes with the index's
     /// `cell`.
     #[inline(always)]
-    pub fn for_each_within(&self, center: P, radius: P::Radius, visit: impl FnMut(Entity, P)) {
-        self.note_around(center, radius.into());
-        self.table.for_each_within(center, radius.into(), visit);
+    pub fn for_each_within(&self, center: P, radius: P::Radius, mut visit: impl FnMut(Entity, P)) {
+        let log = self.note_around(center, radius.into());
+        self.table.for_each_within(
+            center,
+            radius.into(),
+            #[inline(always)]
+            |entity, point| {
+                log.inspect(|log| log.note_neighbour(entity));
+                visit(entity, point);
+            },
+        );
     }
 
     /// The entity nearest to `center` and within `radius`; of several as near, the lowest.
@@ -128,9 +137,10 @@ impl<P: Point> Grid<P> {
         self.table.cast(from, to, radius)
     }
 
+    /// Returns the log, if that is to be told of the neighbours that the search finds.
     #[inline(always)]
-    fn note_around(&self, center: P, radius: f64) {
-        self.note(move |lattice| lattice.around(center, radius));
+    fn note_around(&self, center: P, radius: f64) -> Option<&LookLog> {
+        (self.log.as_deref()).filter(|log| self.table.note_around(log, center, radius))
     }
 
     #[inline(always)]

@@ -8,11 +8,8 @@ use core::ops::Range;
 use super::cells::Area;
 use super::hits::{Bases, HitBuffer, positions};
 use super::{Point, Table};
+use crate::index::LookLog;
 use crate::primitives::Entity;
-
-/// In a smaller grid a plain loop is a fifth quicker than windows when few move, since the processor learns
-/// its branches, and a tenth slower when all do. The tests' grids are on both sides of it.
-const WINDOWED_ENTRIES_MIN: usize = if cfg!(test) { 100 } else { 1024 };
 
 impl<P: Point> Table<P> {
     pub(super) fn within(&self, center: P, radius: P::Radius) -> Within<'_, P> {
@@ -38,15 +35,14 @@ impl<P: Point> Table<P> {
             table: self,
             remaining: 0..found.hits().count,
             found,
+            log: None,
         }
     }
 
     #[inline(always)]
     pub(super) fn for_each_within(&self, center: P, radius: f64, mut visit: impl FnMut(Entity, P)) {
         let mut bases = Bases::default();
-        let hits = (self.len() >= WINDOWED_ENTRIES_MIN)
-            .then(|| self.search_windows(center, radius, &mut bases));
-        if let Some(hits) = hits.flatten() {
+        if let Some(hits) = self.search_windows(center, radius, &mut bases) {
             let (entities, points) = (&self.entities[..], &self.points[..self.entities.len()]);
             for index in positions(hits, &bases) {
                 visit(entities[index], points[index]);
@@ -114,18 +110,28 @@ pub struct Within<'a, P: Point> {
     table: &'a Table<P>,
     found: HitBuffer,
     remaining: Range<usize>,
+    log: Option<&'a LookLog>,
 }
 
-impl<P: Point> Within<'_, P> {
+impl<'a, P: Point> Within<'a, P> {
     /// Yields each entity with its indexed point, which spares looking that up.
     #[inline]
-    pub fn with_points(self) -> impl ExactSizeIterator<Item = (Entity, P)> {
-        let Self {
-            table,
-            mut found,
-            remaining,
-        } = self;
-        remaining.map(move |position| table.entry(found.hits().indexes[position] as usize))
+    pub fn with_points(mut self) -> impl ExactSizeIterator<Item = (Entity, P)> {
+        (self.remaining.clone()).map(move |position| self.entry(position))
+    }
+
+    #[inline]
+    pub(super) fn noting_neighbours(self, log: Option<&'a LookLog>) -> Self {
+        Self { log, ..self }
+    }
+
+    #[inline]
+    fn entry(&mut self, position: usize) -> (Entity, P) {
+        let entry = self
+            .table
+            .entry(self.found.hits().indexes[position] as usize);
+        self.log.inspect(|log| log.note_neighbour(entry.0));
+        entry
     }
 }
 
@@ -135,7 +141,7 @@ impl<P: Point> Iterator for Within<'_, P> {
     #[inline]
     fn next(&mut self) -> Option<Entity> {
         let position = self.remaining.next()?;
-        Some(self.table.entities[self.found.hits().indexes[position] as usize])
+        Some(self.entry(position).0)
     }
 
     #[inline]

@@ -12,7 +12,8 @@ use super::Point;
 #[cfg(target_arch = "x86_64")]
 use super::avx2::Plane;
 use super::cells::{Area, Buckets, Lattice};
-use super::hits::WINDOW;
+use super::hits::ROW_ENTRIES_MAX;
+use super::waking::Move;
 use crate::index::topic::{Cell, Changes, hash};
 use crate::primitives::{Entity, bytes_of, grow_gently};
 
@@ -26,7 +27,7 @@ const NO_ENTRY: u32 = u32::MAX;
 pub(in crate::index) struct Table<P> {
     pub(super) lattice: Lattice,
     /// The entries, as two columns. A tombstone has no entity, and is at `P::NOWHERE` if there is
-    /// such a point. A window of padding follows the points.
+    /// such a point. Padding for a row of a search follows the points.
     pub(super) points: Vec<P>,
     pub(super) entities: Vec<Entity>,
     live_count: usize,
@@ -53,7 +54,7 @@ pub(in crate::index) struct Table<P> {
     unsorted: Vec<(Entity, P)>,
     /// Kept between sorts for its memory.
     spare_buckets: Vec<u32>,
-    pub(in crate::index) changes: Changes,
+    pub(in crate::index) changes: Changes<Move<P>>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +70,7 @@ impl<P: Point> Table<P> {
     pub(super) fn new(cell_size: f32) -> Self {
         Self {
             lattice: Lattice::new(cell_size),
-            points: vec![P::ORIGIN; WINDOW],
+            points: vec![P::ORIGIN; ROW_ENTRIES_MAX],
             entities: Vec::new(),
             live_count: 0,
             places: Vec::new(),
@@ -84,7 +85,7 @@ impl<P: Point> Table<P> {
             is_cleared: false,
             unsorted: Vec::new(),
             spare_buckets: Vec::new(),
-            changes: Changes::new(P::AXES),
+            changes: Changes::NONE,
         }
     }
 
@@ -116,7 +117,8 @@ impl<P: Point> Table<P> {
         if old.is_some_and(|old| old.0 == entity && bytes_of(&old.1) == bytes_of(&point)) {
             return;
         }
-        self.changes.push(cell, self.live_count);
+        let (slot, ends) = (entity.slot(), [old.map_or(point, |old| old.1), point]);
+        self.changes.push(Move { slot, ends }, self.live_count);
         if let Some(index) = held {
             if self.lattice.cell(self.points[index]) == cell {
                 (self.entities[index], self.points[index]) = (entity, point);
@@ -141,6 +143,8 @@ impl<P: Point> Table<P> {
     /// Does nothing if the slot is not held.
     pub(crate) fn remove(&mut self, slot: u32) {
         if let Some(index) = self.find(slot) {
+            let ends = [self.points[index]; 2];
+            self.changes.push(Move { slot, ends }, self.live_count);
             self.make_tombstone(index);
         }
     }
@@ -235,10 +239,13 @@ impl<P: Point> Table<P> {
         (entity.is_some() && entity.slot() == slot).then_some(index)
     }
 
+    #[inline]
+    pub(super) fn point_of(&self, slot: u32) -> Option<P> {
+        self.find(slot).map(|index| self.points[index])
+    }
+
     fn make_tombstone(&mut self, index: usize) {
         let point = &mut self.points[index];
-        self.changes
-            .push(self.lattice.cell(*point), self.live_count);
         (self.entities[index], *point) = (Entity::NONE, P::NOWHERE.unwrap_or(*point));
         self.live_count -= 1;
     }
@@ -282,11 +289,8 @@ impl<P: Point> Table<P> {
         // buckets advances each of those to the next bucket's start.
         let starts = self.starts.as_mut_slice();
         self.spare_buckets.clear();
-        self.spare_buckets.extend(
-            self.unsorted
-                .iter()
-                .map(|entry| buckets.of(lattice.cell(entry.1)) as u32),
-        );
+        let points = self.unsorted.iter().map(|entry| entry.1);
+        buckets.extend(&mut self.spare_buckets, lattice, points);
         self.spare_buckets
             .iter()
             .for_each(|&bucket| starts[bucket as usize + 2] += 1);
@@ -298,20 +302,18 @@ impl<P: Point> Table<P> {
 
         // That leaves room for an overlay, which would otherwise double the memory.
         grow_gently(&mut self.entities, count, Entity::NONE);
-        grow_gently(&mut self.points, count + WINDOW, P::ORIGIN);
+        grow_gently(&mut self.points, count + ROW_ENTRIES_MAX, P::ORIGIN);
         self.entities.truncate(count);
-        self.points.truncate(count + WINDOW);
-        let (entities, points) = (self.entities.as_mut_slice(), &mut self.points[..count]);
+        self.points.truncate(count + ROW_ENTRIES_MAX);
+        let (entities, points) = (&mut self.entities[..count], &mut self.points[..count]);
         let places = self.places.as_mut_slice();
-        for ((entity, point), &bucket) in self.unsorted.drain(..).zip(&self.spare_buckets) {
+        for (&(entity, point), &bucket) in self.unsorted.iter().zip(&self.spare_buckets) {
             let next = &mut starts[bucket as usize + 1];
-            (entities[*next as usize], points[*next as usize]) = (entity, point);
-            places[entity.slot() as usize] = Place {
-                index: *next,
-                bucket,
-            };
-            *next += 1;
+            let index = core::mem::replace(next, *next + 1);
+            (entities[index as usize], points[index as usize]) = (entity, point);
+            places[entity.slot() as usize] = Place { index, bucket };
         }
+        self.unsorted.clear();
         (self.buckets, self.sorted_count, self.live_count) = (buckets, count, count);
         self.sort_buckets_from(count - overlay_count);
         self.chain_links.clear();

@@ -1,6 +1,7 @@
 //! The grid against a scan of every point.
 
 mod casts;
+mod waking;
 
 use std::collections::BTreeMap;
 
@@ -71,6 +72,9 @@ fn matches_a_scan<P: Point, D: PartialOrd>(
     radius: impl Fn(&mut Numbers) -> P::Radius,
     distance: impl Fn(P, P, P::Radius) -> Option<D>,
 ) {
+    waking::wakes_all_who_could_see(&point, &radius, |a, b, radius| {
+        distance(a, b, radius).is_some()
+    });
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let spread = rng.choice([2, 8, 30, 200, 5000]).unwrap();

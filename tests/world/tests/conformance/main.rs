@@ -16,6 +16,7 @@ mod ledger_next;
 mod looks;
 mod mail;
 mod model;
+mod neighbours;
 mod projects;
 mod realm;
 mod realm_next;

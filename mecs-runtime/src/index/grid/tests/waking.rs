@@ -1,0 +1,75 @@
+//! Whom changes wake, against a test of every row.
+
+use super::*;
+use crate::index::{Interest, LookLog, Woken};
+use crate::primitives::{BitSet, bytes_of};
+
+const SLOTS: u32 = 40;
+
+/// Each entry searches around itself. Then a few change, and one more is only touched.
+pub(super) fn wakes_all_who_could_see<P: Point>(
+    point: impl Fn(&mut Numbers) -> P,
+    radius: impl Fn(&mut Numbers) -> P::Radius,
+    is_within: impl Fn(P, P, P::Radius) -> bool,
+) {
+    let mut witnesses = 0;
+    for seed in 0..400 {
+        let mut rng = Rng::with_seed(seed);
+        let mut numbers = Numbers {
+            rng: rng.fork(),
+            spread: rng.choice([2, 8, 30]).unwrap(),
+            has_odd_ones: seed % 3 == 0,
+        };
+        let mut table = Table::<P>::new(rng.choice([1.0, 3.0, 8.0, 50.0, 1e-30, 1e30]).unwrap());
+        table.changes.is_kept = true;
+        let points = Vec::from_iter((0..SLOTS).map(|_| point(&mut numbers)));
+        (0..)
+            .zip(&points)
+            .for_each(|(slot, &at)| table.set(Entity::new(slot, 1), at));
+        table.commit();
+
+        let (log, radius, mut interest) = (
+            LookLog::default(),
+            radius(&mut numbers),
+            Interest::default(),
+        );
+        let rows = Vec::from_iter((0..SLOTS).filter(|&row| {
+            log.begin_search(row);
+            table.note_around(&log, points[row as usize], radius.into())
+        }));
+        log.widen(&mut interest);
+
+        let (count, mut touched) = (table.changes.count(), BitSet::default());
+        let (first, mut ends) = (rng.u32(..SLOTS - 3), Vec::new());
+        for slot in first..first + 3 {
+            let (from, to) = (points[slot as usize], point(&mut numbers));
+            touched.insert(slot);
+            ends.push(from);
+            if slot == first {
+                table.remove(slot);
+            } else if slot == first + 1 && bytes_of(&from) != bytes_of(&to) {
+                table.set(Entity::new(slot, 1), to);
+                ends.push(to);
+            }
+        }
+        table.commit();
+        let mut woken = Vec::new();
+        let wake = |whom| {
+            if let Woken::Row(row) = whom {
+                woken.push(row);
+            }
+            Some(())
+        };
+        table
+            .wake_since(count, interest, &mut touched, wake)
+            .unwrap();
+        for row in rows {
+            let center = points[row as usize];
+            if row == first || ends.iter().any(|&end| is_within(end, center, radius)) {
+                assert!(woken.contains(&row), "seed {seed}, row {row}");
+                witnesses += 1;
+            }
+        }
+    }
+    assert!(witnesses > 1000, "{witnesses} rows prove little");
+}

@@ -73,3 +73,16 @@ pub(super) fn wakes_all_who_could_see<P: Point>(
     }
     assert!(witnesses > 1000, "{witnesses} rows prove little");
 }
+
+#[test]
+fn an_entity_is_a_neighbour_only_of_the_row_that_found_it_and_only_in_that_run() {
+    let (log, entity, mut interest) = (LookLog::default(), Entity::new(7, 1), Interest::default());
+    log.begin_search(0);
+    log.note_neighbour(entity);
+    log.note_entity(0, entity);
+    log.note_entity(1, entity);
+    log.widen(&mut interest);
+    log.note_entity(0, entity);
+    assert!(interest.has_neighbours);
+    assert_eq!(*log.looks(), [(1, 7), (0, 7)]);
+}

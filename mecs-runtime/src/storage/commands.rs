@@ -108,16 +108,18 @@ impl Commands {
         }
         // Zero bytes are a value of every type.
         self.values.resize(start + count * size, 0);
-        let mut sink = InRun::<A> {
-            commands: self,
-            entities,
-            start,
-            row: 0,
-            archetype: PhantomData,
-        };
-        for bundle in bundles {
-            bundle.unpack(&mut sink);
-            sink.row += 1;
+        let values = &mut self.values[start..];
+        for (row, bundle) in bundles[..count].iter().enumerate() {
+            let archetype = PhantomData::<A>;
+            bundle.unpack(&mut InRun {
+                values,
+                row,
+                count,
+                archetype,
+            });
+        }
+        for (&entity, bundle) in entities.iter().zip(bundles) {
+            bundle.unpack(&mut BesideRun(self, entity, PhantomData::<A>));
         }
     }
 
@@ -212,22 +214,39 @@ impl Commands {
     }
 }
 
-/// One row of a run, whose values lie column after column from `start`.
+/// One of the `count` rows of a run, whose values lie column after column.
 struct InRun<'a, A> {
-    commands: &'a mut Commands,
-    entities: &'a [Entity],
-    start: usize,
+    values: &'a mut [u8],
     row: usize,
+    count: usize,
     archetype: PhantomData<A>,
 }
 
 impl<A: Archetype> Sink<A::Schema> for InRun<'_, A> {
     #[inline(always)]
     fn put<T: Component<Schema = A::Schema>>(&mut self, value: T) {
-        let Some(offset) = (const { run_offset::<A, T>() }) else {
-            return self.commands.insert(self.entities[self.row], &value);
-        };
-        let at = self.start + offset * self.entities.len() + self.row * size_of::<T>();
-        self.commands.values[at..][..size_of::<T>()].copy_from_slice(bytes_of(&value));
+        if let Some(offset) = const { run_offset::<A, T>() } {
+            let at = offset * self.count + self.row * size_of::<T>();
+            // SAFETY: `values` has `count` of each of the run's columns, and `row` is below that.
+            unsafe {
+                self.values
+                    .as_mut_ptr()
+                    .add(at)
+                    .cast::<T>()
+                    .write_unaligned(value)
+            };
+        }
+    }
+}
+
+/// Queues a row's optional and sparse components.
+struct BesideRun<'a, A>(&'a mut Commands, Entity, PhantomData<A>);
+
+impl<A: Archetype> Sink<A::Schema> for BesideRun<'_, A> {
+    #[inline(always)]
+    fn put<T: Component<Schema = A::Schema>>(&mut self, value: T) {
+        if const { run_offset::<A, T>().is_none() } {
+            self.0.insert(self.1, &value);
+        }
     }
 }

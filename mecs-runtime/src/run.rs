@@ -31,8 +31,8 @@ pub(crate) struct Run<'w> {
     /// The tick, or how often a named schedule has run before.
     pub(crate) count: u64,
     pub(crate) name_hash: u64,
-    /// Whether the scheduler wants to know what each row looks at.
-    pub(crate) is_tracked: bool,
+    /// About how many rows look beyond themselves, if the scheduler wants to know what each looks at.
+    pub(crate) tracked: Option<usize>,
     /// If so, where that goes. The driver fills in this and the next for each batch.
     pub(crate) log: Option<&'w LookLog>,
     /// The indexes that the system reads, in the order of its manifest.

@@ -99,16 +99,15 @@ impl Driver {
         allocator: Option<&mut Allocator>,
     ) {
         let ids = (self.schema)()[self.system].indexes;
-        if ids.is_empty() && !run.is_tracked {
+        if ids.is_empty() && run.tracked.is_none() {
             // SAFETY: both kinds of driver ask for exactly this.
             return unsafe { (self.call)(run, batch, output, allocator) };
         }
-        let log = run.is_tracked.then(|| output.log.clone());
+        let log = run.tracked.map(|_| output.log.clone());
         let mut searched = std::mem::take(&mut output.searched);
-        searched.extend(
-            ids.iter()
-                .map(|&id| run.indexes.refreshed(id).share(log.clone())),
-        );
+        searched.extend(ids.iter().enumerate().map(|(position, &id)| {
+            (run.indexes.refreshed(id)).share(log.clone(), run.tracked.unwrap_or(0), position)
+        }));
         let run = Run {
             log: log.as_deref(),
             searched: &searched,

@@ -103,6 +103,9 @@ pub enum IndexSearch<'a> {
     Cast(&'a [u8], &'a [u8], [u8; 4]),
 }
 
+/// In a grid with more, a search around a change would mostly find entities that are not looking.
+const ENTRIES_PER_LOOKER: usize = 2;
+
 /// An index's entries.
 pub struct Structure(Stored);
 
@@ -139,10 +142,15 @@ macro_rules! structures {
                 })
             }
 
-            /// The same entries, for a reader whose searches go in a log.
-            pub(crate) fn share(&self, log: Option<Arc<LookLog>>) -> Self {
+            /// The same entries, for a reader whose searches go in a log. It has this many `lookers`, and
+            /// this index at a `position` in its manifest.
+            pub(crate) fn share(&self, log: Option<Arc<LookLog>>, lookers: usize, position: usize) -> Self {
                 Self(match &self.0 {
-                    $(Stored::$point(grid) => Stored::$point(Grid { table: grid.table.clone(), log }),)*
+                    $(Stored::$point(grid) => {
+                        let is_worth_searching = grid.table.len() <= ENTRIES_PER_LOOKER * lookers;
+                        let mark = Interest::mark(position) * u32::from(is_worth_searching);
+                        Stored::$point(Grid { table: grid.table.clone(), log, mark })
+                    })*
                     Stored::Keys(index, _) => Stored::Keys(index.clone(), log),
                 })
             }
@@ -162,7 +170,8 @@ macro_rules! structures {
             }
 
             /// Tells `wake` whom the changes after the first `count` may concern. A grid adds the neighbours of the
-            /// `touched`, and may empty that. Returns `None` if some changes are forgotten, or once `wake` does.
+            /// `touched`, having taken those that moved out of that set. Returns `None` if some changes are forgotten,
+            /// or once `wake` does.
             pub(crate) fn wake_since(&self, count: u64, interest: Interest, touched: &mut BitSet, mut wake: impl FnMut(Woken) -> Option<()>) -> Option<()> {
                 match &self.0 {
                     $(Stored::$point(grid) => grid.table.wake_since(count, interest, touched, wake),)*

@@ -57,8 +57,28 @@ pub(crate) struct Interest {
     pub(crate) levels: u32,
     /// The furthest that one has searched around its own entry in a grid, or 0 if none has.
     pub(crate) reach: u32,
+    /// The [`Interest::mark`] of each grid where one has.
+    pub(crate) grids: u32,
     /// Whether one has looked at a neighbour that it found there.
     pub(crate) has_neighbours: bool,
+}
+
+impl Interest {
+    /// For the index at this position in a system's manifest.
+    pub(crate) fn mark(position: usize) -> u32 {
+        1 << (position % u32::BITS as usize)
+    }
+
+    /// The part that concerns one index.
+    pub(crate) fn in_index(self, position: usize) -> Self {
+        match self.grids & Self::mark(position) {
+            0 => Self {
+                levels: self.levels,
+                ..Self::default()
+            },
+            _ => self,
+        }
+    }
 }
 
 /// The looks of one batch's calls. It is `Sync` because a system may search on threads of its own.
@@ -67,6 +87,7 @@ pub(crate) struct LookLog {
     row: AtomicU32,
     levels: AtomicU32,
     reach: AtomicU32,
+    grids: AtomicU32,
     has_neighbours: AtomicBool,
     /// The `pair` of the last neighbour that a row has found in this run, or 0.
     neighbour: AtomicU64,
@@ -83,6 +104,7 @@ impl LookLog {
     pub(crate) fn widen(&self, interest: &mut Interest) {
         interest.levels |= self.levels.swap(0, Relaxed);
         interest.reach = interest.reach.max(self.reach.swap(0, Relaxed));
+        interest.grids |= self.grids.swap(0, Relaxed);
         interest.has_neighbours |= self.has_neighbours.swap(false, Relaxed);
         self.neighbour.store(0, Relaxed);
     }
@@ -119,7 +141,8 @@ impl LookLog {
     }
 
     #[inline]
-    pub(super) fn note_reach(&self, reach: u32) {
+    pub(super) fn note_reach(&self, reach: u32, mark: u32) {
+        set_bit(&self.grids, mark);
         if self.reach.load(Relaxed) < reach {
             self.reach.fetch_max(reach, Relaxed);
         }
@@ -131,9 +154,15 @@ impl LookLog {
         let widest = (0..3).map(|axis| high[axis].abs_diff(low[axis])).max();
         let level = widest.unwrap_or(0).div_ceil(2).next_power_of_two().ilog2() as usize;
         self.note_topic(self.row(), topic_of(low.map(|it| it >> level), level));
-        if self.levels.load(Relaxed) >> level & 1 == 0 {
-            self.levels.fetch_or(1 << level, Relaxed);
-        }
+        set_bit(&self.levels, 1 << level);
+    }
+}
+
+/// It is mostly set already, and a load is much quicker than an atomic write.
+#[inline]
+fn set_bit(bits: &AtomicU32, bit: u32) {
+    if bits.load(Relaxed) & bit == 0 {
+        bits.fetch_or(bit, Relaxed);
     }
 }
 

@@ -74,7 +74,7 @@ impl Scheduler {
     pub(super) fn run_of<'w>(&self, shared: Run<'w>, id: SystemId, job: &Job) -> Run<'w> {
         Run {
             name_hash: self.subscriptions.name_hashes[id.index()],
-            is_tracked: self.wakes[id.index()].looks.is_tracked,
+            tracked: self.wakes[id.index()].looks.tracked(),
             way: self.switches().way.unwrap_or(job.tuner.way()),
             portable: self.switches().portable,
             ..shared

@@ -26,6 +26,8 @@ pub(super) struct Looks {
     /// Every sleeping row that has looked, and perhaps others.
     lookers: BitSet,
     looker_count: usize,
+    /// What that was before they were last all woken.
+    last_looker_count: usize,
     /// How many touches have stirred it since it last ran, or at least too many to track.
     touch_count: usize,
     /// Whether `subscriptions` has every look of the lookers.
@@ -58,6 +60,16 @@ impl Looks {
         self.looker_count > 0
     }
 
+    /// About how many lookers it has, if it is tracked.
+    #[inline]
+    pub(super) fn tracked(&self) -> Option<usize> {
+        (self.is_tracked).then(|| {
+            self.looker_count
+                .max(self.last_looker_count)
+                .max(LOOKERS_MIN)
+        })
+    }
+
     fn is_calm(&self) -> bool {
         self.can_afford(self.touch_count * LOOKERS_PER_TOUCH)
     }
@@ -74,6 +86,7 @@ impl Looks {
         if self.touch_count > 0 && !(self.needs_indexes() && self.wake_subscribers(rows, indexes)) {
             rows.union(&self.lookers);
             let is_calm = self.is_calm();
+            self.last_looker_count = self.looker_count;
             self.forget();
             self.is_tracked = is_calm && self.pause_runs == 0;
             self.is_new = true;
@@ -102,14 +115,17 @@ impl Looks {
             }
             (visits <= visits_max).then_some(())
         };
-        let is_complete = (ids.iter().zip(&mut self.change_counts)).all(|(&id, count)| {
-            let index = indexes.refreshed(id);
+        let is_complete = (0..).zip(&mut self.change_counts).all(|(position, count)| {
+            let (index, interest) = (
+                indexes.refreshed(ids[position]),
+                self.interest.in_index(position),
+            );
             let count = std::mem::replace(count, index.change_count());
             self.spare.clear();
-            if self.interest.has_neighbours {
+            if interest.has_neighbours {
                 self.spare.union(&self.touched);
             }
-            (index.wake_since(count, self.interest, &mut self.spare, &mut wake)).is_some()
+            (index.wake_since(count, interest, &mut self.spare, &mut wake)).is_some()
         });
         for (word, near) in self.near.words() {
             let sleeping = near & self.lookers.word(word) & !rows.word(word);

@@ -137,7 +137,7 @@ impl State<'_> {
             name_hash: 0,
             searched: &[],
             log: None,
-            is_tracked: false,
+            tracked: None,
             way: Way::InPlace,
             portable: false,
         };

@@ -36,6 +36,8 @@ pub struct Grid<P: Point> {
     pub(super) table: Arc<Table<P>>,
     /// Takes what each answer depends on, so that the row can sleep until that changes.
     pub(super) log: Option<Arc<LookLog>>,
+    /// Its bit in an `Interest`'s `grids`, or 0 if all of its searches are to take topics.
+    pub(super) mark: u32,
 }
 
 impl<P: Point> Grid<P> {
@@ -47,6 +49,7 @@ impl<P: Point> Grid<P> {
         Self {
             table: Arc::new(table),
             log: None,
+            mark: 0,
         }
     }
 
@@ -140,7 +143,7 @@ impl<P: Point> Grid<P> {
     /// Returns the log, if that is to be told of the neighbours that the search finds.
     #[inline(always)]
     fn note_around(&self, center: P, radius: f64) -> Option<&LookLog> {
-        (self.log.as_deref()).filter(|log| self.table.note_around(log, center, radius))
+        (self.log.as_deref()).filter(|log| self.table.note_around(log, self.mark, center, radius))
     }
 
     #[inline(always)]
@@ -158,6 +161,7 @@ impl<P: Point> Clone for Grid<P> {
         Self {
             table: self.table.clone(),
             log: None,
+            mark: 0,
         }
     }
 }

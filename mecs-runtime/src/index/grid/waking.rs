@@ -1,8 +1,8 @@
 //! Which rows a change to a grid wakes.
 //!
 //! Most rows search around their own entry. Distance is the same both ways, so a search around a change
-//! finds exactly those that can see it, and they need no topics. Nor do their looks at the *neighbours*
-//! that they find.
+//! finds all of those that can see it, and they need no topics. Nor does a look at the *neighbour* that such
+//! a search has just given.
 
 use super::cells::Area;
 use super::{Point, Table};
@@ -16,6 +16,9 @@ const REACH_MAX: u32 = 2 * PARTS_PER_CELL as u32 + 1;
 /// One search covers both ends of a move of up to this many parts.
 const SHORT_MOVE: u32 = 4;
 
+/// A longer one could have an infinite square, and so end at infinity, where no search finds anything.
+const SHORT_MOVE_MAX: f64 = 1e18;
+
 /// A change to a slot's entry. One that came or went has the same point twice.
 #[derive(Clone, Copy)]
 pub(in crate::index) struct Move<P> {
@@ -24,15 +27,16 @@ pub(in crate::index) struct Move<P> {
 }
 
 impl<P: Point> Table<P> {
-    /// Returns whether the search finds neighbours.
+    /// Returns whether the search finds neighbours. It cannot if the grid's `mark` is 0.
     #[cold]
-    pub(super) fn note_around(&self, log: &LookLog, center: P, radius: f64) -> bool {
+    pub(super) fn note_around(&self, log: &LookLog, mark: u32, center: P, radius: f64) -> bool {
         let parts = radius * self.lattice.cells_per_unit * PARTS_PER_CELL;
         let reach = (parts as u32).saturating_add(1);
         let is_own = |point: P| bytes_of(&point) == bytes_of(&center);
-        let finds_neighbours = reach <= REACH_MAX && self.point_of(log.row()).is_some_and(is_own);
+        let finds_neighbours =
+            mark != 0 && reach <= REACH_MAX && self.point_of(log.row()).is_some_and(is_own);
         if finds_neighbours {
-            log.note_reach(reach);
+            log.note_reach(reach, mark);
         } else {
             let Area { low, high } = self.lattice.around(center, radius);
             log.note_cells(low, high);
@@ -52,7 +56,7 @@ impl<P: Point> Table<P> {
         let limit = P::STEPS_PER_UNIT.map_or(f64::INFINITY, |steps| f64::from(i32::MAX) / steps);
         let length =
             |parts: u32| limit.min(f64::from(parts) * self.lattice.cell_size / PARTS_PER_CELL);
-        let short = length(SHORT_MOVE);
+        let short = length(SHORT_MOVE).min(SHORT_MOVE_MAX);
         let radius = P::reach(P::reach(length(interest.reach)) + P::reach(short));
         for &Move { slot, ends } in self.changes.since(count)? {
             if interest.levels != 0 {

@@ -150,3 +150,21 @@ fn most_sleep_while_a_twentieth_move() {
         assert!((30..100).contains(&calls), "{way:?}: {calls}");
     }
 }
+
+#[test]
+fn a_few_towers_sleep_through_a_bustle_that_is_out_of_their_reach() {
+    let mut worlds = village(|it| villager(Way::ForEach, 2.0, it), &mut Rng::with_seed(1));
+    let crowd = worlds.edit(|world| {
+        let crowd = world.spawn_batch([Villager::default(); 2 * COUNT as usize]);
+        for &entity in &crowd {
+            world.remove::<Habit>(entity);
+            world.insert(entity, Spot::new(Vec2::splat(-50.0)));
+        }
+        crowd
+    });
+    for step in 1..6 {
+        worlds.edit(|world| world.insert(crowd[step], Spot::new(Vec2::splat(-50.1))));
+        worlds.tick();
+    }
+    assert_eq!(worlds.calls("Greet"), 0);
+}

@@ -35,7 +35,7 @@ pub(super) fn wakes_all_who_could_see<P: Point>(
         );
         let rows = Vec::from_iter((0..SLOTS).filter(|&row| {
             log.begin_search(row);
-            table.note_around(&log, points[row as usize], radius.into())
+            table.note_around(&log, 1, points[row as usize], radius.into())
         }));
         log.widen(&mut interest);
 
@@ -85,4 +85,26 @@ fn an_entity_is_a_neighbour_only_of_the_row_that_found_it_and_only_in_that_run()
     log.note_entity(0, entity);
     assert!(interest.has_neighbours);
     assert_eq!(*log.looks(), [(1, 7), (0, 7)]);
+}
+
+#[test]
+fn a_move_from_infinity_is_never_short() {
+    let (mut table, far) = (Table::<Vec2>::new(1e30), Vec2::new(f32::INFINITY, 0.0));
+    table.changes.is_kept = true;
+    for (slot, point) in [(0, far), (1, far), (1, Vec2::ZERO)] {
+        table.set(Entity::new(slot, 1), point);
+    }
+    table.commit();
+    let (interest, mut is_woken) = (
+        Interest {
+            reach: 1,
+            ..Interest::default()
+        },
+        false,
+    );
+    table.wake_since(2, interest, &mut BitSet::default(), |whom| {
+        is_woken |= matches!(whom, Woken::Row(0));
+        Some(())
+    });
+    assert!(is_woken);
 }

@@ -77,19 +77,19 @@ pub fn edit_loop() -> Result<Vec<Reading>> {
         );
         Ok(seconds)
     };
-    let (mut schema_edits, mut system_edits) = (Vec::new(), Vec::new());
+    let (mut schema_edits, mut system_edits, mut saves) = (Vec::new(), Vec::new(), Vec::new());
     for repeat in 0..REPEATS {
         let component = format!("[component.Edit{repeat}]\nfields = {{ value = \"f32\" }}");
         schema_edits.push(rebuild(&schema_path, format!("{schema}\n{component}\n"))?);
         let (head, body) = system.split_at(body_start);
-        system_edits.push(rebuild(
-            &system_path,
-            format!("{head}\n    std::hint::black_box({repeat});{body}"),
-        )?);
+        let edited = format!("{head}\n    std::hint::black_box({repeat});{body}");
+        system_edits.push(rebuild(&system_path, edited.clone())?);
+        saves.push(rebuild(&system_path, edited)?);
     }
     Ok(vec![
         Reading::sampled(SCHEMA_EDIT, Role::Mecs, schema_edits),
         Reading::sampled(SYSTEM_EDIT, Role::Mecs, system_edits),
+        Reading::sampled("saved unchanged", Role::Limit, saves),
     ])
 }
 

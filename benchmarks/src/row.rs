@@ -88,6 +88,8 @@ pub struct Timed {
     pub divisor: f64,
     /// Steps that each contender takes before any is timed.
     pub settling_steps: usize,
+    /// About the most that each takes after those, for work that changes as it goes on.
+    pub steps_max: usize,
     pub cpu_level: CpuLevel,
 }
 
@@ -107,6 +109,7 @@ impl Timed {
             unit: "µs a step",
             divisor: 1e3,
             settling_steps: 3,
+            steps_max: usize::MAX,
             cpu_level: CpuLevel::Baseline,
         }
     }

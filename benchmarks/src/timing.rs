@@ -29,8 +29,10 @@ pub fn race(timed: &Timed, budget: Duration) -> Result<Vec<Reading>> {
     let mut samples = vec![Vec::new(); workloads.len()];
     let mut order: Vec<_> = (0..workloads.len()).collect();
     let mut rng = fastrand::Rng::with_seed(1);
-    let start = Instant::now();
-    while samples[0].len() < ROUNDS_MIN || start.elapsed() < budget {
+    let (start, rounds_max) = (Instant::now(), timed.steps_max / (steps as usize + 1));
+    while samples[0].len() < ROUNDS_MIN
+        || (start.elapsed() < budget && samples[0].len() < rounds_max)
+    {
         rng.shuffle(&mut order);
         for &index in &order {
             let elapsed = turn(&mut *workloads[index], steps);
@@ -49,7 +51,7 @@ pub fn alone(timed: &Timed, contender: &Contender, duration: Duration) -> f64 {
     let mut workloads = [settled(timed, contender)];
     let batch = steps_per_turn(&mut workloads);
     let (mut elapsed, mut steps) = (Duration::ZERO, 0);
-    while steps == 0 || elapsed < duration {
+    while steps == 0 || (elapsed < duration && steps < timed.steps_max as u64) {
         elapsed += workloads[0].time(batch);
         steps += u64::from(batch);
     }

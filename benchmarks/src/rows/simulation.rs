@@ -40,6 +40,7 @@ pub fn rows() -> Vec<Row> {
         threads("heavy", 100, heavy, NO_SLOWER),
         threads("light", 100, light, NO_SLOWER),
         whole_battle(500, 0.7),
+        early_battle(),
         whole_battle(50_000, 0.6),
     ]
 }
@@ -92,21 +93,34 @@ fn threads(weight: &str, count: usize, entrants: &[Entrant<usize>], limit: f64) 
     })
 }
 
-fn whole_battle(population: u32, limit: f64) -> Row {
+fn battles(population: u32) -> Timed {
     let entrants: &[Entrant<Field>] = &[
         (MECS, Mecs, bench_mecs::battle::battle),
         ("bevy_ecs", Peer, battle::bevy),
         ("hecs", Peer, battle::hecs),
     ];
-    let timed = Timed {
+    Timed {
         settling_steps: SETTLING_TICKS,
         ..Timed::per_step(contenders(Field { population }, entrants))
+    }
+}
+
+/// The fighting dies down within 8,000 ticks, and a small battle is timed for many more.
+fn early_battle() -> Row {
+    let timed = Timed {
+        steps_max: 1000,
+        ..battles(500)
     };
+    let title = "A tick of a battle of 500 units, while half of them move";
+    Row::new("battle-500-early", title, timed).at_most(0.7, FastestPeer)
+}
+
+fn whole_battle(population: u32, limit: f64) -> Row {
     let size = short(population as usize);
     Row::new(
         format!("battle-{size}"),
         format!("A tick of a battle of {size} units, on one thread"),
-        timed,
+        battles(population),
     )
     .at_most(limit, FastestPeer)
 }

@@ -22,7 +22,11 @@ pub fn rows() -> Vec<Row> {
         ("key", Look::Key),
         ("grid", Look::Grid),
     ] {
-        for (movers, share, limit) in [("few", 0.001, 0.05), ("all", 1.0, NO_SLOWER)] {
+        for (movers, share, limit) in [
+            ("few", 0.001, 0.05),
+            ("some", 0.05, NO_SLOWER),
+            ("all", 1.0, NO_SLOWER),
+        ] {
             let timed = Timed {
                 settling_steps: 30,
                 ..Timed::per_step(contenders((look, share), entrants))

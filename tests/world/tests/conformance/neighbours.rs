@@ -162,8 +162,8 @@ fn a_few_towers_sleep_through_a_bustle_that_is_out_of_their_reach() {
         }
         crowd
     });
-    for step in 1..6 {
-        worlds.edit(|world| world.insert(crowd[step], Spot::new(Vec2::splat(-50.1))));
+    for &walker in &crowd[..5] {
+        worlds.edit(|world| world.insert(walker, Spot::new(Vec2::splat(-50.1))));
         worlds.tick();
     }
     assert_eq!(worlds.calls("Greet"), 0);

@@ -14,6 +14,11 @@ use crate::row::{Bound, Entrant, MECS, Method, Row, Target, Timed, contenders};
 const ONE_THREAD: &str = "mecs/1-thread";
 const TWO_THREADS: &str = "mecs/2-threads";
 
+/// A battle dies down, so a row that timed more ticks than this would depend on how far it got.
+const BATTLE_TICKS_MAX: usize = 1000;
+/// By then nobody fights, and a tenth of the units still push each other about.
+const STALEMATE_TICKS: usize = 16_000;
+
 pub fn rows() -> Vec<Row> {
     let heavy: &[Entrant<usize>] = &[
         (TWO_THREADS, Mecs, |count| {
@@ -39,9 +44,9 @@ pub fn rows() -> Vec<Row> {
         threads("heavy", 20_000, heavy, 0.6),
         threads("heavy", 100, heavy, NO_SLOWER),
         threads("light", 100, light, NO_SLOWER),
-        whole_battle(500, 0.7),
-        early_battle(),
-        whole_battle(50_000, 0.6),
+        whole_battle(500, "", SETTLING_TICKS, 0.7),
+        whole_battle(500, "-late", STALEMATE_TICKS, 0.7),
+        whole_battle(50_000, "", SETTLING_TICKS, 0.6),
     ]
 }
 
@@ -93,34 +98,22 @@ fn threads(weight: &str, count: usize, entrants: &[Entrant<usize>], limit: f64) 
     })
 }
 
-fn battles(population: u32) -> Timed {
+fn whole_battle(population: u32, suffix: &str, first_tick: usize, limit: f64) -> Row {
     let entrants: &[Entrant<Field>] = &[
         (MECS, Mecs, bench_mecs::battle::battle),
         ("bevy_ecs", Peer, battle::bevy),
         ("hecs", Peer, battle::hecs),
     ];
-    Timed {
-        settling_steps: SETTLING_TICKS,
-        ..Timed::per_step(contenders(Field { population }, entrants))
-    }
-}
-
-/// The fighting dies down within 8,000 ticks, and a small battle is timed for many more.
-fn early_battle() -> Row {
     let timed = Timed {
-        steps_max: 1000,
-        ..battles(500)
+        settling_steps: first_tick,
+        steps_max: BATTLE_TICKS_MAX,
+        ..Timed::per_step(contenders(Field { population }, entrants))
     };
-    let title = "A tick of a battle of 500 units, while half of them move";
-    Row::new("battle-500-early", title, timed).at_most(0.7, FastestPeer)
-}
-
-fn whole_battle(population: u32, limit: f64) -> Row {
     let size = short(population as usize);
     Row::new(
-        format!("battle-{size}"),
-        format!("A tick of a battle of {size} units, on one thread"),
-        battles(population),
+        format!("battle-{size}{suffix}"),
+        format!("A tick of a battle of {size} units, from tick {first_tick}, on one thread"),
+        timed,
     )
     .at_most(limit, FastestPeer)
 }

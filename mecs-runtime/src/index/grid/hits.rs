@@ -106,10 +106,12 @@ impl<P: Point> Table<P> {
     pub(super) fn sort_by_cell(&self, hits: &mut Hits) {
         if !self.is_in_order() {
             // They are mostly in order already, which the sort sees in one pass.
-            hits.sort_by_key(|index| {
+            let key = |index: usize| {
                 let [x, y, z] = self.lattice.cell(self.points[index]);
                 (z, y, x, self.entities[index].slot())
-            });
+            };
+            // A sort takes kilobytes of code, so all point types share one.
+            hits.sort_by_key(&key as &dyn Fn(usize) -> _);
         }
     }
 }

@@ -14,10 +14,8 @@ const LOOKERS_MIN: usize = 48;
 const LOOKERS_PER_TOUCH: usize = 2;
 /// A tracked row costs a few times what a simple one does, so tracking ends unless most sleep.
 const LOOKERS_PER_WAKING: usize = 6;
-/// One that searches around itself costs little more.
-const SEARCHERS_PER_WAKING: usize = 2;
 /// A search for the rows near a change finds about this many in the time of one call.
-const VISITS_PER_CALL: usize = 2;
+const VISITS_PER_CALL: usize = 3;
 /// After tracking has failed, each try waits for about twice as many runs, up to this.
 const PAUSE_RUNS_MAX: u32 = 256;
 
@@ -128,15 +126,17 @@ impl Looks {
             (index.wake_since(count, interest, &mut self.spare, &mut wake)).is_some()
         });
         for (word, near) in self.near.words() {
-            let sleeping = near & self.lookers.word(word) & !rows.word(word);
-            woken += sleeping.count_ones() as usize;
-            rows.insert_word(word, sleeping);
+            // Those that are awake already count too, since tracking does not spare them.
+            let near = near & self.lookers.word(word);
+            woken += near.count_ones() as usize;
+            rows.insert_word(word, near);
         }
         self.near.clear();
         self.touched.clear();
         let cost = match self.interest.reach {
             0 => woken * LOOKERS_PER_WAKING,
-            _ => woken * SEARCHERS_PER_WAKING + visits / VISITS_PER_CALL,
+            // A tracked row that searches around itself costs only about half as much again.
+            _ => woken * 3 / 2 + visits / VISITS_PER_CALL,
         };
         let pays = is_complete && self.can_afford(cost);
         if pays {

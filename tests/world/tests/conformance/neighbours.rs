@@ -168,3 +168,19 @@ fn a_few_towers_sleep_through_a_bustle_that_is_out_of_their_reach() {
     }
     assert_eq!(worlds.calls("Greet"), 0);
 }
+
+#[test]
+fn tracking_stops_when_most_would_wake_anyway() {
+    let mut worlds = village(|it| villager(Way::ForEach, 4.0, it), &mut Rng::with_seed(1));
+    let calls = [(); 12].map(|()| {
+        let walkers = (0..COUNT).step_by(5).map(|slot| Entity::new(slot, 1));
+        worlds.edit(|world| {
+            walkers
+                .clone()
+                .for_each(|it| walk(world, it, Vec2::splat(0.01)))
+        });
+        worlds.tick();
+        worlds.calls("Greet")
+    });
+    assert_eq!(calls, [u64::from(COUNT); 12]);
+}

@@ -84,6 +84,17 @@ fn walk(world: &mut World, entity: Entity, step: Vec2) {
     }
 }
 
+/// Walks every `stride`th villager and ticks. Returns how many rows were called.
+fn calls_after_walking(worlds: &mut Worlds<Schema>, stride: usize, step: f32) -> u64 {
+    worlds.edit(|world| {
+        for slot in (0..COUNT).step_by(stride) {
+            walk(world, Entity::new(slot, 1), Vec2::splat(step));
+        }
+    });
+    worlds.tick();
+    worlds.calls("Greet")
+}
+
 fn edit(world: &mut World, random: &mut Rng) {
     let (entity, new) = (anyone(random), any_villager(random));
     match random.u8(..10) {
@@ -137,16 +148,7 @@ fn a_step_in_and_out_of_the_radius_is_seen() {
 fn most_sleep_while_a_twentieth_move() {
     for way in [Way::ForEach, Way::Within, Way::WithPoints] {
         let mut worlds = village(|it| villager(way, 2.0, it), &mut Rng::with_seed(1));
-        for _ in 0..4 {
-            let walkers = (0..COUNT).step_by(20).map(|slot| Entity::new(slot, 1));
-            worlds.edit(|world| {
-                walkers
-                    .clone()
-                    .for_each(|it| walk(world, it, Vec2::splat(0.05)))
-            });
-            worlds.tick();
-        }
-        let calls = worlds.calls("Greet");
+        let [.., calls] = [(); 4].map(|()| calls_after_walking(&mut worlds, 20, 0.05));
         assert!((30..100).contains(&calls), "{way:?}: {calls}");
     }
 }
@@ -172,15 +174,6 @@ fn a_few_towers_sleep_through_a_bustle_that_is_out_of_their_reach() {
 #[test]
 fn tracking_stops_when_most_would_wake_anyway() {
     let mut worlds = village(|it| villager(Way::ForEach, 4.0, it), &mut Rng::with_seed(1));
-    let calls = [(); 12].map(|()| {
-        let walkers = (0..COUNT).step_by(5).map(|slot| Entity::new(slot, 1));
-        worlds.edit(|world| {
-            walkers
-                .clone()
-                .for_each(|it| walk(world, it, Vec2::splat(0.01)))
-        });
-        worlds.tick();
-        worlds.calls("Greet")
-    });
+    let calls = [(); 12].map(|()| calls_after_walking(&mut worlds, 5, 0.01));
     assert_eq!(calls, [u64::from(COUNT); 12]);
 }

@@ -4,6 +4,7 @@
 //! nothing to keep track of. While little changes, the system is also *tracked*: each look subscribes
 //! its row to a topic, and a change wakes only the subscribers of its own.
 
+use super::topics::Topics;
 use crate::index::{Indexes, Interest, LookLog, Woken};
 use crate::primitives::BitSet;
 use crate::reflect::IndexId;
@@ -28,14 +29,14 @@ pub(super) struct Looks {
     last_looker_count: usize,
     /// How many touches have stirred it since it last ran, or at least too many to track.
     touch_count: usize,
-    /// Whether `subscriptions` has every look of the lookers.
+    /// Whether `topics` has every look of the lookers.
     pub(super) is_tracked: bool,
     /// Tracking begins with a run of all the lookers, which says nothing about its cost.
     is_new: bool,
     touched: BitSet,
     /// For each of the system's indexes, how many of its changes have been dealt with.
     change_counts: Vec<u64>,
-    subscriptions: Subscriptions,
+    topics: Topics,
     interest: Interest,
     /// Kept for their memory: a copy of `touched`, and the rows that a grid found near changes.
     spare: BitSet,
@@ -92,39 +93,13 @@ impl Looks {
         }
     }
 
-    /// Returns false if that is not enough.
-    fn wake_subscribers(
-        &mut self,
-        rows: &mut BitSet,
-        (indexes, ids): (&Indexes, &[IndexId]),
-    ) -> bool {
+    /// Returns false if that is not enough, or cost more than it saves.
+    fn wake_subscribers(&mut self, rows: &mut BitSet, indexes: (&Indexes, &[IndexId])) -> bool {
         let mut woken = 0;
         for slot in self.touched.iter() {
-            woken += self.subscriptions.take(slot, rows);
+            woken += self.topics.take(slot, rows);
         }
-        let (mut visits, visits_max) = (0, VISITS_PER_CALL * self.looker_count.max(LOOKERS_MIN));
-        let mut wake = |whom| {
-            match whom {
-                Woken::Topic(topic) => woken += self.subscriptions.take(topic, rows),
-                Woken::Row(row) => {
-                    visits += 1;
-                    self.near.insert(row);
-                }
-            }
-            (visits <= visits_max).then_some(())
-        };
-        let is_complete = (0..).zip(&mut self.change_counts).all(|(position, count)| {
-            let (index, interest) = (
-                indexes.refreshed(ids[position]),
-                self.interest.in_index(position),
-            );
-            let count = std::mem::replace(count, index.change_count());
-            self.spare.clear();
-            if interest.has_neighbours {
-                self.spare.union(&self.touched);
-            }
-            (index.wake_since(count, interest, &mut self.spare, &mut wake)).is_some()
-        });
+        let visits = self.find_searchers(rows, indexes, &mut woken);
         for (word, near) in self.near.words() {
             // Those that are awake already count too, since tracking does not spare them.
             let near = near & self.lookers.word(word);
@@ -133,16 +108,52 @@ impl Looks {
         }
         self.near.clear();
         self.touched.clear();
-        let cost = match self.interest.reach {
-            0 => woken * LOOKERS_PER_WAKING,
-            // A tracked row that searches around itself costs only about half as much again.
-            _ => woken * 3 / 2 + visits / VISITS_PER_CALL,
-        };
-        let pays = is_complete && self.can_afford(cost);
+        let pays = visits.is_some_and(|visits| self.can_afford(self.cost_of(woken, visits)));
         if pays {
             (self.touch_count, self.failures) = (0, self.failures.saturating_sub(1));
         }
         pays
+    }
+
+    /// Wakes the rows whose topics in an index have changed, and puts those around a change in `near`.
+    /// Returns how many of those it visited, or `None` if it gave up.
+    fn find_searchers(
+        &mut self,
+        rows: &mut BitSet,
+        (indexes, ids): (&Indexes, &[IndexId]),
+        woken: &mut usize,
+    ) -> Option<usize> {
+        let (mut visits, visits_max) = (0, VISITS_PER_CALL * self.looker_count.max(LOOKERS_MIN));
+        let mut wake = |whom| {
+            match whom {
+                Woken::Topic(topic) => *woken += self.topics.take(topic, rows),
+                Woken::Row(row) => {
+                    visits += 1;
+                    self.near.insert(row);
+                }
+            }
+            (visits <= visits_max).then_some(())
+        };
+        for (position, count) in self.change_counts.iter_mut().enumerate() {
+            let index = indexes.refreshed(ids[position]);
+            let interest = self.interest.in_index(position);
+            let count = std::mem::replace(count, index.change_count());
+            self.spare.clear();
+            if interest.has_neighbours {
+                self.spare.union(&self.touched);
+            }
+            index.wake_since(count, interest, &mut self.spare, &mut wake)?;
+        }
+        Some(visits)
+    }
+
+    /// What a tracked run costs, in plain calls.
+    fn cost_of(&self, woken: usize, visits: usize) -> usize {
+        match self.interest.reach {
+            0 => woken * LOOKERS_PER_WAKING,
+            // A tracked row that searches around itself costs only about half as much again.
+            _ => woken * 3 / 2 + visits / VISITS_PER_CALL,
+        }
     }
 
     /// Whether a cost, in plain calls, is no more than that of waking every looker.
@@ -165,7 +176,7 @@ impl Looks {
             self.pause_runs = self.failures;
             self.failures = (2 * self.failures + 4).min(PAUSE_RUNS_MAX);
             self.touched.clear();
-            self.subscriptions.clear();
+            self.topics.clear();
             self.interest = Interest::default();
         }
     }
@@ -196,7 +207,7 @@ impl Looks {
             for looks in logged.chunk_by(|a, b| a.0 == b.0) {
                 row_count += 1;
                 if !awake.contains(looks[0].0) {
-                    self.subscriptions.replace(looks);
+                    self.topics.replace(looks);
                 }
             }
             logged.clear();
@@ -214,99 +225,5 @@ impl Looks {
         }
         (self.looker_count, self.touch_count) = (source.looker_count, source.touch_count);
         (self.pause_runs, self.failures) = (0, 0);
-    }
-}
-
-const END: u32 = u32::MAX;
-
-/// A hash table from topics to rows. A subscription ends when it wakes its row, or that looks again.
-#[derive(Default)]
-struct Subscriptions {
-    /// By bucket: its first node. Their number is a power of two, and is the most nodes that there can be.
-    heads: Vec<u32>,
-    nodes: Vec<Node>,
-    /// By row: how often it has subscribed. If that wraps, an old node only wakes it for nothing.
-    versions: Vec<u8>,
-}
-
-#[derive(Clone, Copy)]
-struct Node {
-    topic: u32,
-    row: u32,
-    next: u32,
-    /// None once it is out of its bucket.
-    version: Option<u8>,
-}
-
-impl Subscriptions {
-    fn clear(&mut self) {
-        self.heads.clear();
-        self.nodes.clear();
-    }
-
-    #[inline]
-    fn bucket(&self, topic: u32) -> usize {
-        ((u64::from(topic.wrapping_mul(0x9e37_79b1)) * self.heads.len() as u64) >> 32) as usize
-    }
-
-    /// Takes all the looks of one row's call.
-    fn replace(&mut self, looks: &[(u32, u32)]) {
-        let row = looks[0].0;
-        crate::primitives::grow_gently(&mut self.versions, row as usize + 1, 0);
-        let version = self.versions[row as usize].wrapping_add(1);
-        self.versions[row as usize] = version;
-        // A call often asks several things about one entity.
-        for same in looks.chunk_by(|a, b| a == b) {
-            if self.nodes.len() == self.heads.len() {
-                self.make_room();
-            }
-            let (topic, version) = (same[0].1, Some(version));
-            self.nodes.push(Node {
-                topic,
-                row,
-                next: END,
-                version,
-            });
-            self.link(self.nodes.len() - 1);
-        }
-    }
-
-    #[inline]
-    fn link(&mut self, node: usize) {
-        let bucket = self.bucket(self.nodes[node].topic);
-        self.nodes[node].next = std::mem::replace(&mut self.heads[bucket], node as u32);
-    }
-
-    #[cold]
-    fn make_room(&mut self) {
-        (self.nodes).retain(|node| node.version == Some(self.versions[node.row as usize]));
-        let room = (self.nodes.len() * 3 / 2 + LOOKERS_MIN).next_power_of_two();
-        self.nodes.reserve_exact(room - self.nodes.len());
-        self.heads.clear();
-        self.heads.resize(room, END);
-        (0..self.nodes.len()).for_each(|node| self.link(node));
-    }
-
-    /// Wakes a topic's rows, and returns how many. It also drops the outdated nodes that it passes.
-    #[inline]
-    fn take(&mut self, topic: u32, rows: &mut BitSet) -> usize {
-        let (bucket, mut previous, mut count) = (self.bucket(topic), END, 0);
-        let mut at = self.heads.get(bucket).copied().unwrap_or(END);
-        while let Some(&node) = self.nodes.get(at as usize) {
-            let is_current = node.version == Some(self.versions[node.row as usize]);
-            if is_current && node.topic != topic {
-                previous = at;
-            } else {
-                self.nodes[at as usize].version = None;
-                let link = self.nodes.get_mut(previous as usize).map(|it| &mut it.next);
-                *link.unwrap_or(&mut self.heads[bucket]) = node.next;
-                if is_current {
-                    count += usize::from(!rows.contains(node.row));
-                    rows.insert(node.row);
-                }
-            }
-            at = node.next;
-        }
-        count
     }
 }

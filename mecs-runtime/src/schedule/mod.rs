@@ -9,6 +9,7 @@ mod statistics;
 #[cfg(feature = "threads")]
 mod threads;
 mod timers;
+mod topics;
 mod tuner;
 mod turn;
 mod wake;

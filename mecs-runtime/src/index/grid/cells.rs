@@ -36,6 +36,16 @@ impl Lattice {
         self.cell_at::<P>(point.coordinates(), 0.0)
     }
 
+    /// The same, for an area that holds the cell. This vectorises, where constant limits become branches.
+    #[inline(always)]
+    fn cell_in<P: Point>(self, area: Area, point: P) -> Cell {
+        let mut cell = [0; 3];
+        for (axis, at) in point.coordinates().into_iter().enumerate().take(P::AXES) {
+            cell[axis] = self.along_between(at, area.low[axis], area.high[axis]);
+        }
+        cell
+    }
+
     /// The cells that can hold a point within `radius` of `center`.
     #[inline]
     pub fn around<P: Point>(self, center: P, radius: f64) -> Area {
@@ -122,11 +132,13 @@ impl Lattice {
 
     #[inline]
     pub fn along(self, coordinate: f64) -> i32 {
-        const LIMIT: f64 = CELL_MAX as f64;
-        rounded(at_most(
-            at_least(coordinate * self.cells_per_unit, -LIMIT),
-            LIMIT,
-        ))
+        self.along_between(coordinate, -CELL_MAX, CELL_MAX)
+    }
+
+    #[inline(always)]
+    fn along_between(self, coordinate: f64, first: i32, last: i32) -> i32 {
+        let cells = at_least(coordinate * self.cells_per_unit, first.into());
+        rounded(at_most(cells, last.into()))
     }
 }
 
@@ -282,16 +294,8 @@ impl Buckets {
         points: impl Iterator<Item = P>,
     ) {
         match self {
-            // The area holds every cell, so this is `lattice.cell`. Constant limits would become branches.
             Self::Dense { area, .. } => {
-                let [low, high] = [area.low, area.high].map(|cell| cell.map(f64::from));
-                list.extend(points.map(P::coordinates).map(move |point| {
-                    (0..P::AXES).rev().fold(0, |bucket, axis| {
-                        let cells = point[axis] * lattice.cells_per_unit;
-                        let cell = rounded(at_most(at_least(cells, low[axis]), high[axis]));
-                        bucket * area.extent(axis) as u32 + (cell - area.low[axis]) as u32
-                    })
-                }));
+                list.extend(points.map(move |it| self.of(lattice.cell_in(area, it)) as u32));
             }
             Self::Hashed { .. } => list.extend(points.map(|it| self.of(lattice.cell(it)) as u32)),
         }

@@ -143,7 +143,8 @@ impl<P: Point> Grid<P> {
     /// Returns the log, if that is to be told of the neighbours that the search finds.
     #[inline(always)]
     fn note_around(&self, center: P, radius: f64) -> Option<&LookLog> {
-        (self.log.as_deref()).filter(|log| self.table.note_around(log, self.mark, center, radius))
+        let log = self.log.as_deref()?;
+        (self.table.note_around(log, self.mark, center, radius)).then_some(log)
     }
 
     #[inline(always)]

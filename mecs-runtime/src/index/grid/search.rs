@@ -117,7 +117,10 @@ impl<'a, P: Point> Within<'a, P> {
     /// Yields each entity with its indexed point, which spares looking that up.
     #[inline]
     pub fn with_points(mut self) -> impl ExactSizeIterator<Item = (Entity, P)> {
-        (self.remaining.clone()).map(move |position| self.entry(position))
+        (self.remaining.clone()).map(move |position| {
+            let (entity, index) = self.visit(position);
+            (entity, self.table.points[index])
+        })
     }
 
     #[inline]
@@ -125,13 +128,13 @@ impl<'a, P: Point> Within<'a, P> {
         Self { log, ..self }
     }
 
+    /// Returns a hit's entity and the index of its entry.
     #[inline]
-    fn entry(&mut self, position: usize) -> (Entity, P) {
-        let entry = self
-            .table
-            .entry(self.found.hits().indexes[position] as usize);
-        self.log.inspect(|log| log.note_neighbour(entry.0));
-        entry
+    fn visit(&mut self, position: usize) -> (Entity, usize) {
+        let index = self.found.hits().indexes[position] as usize;
+        let entity = self.table.entities[index];
+        self.log.inspect(|log| log.note_neighbour(entity));
+        (entity, index)
     }
 }
 
@@ -141,7 +144,7 @@ impl<P: Point> Iterator for Within<'_, P> {
     #[inline]
     fn next(&mut self) -> Option<Entity> {
         let position = self.remaining.next()?;
-        Some(self.entry(position).0)
+        Some(self.visit(position).0)
     }
 
     #[inline]

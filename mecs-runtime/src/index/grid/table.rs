@@ -12,7 +12,7 @@ use super::Point;
 #[cfg(target_arch = "x86_64")]
 use super::avx2::Plane;
 use super::cells::{Area, Buckets, Lattice};
-use super::hits::ROW_ENTRIES_MAX;
+use super::hits::{HitBuffer, ROW_ENTRIES_MAX};
 use super::waking::Move;
 use crate::index::topic::{Cell, Changes, hash};
 use crate::primitives::{Entity, bytes_of, grow_gently};
@@ -336,11 +336,13 @@ impl<P: Point> Table<P> {
             .map(|same| same[0] as usize)
         {
             let range = self.starts[bucket] as usize..self.starts[bucket + 1] as usize;
-            let entries = range
-                .clone()
-                .map(|index| (self.entities[index], self.points[index]));
-            self.unsorted.extend(entries);
-            self.unsorted.sort_unstable_by_key(|entry| entry.0.slot());
+            // A sort takes kilobytes of code, so this borrows that of a search.
+            let mut found = HitBuffer::take();
+            let hits = found.hits();
+            self.gather(range.clone(), hits, |_| true);
+            hits.sort_by_entity(&self.entities);
+            let entry = |index: usize| (self.entities[index], self.points[index]);
+            self.unsorted.extend(hits.indexes().map(entry));
             for (index, (entity, point)) in range.zip(self.unsorted.drain(..)) {
                 (self.entities[index], self.points[index]) = (entity, point);
                 self.places[entity.slot() as usize].index = index as u32;

@@ -188,14 +188,6 @@ impl BitSet {
         (&mut self.summaries, self.words.as_chunks_mut().0)
     }
 
-    /// How many words are not zero.
-    pub(crate) fn word_count(&self) -> usize {
-        self.summaries
-            .iter()
-            .map(|it| it.count_ones() as usize)
-            .sum()
-    }
-
     pub(crate) fn count(&self) -> usize {
         self.words()
             .map(|(_, bits)| bits.count_ones() as usize)

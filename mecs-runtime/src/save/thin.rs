@@ -18,10 +18,9 @@ const VALUE_FRAME_PAGES: usize = 32;
 
 impl RawWorld {
     pub(crate) fn is_thin(&self) -> bool {
-        let (pages, alive) = (self.allocator.archetypes.len(), &self.store.entities.alive);
-        let most = pages * (PAGE_SLOTS / SLOTS_PER_ENTITY_MIN);
-        let mut counts = alive.words().map(|(_, bits)| bits.count_ones() as usize);
-        pages >= PAGES_MIN && counts.try_fold(most, usize::checked_sub).is_some()
+        let pages = self.allocator.archetypes.len();
+        pages >= PAGES_MIN
+            && self.store.entities.count <= pages * (PAGE_SLOTS / SLOTS_PER_ENTITY_MIN)
     }
 
     pub(super) fn write_thin_slots(&self, writer: &mut FrameWriter) {

@@ -83,6 +83,7 @@ impl Store {
             *stamp = (*stamp & !DEAD) + 1;
         }
         entities.alive.insert_word(word, bits);
+        entities.count += slots.len();
         entities.touched.insert_word(word, bits);
         entities.any_touched = true;
     }

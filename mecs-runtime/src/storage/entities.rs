@@ -17,6 +17,8 @@ pub(crate) struct Entities {
     /// Whole pages. A page that only has reservations so far may be missing.
     pub(crate) stamps: Vec<u32>,
     pub(crate) alive: BitSet,
+    /// How many are alive.
+    pub(crate) count: usize,
     /// Spawned or despawned since the last publication.
     pub(crate) touched: BitSet,
     pub(crate) any_touched: bool,
@@ -63,9 +65,11 @@ impl Entities {
     #[inline(always)]
     pub(crate) fn revive(&mut self, entity: Entity) {
         let slot = entity.slot();
+        debug_assert!(!self.alive.contains(slot));
         self.reach(slot);
         self.stamps[slot as usize] = entity.generation();
         self.alive.insert(slot);
+        self.count += 1;
         self.touch(slot);
     }
 
@@ -73,6 +77,7 @@ impl Entities {
     pub(super) fn kill(&mut self, entity: Entity) {
         self.stamps[entity.slot() as usize] |= DEAD;
         self.alive.remove(entity.slot());
+        self.count -= 1;
         self.touch(entity.slot());
     }
 
@@ -105,6 +110,6 @@ impl Entities {
         self.stamps.clone_from(&source.stamps);
         self.alive.clone_from(&source.alive);
         self.touched.clone_from(&source.touched);
-        self.any_touched = source.any_touched;
+        (self.count, self.any_touched) = (source.count, source.any_touched);
     }
 }

@@ -40,6 +40,7 @@ impl Store {
             }
         }
         entities.alive.insert_words(start / WORD_BITS, &alive);
+        entities.count += alive.map(u64::count_ones).iter().sum::<u32>() as usize;
         allocator.restore_page(archetype, free);
         is_valid
     }

@@ -25,6 +25,8 @@ impl<S: Schema> World<S> {
     }
 
     /// Like [`spawn`](Self::spawn) for each bundle, and quicker for many. Returns their entities.
+    ///
+    /// It takes up to 64 bundles from the iterator before it spawns them.
     #[inline]
     pub fn spawn_batch<A: Archetype<Schema = S>>(
         &mut self,

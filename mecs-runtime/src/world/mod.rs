@@ -305,7 +305,7 @@ impl<S> fmt::Debug for World<S> {
             .field("schema", &self.raw.info.name)
             .field("seed", &self.raw.seed)
             .field("tick", &self.raw.tick)
-            .field("entities", &self.raw.store.entities.alive.count())
+            .field("entities", &self.raw.store.entities.count)
             .finish_non_exhaustive()
     }
 }

@@ -58,7 +58,7 @@ impl<S: Schema> World<S> {
 
     /// How many entities there are. It reads one bit for each.
     pub fn entity_count(&self) -> usize {
-        self.raw.store.entities.alive.count()
+        self.raw.store.entities.count
     }
 
     /// The rows of a declared query, in entity order.

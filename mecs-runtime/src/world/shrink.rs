@@ -3,21 +3,21 @@
 use super::RawWorld;
 use crate::index::Indexes;
 use crate::mail::Mail;
-use crate::storage::{Journal, PAGE_WORDS};
+use crate::storage::{Journal, PAGE_SLOTS};
 
-/// A world that never filled this many words of slots has little to give.
-const PEAK_WORDS_MIN: usize = 256;
-/// It has emptied when its entities are in less than one in so many of the words that they once filled.
+/// A world that never had this many entities has little to give.
+const PEAK_ENTITIES_MIN: usize = 1 << 14;
+/// It has emptied when less than one in so many of them is left.
 const EMPTIED_RATIO: usize = 4;
-/// It then counts as emptied until they are in more than one in so many.
+/// It then counts as emptied until it has more than one in so many.
 const REFILLED_RATIO: usize = 2;
 /// A world that fills and empties again and again keeps its memory for this long, and its longest history.
 const PAUSE_TICKS: u64 = 256;
 
 #[derive(Default)]
 pub(crate) struct Peak {
-    /// The most words that have had an entity at once.
-    words: usize,
+    /// The most entities that it has had at once.
+    entities: usize,
     /// How many pages there were when that was counted.
     pages: usize,
     emptied_at: Option<u64>,
@@ -29,20 +29,20 @@ impl RawWorld {
     #[inline]
     pub(super) fn shrink_after_tick(&mut self) {
         let (peak, pages) = (&mut self.peak, self.allocator.archetypes.len());
-        if pages * PAGE_WORDS >= PEAK_WORDS_MIN {
+        if pages * PAGE_SLOTS >= PEAK_ENTITIES_MIN {
             // Entities that came and went since the last tick have at least left their pages.
             let added = pages.saturating_sub(std::mem::replace(&mut peak.pages, pages));
-            peak.words = peak.words.max(added * PAGE_WORDS);
+            peak.entities = peak.entities.max(added * PAGE_SLOTS);
             self.shrink_if_emptied(self.tick);
         }
     }
 
     /// Nothing will ask the history about what tick `now` cannot.
     pub(crate) fn shrink_if_emptied(&mut self, now: u64) {
-        let (peak, words) = (&mut self.peak, self.store.entities.alive.word_count());
-        peak.words = peak.words.max(words);
+        let (peak, count) = (&mut self.peak, self.store.entities.count);
+        peak.entities = peak.entities.max(count);
         let ratio = peak.emptied_at.map_or(EMPTIED_RATIO, |_| REFILLED_RATIO);
-        if peak.words < PEAK_WORDS_MIN.max(words * ratio) {
+        if peak.entities < PEAK_ENTITIES_MIN.max(count * ratio) {
             peak.emptied_at = None;
             return;
         }
@@ -52,7 +52,7 @@ impl RawWorld {
             peak.shrunk_at = Some(now);
             // Histories and reactions hold the dead for a while, so it shrinks once more before it forgets the peak.
             if is_long_ago(emptied_at) {
-                (peak.words, peak.emptied_at) = (words, None);
+                (peak.entities, peak.emptied_at) = (count, None);
             }
             self.shrink(now);
         }

@@ -8,7 +8,7 @@ use super::{RawWorld, World};
 use crate::declared::{Component, Schema, Singleton, ToClients};
 use crate::mail::{Queue, Sent};
 use crate::primitives::frame_list::FrameList;
-use crate::primitives::{BitSet, Entity, WORD_BITS, grow_gently};
+use crate::primitives::{BitSet, Entity, grow_gently};
 use crate::reflect::{ComponentId, MessageId, SchemaInfo};
 use crate::storage::DEAD;
 use std::marker::PhantomData;
@@ -176,7 +176,7 @@ impl RawView {
         let stamps = &world.store.entities.stamps;
         grow_gently(&mut self.stamps, stamps.len(), DEAD);
         // Lists keep room for all that live, so that a steady world never makes them allocate.
-        let room = 2 * WORD_BITS * world.store.entities.alive.word_count();
+        let room = 2 * world.store.entities.count;
         let changes = self.components.iter_mut().chain([&mut self.entities]);
         let lists = changes.flat_map(|it| [&mut it.added, &mut it.changed, &mut it.removed]);
         for list in lists.chain([&mut self.hidden]) {

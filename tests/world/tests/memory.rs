@@ -2,6 +2,7 @@
 //! binary of its own, with one test. That also shows that a world frees what its dead held.
 
 use frames::Frames;
+use mecs_runtime::View;
 use mecs_runtime::replay::{RecordOptions, Replay};
 use mecs_runtime::save::{LoadError, LoadOptions, Snapshot};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -43,6 +44,12 @@ unsafe impl GlobalAlloc for Measuring {
 
 #[global_allocator]
 static ALLOCATOR: Measuring = Measuring;
+
+fn bytes_of<T>(value: T) -> usize {
+    let before = HELD.load(Relaxed);
+    drop(value);
+    before - HELD.load(Relaxed)
+}
 
 /// Raises the limit in small steps until the file opens, and holds every attempt to its limit.
 fn assert_bounded<T>(case: &str, mut open: impl FnMut(usize) -> Result<T, LoadError>) {
@@ -138,6 +145,26 @@ fn no_file_takes_more_memory_than_its_limit() {
         assert!(HELD.load(Relaxed) - before <= 2 * held, "stride {stride}");
         assert_eq!(copy.hash(), world.hash());
     }
+
+    // Survivors in every word of slots keep the pages, but not the buffers of the peak.
+    let (mut world, mut view) = (World::new(0), View::new());
+    let crowd = world.spawn_batch(vec![Unit::default(); 100_000]);
+    for &unit in &crowd {
+        world.get_mut::<Health>(unit);
+    }
+    world.tick();
+    view.update(&mut world);
+    for unit in crowd.into_iter().filter(|it| it.slot() % 50 != 0) {
+        world.despawn(unit);
+    }
+    for _ in 0..300 {
+        world.tick();
+        view.update(&mut world);
+    }
+    let copy = bytes_of(world.clone());
+    let (view, world) = (bytes_of(view), bytes_of(world));
+    assert!(view < 10 * 100_000, "a view keeps {view} bytes");
+    assert!(world < copy * 5 / 4, "{world} bytes, and a copy {copy}");
 
     let mut file = Frames::split(&sample().save()).unwrap();
     let tables = &mut file.frames[0].1;

@@ -117,6 +117,7 @@ fn a_save_follows_the_living_and_keeps_every_generation() {
     assert!(SAVE.len() < 2 * fresh.save().len());
     let mut loaded = World::load(SAVE).unwrap();
     assert_eq!(loaded.hash(), world.hash());
+    assert_eq!([&loaded, &world].map(World::entity_count), [100; 2]);
     assert_eq!(loaded.spawn(Watcher::default()), Entity::new(1, 2));
     assert_eq!(world.spawn(Watcher::default()), Entity::new(1, 2));
 }

@@ -8,7 +8,7 @@ use crate::blend::Span;
 use crate::feed::Feeds;
 use crate::held::VIEWPOINT_STEPS;
 use crate::mail::Queue;
-use crate::primitives::{Entity, bytes_of, grow_gently};
+use crate::primitives::{Entity, WORD_BITS, bytes_of, grow_gently};
 use crate::reflect::{ComponentId, HistoryInfo, MessageId, SchemaInfo};
 use crate::storage::Store;
 use bytemuck::{Pod, Zeroable};
@@ -53,7 +53,38 @@ pub(crate) struct Column {
     stride: usize,
     /// Whether its owner's client draws it as predicted, and so not in the past.
     pub(crate) is_predicted: bool,
-    tracks: Vec<Vec<u8>>,
+    tracks: Tracks,
+}
+
+/// By word of slots, and then by bit. Most words of a large world have none.
+#[derive(Default)]
+struct Tracks(Vec<Vec<Vec<u8>>>);
+
+impl Tracks {
+    fn get(&self, slot: u32) -> Option<&Vec<u8>> {
+        let word = self.0.get(slot as usize / WORD_BITS)?;
+        word.get(slot as usize % WORD_BITS)
+    }
+
+    #[inline]
+    fn get_or_add(&mut self, slot: u32) -> &mut Vec<u8> {
+        let word = slot as usize / WORD_BITS;
+        grow_gently(&mut self.0, word + 1, Vec::new());
+        if self.0[word].is_empty() {
+            self.0[word] = vec![Vec::new(); WORD_BITS];
+        }
+        &mut self.0[word][slot as usize % WORD_BITS]
+    }
+
+    /// Frees the tracks that fail a test.
+    fn retain(&mut self, is_needed: impl Fn(&[u8]) -> bool) {
+        for word in &mut self.0 {
+            (word.iter_mut().filter(|track| !is_needed(track))).for_each(|it| *it = Vec::new());
+            if word.iter().all(Vec::is_empty) {
+                *word = Vec::new();
+            }
+        }
+    }
 }
 
 impl History {
@@ -66,7 +97,7 @@ impl History {
                 size: info[component.ty].size,
                 stride: info[info[kept.message].ty].size,
                 is_predicted: info.predictor_of(id).is_some(),
-                tracks: Vec::new(),
+                tracks: Tracks::default(),
             })
         });
         Self {
@@ -96,7 +127,7 @@ impl History {
         let feed = feeds.feed_of(&mut self.token, info);
         let (everything, mut is_news) = (std::mem::take(&mut feed.everything), false);
         for column in &mut self.columns {
-            let slots = column.tracks.len().max(store.entities.stamps.len());
+            let slots = (column.tracks.0.len() * WORD_BITS).max(store.entities.stamps.len());
             let touched = &feed.components[column.id.index()];
             let values = store.column(column.id);
             let record = |slot| {
@@ -126,11 +157,8 @@ impl History {
             return;
         };
         let (floor, mut copy) = (column.floor(now), Vec::new());
-        for bytes in column
-            .tracks
-            .iter()
-            .flat_map(|it| it.chunks_exact(column.stride))
-        {
+        let tracks = column.tracks.0.iter().flatten();
+        for bytes in tracks.flat_map(|it| it.chunks_exact(column.stride)) {
             let head = Period::of(bytes);
             if head.until > floor {
                 let from = head.from.max(floor);
@@ -154,13 +182,11 @@ impl History {
         else {
             return;
         };
-        column.tracks = vec![Vec::new(); slot_count];
+        column.tracks = Tracks::default();
         for bytes in queue.bytes().chunks_exact(column.stride) {
-            if let Some(track) = column
-                .tracks
-                .get_mut(Period::of(bytes).entity.slot() as usize)
-            {
-                track.extend_from_slice(bytes);
+            let slot = Period::of(bytes).entity.slot();
+            if (slot as usize) < slot_count {
+                column.tracks.get_or_add(slot).extend_from_slice(bytes);
             }
         }
         *queue = Queue::new(column.stride);
@@ -176,22 +202,16 @@ impl History {
     pub(crate) fn shrink(&mut self, now: u64) {
         for column in &mut self.columns {
             let (floor, stride) = (column.floor(now), column.stride);
-            let is_needed = |track: &[u8]| {
-                track
-                    .rchunks_exact(stride)
-                    .next()
-                    .is_some_and(|it| Period::of(it).until > floor)
-            };
-            (column.tracks.iter_mut().filter(|track| !is_needed(track)))
-                .for_each(|track| *track = Vec::new());
-            while column.tracks.pop_if(|track| track.is_empty()).is_some() {}
-            column.tracks.shrink_to_fit();
+            column.tracks.retain(|track| {
+                let last = track.rchunks_exact(stride).next();
+                last.is_some_and(|it| Period::of(it).until > floor)
+            });
         }
     }
 
     pub(crate) fn clone_from(&mut self, source: &Self) {
         for (column, source) in self.columns.iter_mut().zip(&source.columns) {
-            column.tracks.clone_from(&source.tracks);
+            column.tracks.0.clone_from(&source.tracks.0);
         }
     }
 }
@@ -204,13 +224,11 @@ impl Column {
 
     #[inline]
     fn record(&mut self, entity: Entity, value: Option<&[u8]>, now: u64) -> bool {
-        let (floor, stride, slot) = (self.floor(now), self.stride, entity.slot() as usize);
-        if value.is_some() {
-            grow_gently(&mut self.tracks, slot + 1, Vec::new());
-        }
-        let Some(track) = self.tracks.get_mut(slot) else {
+        if value.is_none() && self.tracks.get(entity.slot()).is_none() {
             return false;
-        };
+        }
+        let (floor, stride) = (self.floor(now), self.stride);
+        let track = self.tracks.get_or_add(entity.slot());
         let mut is_news = false;
         if let Some(start) = track.len().checked_sub(stride) {
             let (last, old) = (
@@ -247,7 +265,7 @@ impl Column {
     }
 
     fn at(&self, entity: Entity, tick: u64) -> Option<&[u8]> {
-        let track = self.tracks.get(entity.slot() as usize)?;
+        let track = self.tracks.get(entity.slot())?;
         let bytes = track
             .rchunks_exact(self.stride)
             .find(|it| Period::of(it).from <= tick)?;

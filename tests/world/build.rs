@@ -22,6 +22,7 @@ fn main() {
     compile("sight");
     compile("sleep");
     compile("tour");
+    compile("traces");
     Builder::new("schemas/viewer").types_only().compile();
 }
 

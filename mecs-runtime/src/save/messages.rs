@@ -1,14 +1,16 @@
 //! Messages in flight, in a save.
 #![allow(unsafe_code)]
 
+use super::budget::Budget;
 use super::cursor::Cursor;
 use super::frames::{FrameReader, FrameWriter, Put};
 use super::migrate::Migrator;
 use super::write::put_values;
 use super::{LoadError, tag};
 use crate::mail::Inbox;
-use crate::primitives::PlayerId;
+use crate::primitives::{PlayerId, WORD_BITS};
 use crate::reflect::{MessageId, Recipient};
+use crate::storage::PAGE_SLOTS;
 use crate::world::RawWorld;
 
 /// The most messages in one frame.
@@ -17,6 +19,12 @@ pub(crate) const BATCH_MAX: usize = 1024;
 /// A message's recipient and its links in an inbox.
 const MESSAGE_BYTES: usize = 32;
 const INBOX_BYTES: usize = 1024;
+/// What a history or a watch keeps for each page of slots, with room to grow.
+const TABLE_PAGE_BYTES: usize = 512;
+/// A history's tracks for one word of slots.
+const TRACKS_BYTES: usize = WORD_BITS * size_of::<Vec<u8>>();
+/// What a watch adds for each slot once it has a loss, with room to grow.
+const LOSS_SLOT_BYTES: usize = 18;
 
 /// Stands for all players, where a recipient is written.
 const EVERYONE: u64 = u64::MAX;
@@ -109,6 +117,29 @@ pub(super) fn read_messages(
         // SAFETY: the migrator gives valid values. The message goes where it went, so it has
         // recipients exactly where this queue keeps them.
         unsafe { queue.push_bytes(count, values, &recipients) };
+    }
+    pay_for_taking_back(world, migrator.budget)?;
+    world.take_back_messages();
+    Ok(())
+}
+
+/// Periods and reactions go from their queues into tables by slot.
+fn pay_for_taking_back(world: &RawWorld, budget: &mut Budget) -> Result<(), LoadError> {
+    let slots = world.store.entities.stamps.len();
+    let waiting = |id: MessageId| &world.mail.boxes[id.index()].waiting;
+    for component in world.info.components {
+        let periods = component.history.map(|it| waiting(it.message));
+        let losses = component.reactions.map(|[_, removed]| waiting(removed));
+        for queue in periods.into_iter().chain(losses) {
+            budget.pay(slots / PAGE_SLOTS, TABLE_PAGE_BYTES)?;
+            budget.pay(3, queue.bytes().len())?;
+        }
+        if let Some(periods) = periods {
+            budget.pay(periods.len().min(slots / WORD_BITS), TRACKS_BYTES)?;
+        }
+        if losses.is_some_and(|it| !it.is_empty()) {
+            budget.pay(slots, LOSS_SLOT_BYTES)?;
+        }
     }
     Ok(())
 }

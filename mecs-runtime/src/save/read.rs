@@ -97,7 +97,6 @@ pub(super) fn read_world(
         }
     }
     read_messages(frames, reader.migrator, reader.world)?;
-    reader.world.take_back_messages();
     reader.world.store.forget_links();
     let mut last = None;
     while let Some(input) = frames.take(tag::IN_RANGE)? {

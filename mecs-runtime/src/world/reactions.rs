@@ -72,6 +72,8 @@ impl RawWorld {
                 })
             });
             let removed = removed.map(|(entity, value)| (entity, &value[..column.shape.size]));
+            // A load's memory limit has room for only one at a time.
+            column.watch = None;
             let watch = Watch::of(
                 &column.present,
                 &self.store.entities,

@@ -1,8 +1,9 @@
-//! Opening a file stays within its memory limit. It needs an allocator that measures, so it is a
-//! binary of its own, with one test. That also shows that a world frees what its dead held.
+//! Opening a file stays within its memory limit, and a world's memory follows its entities. That needs
+//! an allocator that measures, so it is a binary of its own, with one test.
 
 use frames::Frames;
 use mecs_runtime::View;
+use mecs_runtime::primitives::Entity;
 use mecs_runtime::replay::{RecordOptions, Replay};
 use mecs_runtime::save::{LoadError, LoadOptions, Snapshot};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -17,6 +18,14 @@ mod ledger;
 #[allow(dead_code)]
 #[path = "conformance/ledger_next.rs"]
 mod ledger_next;
+
+mod traces {
+    mecs_runtime::include_schema!("traces");
+
+    mod systems {
+        pub fn notice(_: &mut super::NoticeContext) {}
+    }
+}
 
 static HELD: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
@@ -81,7 +90,15 @@ fn scattered<T: mecs_runtime::Component<Schema = ledger::Schema>>(
 }
 
 #[test]
-fn no_file_takes_more_memory_than_its_limit() {
+fn memory_stays_within_its_bounds() {
+    no_file_takes_more_than_its_limit();
+    histories_and_reactions_count_against_the_limit();
+    a_history_follows_the_entities_that_have_one();
+    a_world_frees_what_its_dead_held();
+    scattered_survivors_keep_only_their_pages();
+}
+
+fn no_file_takes_more_than_its_limit() {
     use ledger::*;
     type Fill = fn(&mut World);
     let cases: [(&str, Fill); 8] = [
@@ -129,43 +146,6 @@ fn no_file_takes_more_memory_than_its_limit() {
         });
     }
 
-    for stride in [1, 1000] {
-        let (before, mut world) = (HELD.load(Relaxed), World::new(0));
-        let crowd = world.spawn_batch(vec![Unit::default(); 100_000]);
-        world.tick();
-        for (index, unit) in crowd.into_iter().enumerate() {
-            if index % stride != 0 || index / stride >= 100 {
-                world.despawn(unit);
-            }
-        }
-        world.tick();
-        let held = HELD.load(Relaxed) - before;
-        assert!(held < 8 * 100_000, "{held} bytes are held after the peak");
-        let copy = world.clone();
-        assert!(HELD.load(Relaxed) - before <= 2 * held, "stride {stride}");
-        assert_eq!(copy.hash(), world.hash());
-    }
-
-    // Survivors in every word of slots keep the pages, but not the buffers of the peak.
-    let (mut world, mut view) = (World::new(0), View::new());
-    let crowd = world.spawn_batch(vec![Unit::default(); 100_000]);
-    for &unit in &crowd {
-        world.get_mut::<Health>(unit);
-    }
-    world.tick();
-    view.update(&mut world);
-    for unit in crowd.into_iter().filter(|it| it.slot() % 50 != 0) {
-        world.despawn(unit);
-    }
-    for _ in 0..300 {
-        world.tick();
-        view.update(&mut world);
-    }
-    let copy = bytes_of(world.clone());
-    let (view, world) = (bytes_of(view), bytes_of(world));
-    assert!(view < 10 * 100_000, "a view keeps {view} bytes");
-    assert!(world < copy * 5 / 4, "{world} bytes, and a copy {copy}");
-
     let mut file = Frames::split(&sample().save()).unwrap();
     let tables = &mut file.frames[0].1;
     // An enum of 20,000 variants goes after the last type, which is where the components begin.
@@ -195,4 +175,90 @@ fn no_file_takes_more_memory_than_its_limit() {
             &LoadOptions::new().memory_limit(limit),
         )
     });
+}
+
+/// A world of 100,000 bare entities, of which the last and every `gap`th before it is edited.
+fn traced(gap: usize, edit: fn(&mut traces::World, Entity)) -> traces::World {
+    let mut world = traces::World::new(0);
+    let crowd = Vec::from_iter((0..100_000).map(|_| world.spawn(())));
+    for _ in 0..3 {
+        world.tick();
+        (crowd.iter().rev().step_by(gap)).for_each(|&entity| edit(&mut world, entity));
+    }
+    world
+}
+
+fn extend_trail(world: &mut traces::World, entity: Entity) {
+    world.insert(entity, traces::Trail::new(world.now().get() as u32));
+}
+
+fn histories_and_reactions_count_against_the_limit() {
+    use traces::*;
+    type Edit = fn(&mut World, Entity);
+    let cases: [(&str, Edit); 3] = [
+        ("a history", extend_trail),
+        ("losses", |world, entity| match world.now().get() {
+            3 => _ = world.remove::<Mark>(entity),
+            _ => _ = world.insert(entity, Mark::new(1)),
+        }),
+        ("a relation", |world, entity| {
+            world.insert(entity, Bond::new(entity));
+        }),
+    ];
+    for (case, edit) in cases {
+        for gap in [1, 64, 100_000] {
+            let save = traced(gap, edit).save();
+            assert_bounded(&format!("{case}, {gap} apart"), |limit| {
+                let options = LoadOptions::new().content(Content::new());
+                World::load_with(&save, &options.memory_limit(limit))
+            });
+        }
+    }
+}
+
+fn a_history_follows_the_entities_that_have_one() {
+    let added = bytes_of(traced(100_000, extend_trail)) - bytes_of(traced(1, |_, _| {}));
+    assert!(added < 2 * 100_000, "one trail takes {added} bytes");
+}
+
+fn a_world_frees_what_its_dead_held() {
+    use ledger::*;
+    for stride in [1, 1000] {
+        let (before, mut world) = (HELD.load(Relaxed), World::new(0));
+        let crowd = world.spawn_batch(vec![Unit::default(); 100_000]);
+        world.tick();
+        for (index, unit) in crowd.into_iter().enumerate() {
+            if index % stride != 0 || index / stride >= 100 {
+                world.despawn(unit);
+            }
+        }
+        world.tick();
+        let held = HELD.load(Relaxed) - before;
+        assert!(held < 8 * 100_000, "{held} bytes are held after the peak");
+        let copy = world.clone();
+        assert!(HELD.load(Relaxed) - before <= 2 * held, "stride {stride}");
+        assert_eq!(copy.hash(), world.hash());
+    }
+}
+
+fn scattered_survivors_keep_only_their_pages() {
+    use ledger::*;
+    let (mut world, mut view) = (World::new(0), View::new());
+    let crowd = world.spawn_batch(vec![Unit::default(); 100_000]);
+    for &unit in &crowd {
+        world.get_mut::<Health>(unit);
+    }
+    world.tick();
+    view.update(&mut world);
+    for unit in crowd.into_iter().filter(|it| it.slot() % 50 != 0) {
+        world.despawn(unit);
+    }
+    for _ in 0..300 {
+        world.tick();
+        view.update(&mut world);
+    }
+    let copy = bytes_of(world.clone());
+    let (view, world) = (bytes_of(view), bytes_of(world));
+    assert!(view < 10 * 100_000, "a view keeps {view} bytes");
+    assert!(world < copy * 5 / 4, "{world} bytes, and a copy {copy}");
 }

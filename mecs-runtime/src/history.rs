@@ -183,10 +183,16 @@ impl History {
             return;
         };
         column.tracks = Tracks::default();
-        for bytes in queue.bytes().chunks_exact(column.stride) {
-            let slot = Period::of(bytes).entity.slot();
+        let mut rest = queue.bytes();
+        while !rest.is_empty() {
+            // A track at a time, so that it has no spare room.
+            let slot_of = |bytes: &[u8]| Period::of(bytes).entity.slot();
+            let (slot, periods) = (slot_of(rest), rest.chunks_exact(column.stride));
+            let count = periods.take_while(|&it| slot_of(it) == slot).count();
+            let track;
+            (track, rest) = rest.split_at(count * column.stride);
             if (slot as usize) < slot_count {
-                column.tracks.get_or_add(slot).extend_from_slice(bytes);
+                *column.tracks.get_or_add(slot) = track.to_vec();
             }
         }
         *queue = Queue::new(column.stride);

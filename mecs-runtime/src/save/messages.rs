@@ -128,17 +128,15 @@ fn pay_for_taking_back(world: &RawWorld, budget: &mut Budget) -> Result<(), Load
     let slots = world.store.entities.stamps.len();
     let waiting = |id: MessageId| &world.mail.boxes[id.index()].waiting;
     for component in world.info.components {
-        let periods = component.history.map(|it| waiting(it.message));
-        let losses = component.reactions.map(|[_, removed]| waiting(removed));
-        for queue in periods.into_iter().chain(losses) {
+        if let Some(periods) = component.history.map(|it| waiting(it.message)) {
+            // The periods themselves fit in what was paid for their queue's growth.
             budget.pay(slots / PAGE_SLOTS, TABLE_PAGE_BYTES)?;
-            budget.pay(3, queue.bytes().len())?;
-        }
-        if let Some(periods) = periods {
             budget.pay(periods.len().min(slots / WORD_BITS), TRACKS_BYTES)?;
         }
-        if losses.is_some_and(|it| !it.is_empty()) {
-            budget.pay(slots, LOSS_SLOT_BYTES)?;
+        if let Some(losses) = component.reactions.map(|[_, removed]| waiting(removed)) {
+            budget.pay(slots / PAGE_SLOTS, TABLE_PAGE_BYTES)?;
+            budget.pay(losses.len().min(1) * slots, LOSS_SLOT_BYTES)?;
+            budget.pay(2, losses.bytes().len())?;
         }
     }
     Ok(())

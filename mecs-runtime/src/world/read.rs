@@ -56,7 +56,7 @@ impl<S: Schema> World<S> {
         Matching::new(&self.raw.store, &[])
     }
 
-    /// How many entities there are. It reads one bit for each.
+    /// How many entities there are.
     pub fn entity_count(&self) -> usize {
         self.raw.store.entities.count
     }

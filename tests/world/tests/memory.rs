@@ -2,7 +2,6 @@
 //! an allocator that measures, so it is a binary of its own, with one test.
 
 use frames::Frames;
-use mecs_runtime::View;
 use mecs_runtime::primitives::Entity;
 use mecs_runtime::replay::{RecordOptions, Replay};
 use mecs_runtime::save::{LoadError, LoadOptions, Snapshot};

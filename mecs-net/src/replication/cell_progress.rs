@@ -8,18 +8,21 @@
 use super::chunk::Fact;
 use super::chunk_cache::CHUNK_BYTES_MAX;
 use super::interest::{Interest, Update};
+use super::journal::Journal;
 use super::layout::{Cell, ENTITY_COLUMN, Key};
 use super::list_cache::List;
 use super::payload::IN_FLIGHT_MAX;
 use super::publisher::{KEY_INTERVAL, Publisher};
 use mecs_runtime::delta::{PAGE_SLOTS, Reader, Viewer};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 /// A chunk ends when it is expected to be this large. Nothing adapts the estimate, so that clients
 /// split their lists alike.
 const CHUNK_BITS_WANTED: usize = 8 * 760;
 /// With this many entities unacknowledged, no more come into sight. That bounds a first state's entries.
 const ARRIVING_MAX: usize = 16_384;
+/// So many fit in a chunk beside the largest component. A client that hears nothing has one of the first.
+const REPLACED_PER_SLOT_MAX: usize = 4;
 const UNSENT: u64 = u64::MAX;
 
 pub(super) struct CellProgress {
@@ -29,6 +32,7 @@ pub(super) struct CellProgress {
     pub(super) covered: u64,
     /// In order.
     entries: Vec<Entry>,
+    replaced: Replaced,
     /// What is left of the pass: bases, and the numbers of slots.
     queue: VecDeque<(Option<u64>, usize)>,
     /// The last frame in which no entity waited to come into sight.
@@ -37,6 +41,35 @@ pub(super) struct CellProgress {
     needs_pass: bool,
     /// The payloads from the oldest unanswered one on.
     in_flight: VecDeque<SentPayload>,
+}
+
+/// The entities whose slots were taken before the client acknowledged that they had left its sight. Each
+/// is a cell and a generation, with the frame of that.
+#[derive(Default)]
+struct Replaced(BTreeMap<(Key, u32), u64>);
+
+impl Replaced {
+    #[inline]
+    fn of(&self, key: Key) -> impl Iterator<Item = u32> {
+        self.0.range((key, 0)..=(key, u32::MAX)).map(|it| it.0.1)
+    }
+
+    /// Notes that a cell's unacknowledged fact gives way to another.
+    fn note(&mut self, old: &Entry, journal: &Journal, frame: u64) {
+        if let Fact::Hidden(generation) = old.fact
+            && journal.latest(old.key.cell()).map(|it| it.generation) != Some(generation)
+            && self.of(old.key).count() < REPLACED_PER_SLOT_MAX
+        {
+            self.0.insert((old.key, generation), frame);
+        }
+    }
+
+    fn drop_acknowledged(&mut self, entries: &[Entry]) {
+        self.0.retain(|&(key, _), frame| {
+            let entry = entries.get(seek(entries, key, 0));
+            entry.is_some_and(|it| it.key == key && it.known < *frame)
+        });
+    }
 }
 
 /// Kept only for its memory, which stays in the cache as all clients use it in turn.
@@ -139,6 +172,7 @@ impl CellProgress {
             frame: 0,
             covered: 0,
             entries: Vec::new(),
+            replaced: Replaced::default(),
             queue: VecDeque::new(),
             needs_pass: false,
             admitted: 0,
@@ -185,6 +219,7 @@ impl CellProgress {
                     continue;
                 } else if entry.key == key {
                     (known, reset) = (entry.known, entry.reset);
+                    self.replaced.note(entry, &publisher.journal, frame);
                     break;
                 }
                 merged.push(*entry);
@@ -202,6 +237,7 @@ impl CellProgress {
         merged.extend(old.iter().filter(|it| !it.is_acknowledged()));
         self.entries.clear();
         self.entries.append(merged);
+        self.replaced.drop_acknowledged(&self.entries);
         publisher.scratch.updates = updates;
         for slot in self
             .entries
@@ -342,8 +378,12 @@ impl CellProgress {
             slot_count += 1;
         }
         list.facts.clear();
-        list.facts
-            .extend(picked.iter().map(|&at| (entries[at].key, entries[at].fact)));
+        for &Entry { key, fact, .. } in picked.iter().map(|&at| &entries[at]) {
+            list.facts.push((key, fact));
+            if !self.replaced.0.is_empty() {
+                (list.facts).extend(self.replaced.of(key).map(|it| (key, Fact::Replaced(it))));
+            }
+        }
         slot_count
     }
 

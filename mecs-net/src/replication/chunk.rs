@@ -13,6 +13,7 @@ use super::layout::{Cell, ENTITY_COLUMN, Key, Layout, PAGE_MAX, Part, SINGLETON_
 use super::residuals::Rows;
 use crate::varint::put_varint;
 use mecs_runtime::delta::PAGE_SLOTS;
+use mecs_runtime::primitives::Entity;
 use std::ops::Range;
 
 /// Numbers in a header are expected to be small.
@@ -28,6 +29,8 @@ pub(super) enum Fact {
     Absent,
     /// The entity of this generation has left sight.
     Hidden(u32),
+    /// The entity of this generation lost its slot while out of sight. It follows the cell's own fact.
+    Replaced(u32),
 }
 
 pub(super) struct ChunkHeader {
@@ -36,6 +39,8 @@ pub(super) struct ChunkHeader {
     pub(super) slots: Range<usize>,
     /// The frame whose values are the bases.
     pub(super) base: Option<u64>,
+    /// Those with a [`Fact::Replaced`].
+    pub(super) replaced: Vec<Entity>,
 }
 
 /// One column of a chunk. Its buffers are kept from one use to the next.
@@ -113,6 +118,14 @@ impl Section {
         let (mut writer, mut next_column) = (BitWriter::new(out), 0);
         writer.code(age(&journal.layout, base, frame), AGE_ORDER);
         writer.code(span as u64 - 1, SPAN_ORDER);
+        for &(key, fact) in facts {
+            if let Fact::Replaced(generation) = fact {
+                writer.flag(true);
+                writer.code((key.number() - origin) as u64, 0);
+                writer.bits(generation.into(), u32::BITS);
+            }
+        }
+        writer.flag(false);
         let columns = facts.iter().map(|(key, _)| key.column());
         while let Some(column) = columns.clone().filter(|&it| it >= next_column).min() {
             self.column = column;
@@ -121,6 +134,7 @@ impl Section {
             let base = base.filter(|_| column != ENTITY_COLUMN);
             for &(key, fact) in facts.iter().filter(|(key, _)| key.column() == column) {
                 let enabled = match fact {
+                    Fact::Replaced(_) => continue,
                     Fact::Absent => None,
                     Fact::Present => journal.with_base(key.cell(), base).map(|(held, base)| {
                         self.rows.push(held.bytes, base);
@@ -315,11 +329,20 @@ impl ChunkHeader {
         if end > (PAGE_MAX as u64 + 1) * PAGE_SLOTS as u64 || usize::try_from(end).is_err() {
             return Err(out_of_range);
         }
-        Ok(Self {
+        let mut header = Self {
             origin: origin as usize,
             slots: slots.start as usize..slots.end as usize,
             base: (age != 0).then_some(base),
-        })
+            replaced: Vec::new(),
+        };
+        while layout.has_secrets && reader.flag()? {
+            let slot = Some(reader.code(0)?).filter(|slot| slots.contains(slot));
+            let cell = slot.map(|slot| header.cell(slot as usize, ENTITY_COLUMN));
+            let cell = (cell.filter(|it| it.page != SINGLETON_PAGE)).ok_or(out_of_range)?;
+            let generation = reader.bits(u32::BITS)? as u32;
+            (header.replaced).push(Entity::new(cell.world_slot(), generation));
+        }
+        Ok(header)
     }
 
     #[inline]

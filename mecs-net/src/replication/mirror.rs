@@ -2,6 +2,7 @@
 //! is a little in the past, and its predicted systems see the newest values.
 
 use super::blocks::{BLOCK_SLOTS, PAGE_BLOCKS};
+use super::hidden::Hidden;
 use super::history::History;
 use super::layout::{Cell, ENTITY_COLUMN, SINGLETON_PAGE};
 use mecs_runtime::delta::{Bits, Follower, Held};
@@ -91,12 +92,12 @@ impl Mirror {
     /// Brings the world up to a frame, at a cost that follows what has changed.
     pub(super) fn show(
         &mut self,
-        history: &History,
+        (history, hidden): (&History, &Hidden),
         world: &mut Follower<'_>,
         showing: &Showing<'_>,
     ) -> Result<(), InvalidBytes> {
         self.advance(history, showing.frame, |mirror, cell| {
-            mirror.show_cell(history, world, showing, cell)
+            mirror.show_cell((history, hidden), world, showing, cell)
         })
     }
 
@@ -133,7 +134,7 @@ impl Mirror {
 
     fn show_cell(
         &mut self,
-        history: &History,
+        (history, hidden): (&History, &Hidden),
         world: &mut Follower<'_>,
         showing: &Showing<'_>,
         cell: Cell,
@@ -155,8 +156,11 @@ impl Mirror {
         let generation = generation
             .filter(|_| generation == present || !self.is_predicted(history, showing, cell));
         if generation != present {
-            if let Some(left) = present.filter(|&it| version.is_some_and(|v| v.left_sight == it)) {
-                world.note_hidden(Entity::new(slot, left));
+            if let Some(old) = present.map(|it| Entity::new(slot, it))
+                && (version.is_some_and(|it| it.left_sight == old.generation())
+                    || hidden.is_replaced(old))
+            {
+                world.note_hidden(old);
             }
             world.replace_entity(slot, generation);
         }

@@ -26,6 +26,7 @@ mod cell_progress;
 mod changed_cells;
 mod chunk;
 mod chunk_cache;
+mod hidden;
 mod history;
 mod interest;
 mod journal;

@@ -8,6 +8,7 @@
 use super::bits::{BitReader, Malformed};
 use super::blocks::{BLOCK_SLOTS, PAGE_BLOCKS};
 use super::chunk::{ChunkHeader, Section};
+use super::hidden::Hidden;
 use super::history::{History, Version};
 use super::layout::{Cell, ComponentTraffic, ENTITY_COLUMN, SINGLETON_PAGE, hash_term};
 use super::mirror::{Mirror, Showing};
@@ -32,8 +33,7 @@ pub struct Replica {
     heard: Vec<[[u64; 2]; PAGE_BLOCKS]>,
     /// By page and column: a bit for each slot whose latest version the world lacks.
     deferred: BTreeMap<(usize, usize), [u64; PAGE_BLOCKS]>,
-    /// By slot: the entities whose latest news is that they left sight, until the world is told.
-    hidden: BTreeMap<u32, Entity>,
+    hidden: Hidden,
     mirrors: Vec<Mirror>,
     /// By column.
     received_bits: Vec<u64>,
@@ -103,7 +103,7 @@ impl Replica {
             spare_frames: u64::from(info.tick_rate / 2).max(32),
             heard: Vec::new(),
             deferred: BTreeMap::new(),
-            hidden: BTreeMap::new(),
+            hidden: Hidden::default(),
             received_bits: vec![0; column_count],
             column_bytes: 0,
             // Generations in the world and its view, tables of indexes and of what is hidden, and a few bit sets a column.
@@ -154,9 +154,7 @@ impl Replica {
 
     /// Tells the world's views which entities have only left sight. Call it just before they update.
     pub(crate) fn report_hidden(&mut self, world: &mut Follower<'_>) {
-        std::mem::take(&mut self.hidden)
-            .into_values()
-            .for_each(|entity| world.note_hidden(entity));
+        self.hidden.report(world, self.history.floor());
     }
 
     /// Like [`receive`](Self::receive). Without a world the datagram goes only into the history,
@@ -216,6 +214,10 @@ impl Replica {
                 }
             }
         }
+        for &entity in &header.replaced {
+            self.hidden.add_replaced(entity, frame);
+            self.reach(header.origin / PAGE_SLOTS)?;
+        }
         let (mut previous, mut start) = (None, reader.position());
         while self.section.read(&self.history, header, previous, reader)? {
             let column = self.section.column;
@@ -236,7 +238,8 @@ impl Replica {
             .saturating_mul(self.page_bytes)
             .saturating_add(self.column_bytes);
         let bytes = world_bytes.saturating_mul(1 + self.mirrors.len());
-        if bytes.saturating_add(self.history.memory_bytes()) > self.memory_bytes_max {
+        let past_bytes = self.history.memory_bytes() + self.hidden.memory_bytes();
+        if bytes.saturating_add(past_bytes) > self.memory_bytes_max {
             return Err(StateError::TooLarge);
         }
         self.heard.resize(page_count, Default::default());
@@ -285,6 +288,9 @@ impl Replica {
             let ramp = (frame - unmoved).min(u8::MAX.into()) as u8;
             self.mirrors.iter_mut().for_each(|mirror| mirror.mark(cell));
             let left_sight = hidden.map_or(0, Entity::generation);
+            if column == ENTITY_COLUMN && self.history.layout.has_secrets {
+                self.note_successor(cell, held.map_or(left_sight, |it| it.generation), frame);
+            }
             if !self.history.insert(
                 cell,
                 Version {
@@ -304,13 +310,18 @@ impl Replica {
                 }
             }
             if column == ENTITY_COLUMN && self.history.layout.has_secrets {
-                match hidden {
-                    Some(entity) => self.hidden.insert(cell.world_slot(), entity),
-                    None => self.hidden.remove(&cell.world_slot()),
-                };
+                self.hidden.set_latest(cell.world_slot(), hidden);
             }
         }
         self.reach(last_page)
+    }
+
+    /// Keeps who had left sight in a slot, before a later generation's version covers that.
+    fn note_successor(&mut self, cell: Cell, generation: u32, frame: u64) {
+        let left = (self.history.version(cell, frame)).map_or(0, |it| it.left_sight);
+        if left != 0 && generation != 0 && generation != left {
+            (self.hidden).add_replaced(Entity::new(cell.world_slot(), left), frame);
+        }
     }
 
     /// The latest frame that any datagram was about.
@@ -424,7 +435,7 @@ impl Replica {
         showing: &Showing<'_>,
     ) -> Result<(), InvalidBytes> {
         self.shrink(world);
-        self.mirrors[id.0].show(&self.history, world, showing)
+        self.mirrors[id.0].show((&self.history, &self.hidden), world, showing)
     }
 
     /// In place of `show`: reports what is drawn in a frame of each of the `wanted` components that may

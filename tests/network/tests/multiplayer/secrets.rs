@@ -214,6 +214,51 @@ fn leaving_sight_is_told_from_dying() {
 }
 
 #[test]
+fn a_successor_in_its_slot_does_not_turn_leaving_sight_into_dying() {
+    // Each letter is the end of one entity of the slot: it hides first, or dies in sight.
+    for fates in ["h", "d", "hd", "dh", "hh", "hdhhdhhh"] {
+        for (is_lost, is_updated) in [(true, true), (false, false), (true, false)] {
+            let (mut world, _) = with_sides();
+            let first = world.spawn(ghost(Teams::RED));
+            let mut table = Table::for_two(world);
+            let path = Conditions::default().loss(is_lost.into());
+            table.guests[0].link.0.set_conditions(path);
+            let step = |table: &mut Table| match is_updated {
+                true => table.step(),
+                false => {
+                    table.link.clock().advance(TICK);
+                    table.server.update().unwrap();
+                    table.guests[0].client.keep_alive();
+                }
+            };
+            let (mut unit, mut random) = (first, fastrand::Rng::with_seed(1));
+            for fate in fates.chars() {
+                if fate == 'h' {
+                    table.world().insert(unit, Seen::new(Teams::empty()));
+                    (0..2).for_each(|_| step(&mut table));
+                }
+                table.world().despawn(unit);
+                unit = table.world().spawn(ghost(Teams::RED));
+                // The largest component shares its chunk with the news.
+                table
+                    .world()
+                    .insert(unit, Atlas::new(std::array::from_fn(|_| random.u64(..))));
+                assert_eq!(unit.slot(), first.slot());
+                (0..2).for_each(|_| step(&mut table));
+            }
+            table.guests[0].link.0.set_conditions(Conditions::default());
+            table.assert_converges(false);
+            let Guest {
+                despawned, hidden, ..
+            } = &table.guests[0];
+            let case = format!("{fates}, lost {is_lost}, updated {is_updated}");
+            assert_eq!(despawned[..], [first], "{case}");
+            assert_eq!(hidden[..] == [first], fates.starts_with('h'), "{case}");
+        }
+    }
+}
+
+#[test]
 fn hiding_and_showing_leave_no_ghost_whichever_datagrams_arrive_in_whichever_order() {
     for script in 0..1 << 10 {
         let (mut world, _) = with_sides();

@@ -72,6 +72,22 @@ fn the_scene_tells_what_left_sight_from_what_died_and_never_has_a_secret() {
 }
 
 #[test]
+fn the_scene_knows_what_left_sight_though_it_missed_the_news() {
+    let mut duel = Duel::at(100);
+    let spy = duel.world().spawn(Dummy::default());
+    duel.run_for(500);
+    duel.me().client.set_conditions(path(100).loss(1.0));
+    duel.world().insert(spy, Seen::new(1));
+    duel.run_for(100);
+    duel.world().despawn(spy);
+    assert_eq!(duel.world().spawn(Dummy::default()).slot(), spy.slot());
+    duel.run_for(100);
+    duel.me().client.set_conditions(path(100));
+    duel.run_until(|duel| !duel.me().client.scene().is_alive(spy));
+    assert_eq!(duel.me().client.scene().view().hidden(), [spy]);
+}
+
+#[test]
 fn an_entity_that_changes_hands_stays_in_both_scenes_throughout() {
     let mut duel = Duel::at(200);
     duel.join(path(50));

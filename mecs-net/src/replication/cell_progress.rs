@@ -64,11 +64,12 @@ impl Replaced {
         }
     }
 
-    fn drop_acknowledged(&mut self, entries: &[Entry]) {
-        self.0.retain(|&(key, _), frame| {
-            let entry = entries.get(seek(entries, key, 0));
-            entry.is_some_and(|it| it.key == key && it.known < *frame)
-        });
+    #[inline]
+    fn acknowledge(&mut self, key: Key, frame: u64) {
+        if !self.0.is_empty() {
+            let is_known = |_: &_, since: &mut u64| *since <= frame;
+            (self.0.extract_if((key, 0)..=(key, u32::MAX), is_known)).for_each(drop);
+        }
     }
 }
 
@@ -237,7 +238,6 @@ impl CellProgress {
         merged.extend(old.iter().filter(|it| !it.is_acknowledged()));
         self.entries.clear();
         self.entries.append(merged);
-        self.replaced.drop_acknowledged(&self.entries);
         publisher.scratch.updates = updates;
         for slot in self
             .entries
@@ -399,6 +399,7 @@ impl CellProgress {
             };
             if is_kept {
                 entry.acknowledge(payload.frame);
+                self.replaced.acknowledge(key, payload.frame);
             } else if entry.sent == payload.number {
                 (entry.sent, self.needs_pass) = (UNSENT, true);
             }

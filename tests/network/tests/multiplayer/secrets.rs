@@ -8,6 +8,7 @@ use mecs_net::{Admission, Client, Join, Match, Server};
 use mecs_network_tests::direct::Direct;
 use mecs_network_tests::sight::*;
 use mecs_network_tests::{onlooker, state};
+use std::mem::take;
 use std::sync::{Arc, Mutex};
 
 pub const ANN: PlayerId = PlayerId::new(1);
@@ -215,23 +216,22 @@ fn leaving_sight_is_told_from_dying() {
 
 #[test]
 fn a_successor_in_its_slot_does_not_turn_leaving_sight_into_dying() {
-    // Each letter is the end of one entity of the slot: it hides first, or dies in sight.
-    for fates in ["h", "d", "hd", "dh", "hh", "hdhhdhhh"] {
-        for (is_lost, is_updated) in [(true, true), (false, false), (true, false)] {
-            let (mut world, _) = with_sides();
-            let first = world.spawn(ghost(Teams::RED));
-            let mut table = Table::for_two(world);
-            let path = Conditions::default().loss(is_lost.into());
+    for (is_lost, is_updated) in [(true, true), (false, false), (true, false)] {
+        let (mut world, mut random) = (with_sides().0, fastrand::Rng::with_seed(1));
+        let mut unit = world.spawn(ghost(Teams::RED));
+        let mut table = Table::for_two(world);
+        let step = |table: &mut Table| match is_updated {
+            true => table.step(),
+            false => {
+                table.link.clock().advance(TICK);
+                table.server.update().unwrap();
+                table.guests[0].client.keep_alive();
+            }
+        };
+        // Each letter is the end of one entity of the slot: it hides first, or dies in sight.
+        for fates in ["hdhhdhhh", "h", "d", "hd", "dh", "hh"] {
+            let (first, path) = (unit, Conditions::default().loss(is_lost.into()));
             table.guests[0].link.0.set_conditions(path);
-            let step = |table: &mut Table| match is_updated {
-                true => table.step(),
-                false => {
-                    table.link.clock().advance(TICK);
-                    table.server.update().unwrap();
-                    table.guests[0].client.keep_alive();
-                }
-            };
-            let (mut unit, mut random) = (first, fastrand::Rng::with_seed(1));
             for fate in fates.chars() {
                 if fate == 'h' {
                     table.world().insert(unit, Seen::new(Teams::empty()));
@@ -239,21 +239,24 @@ fn a_successor_in_its_slot_does_not_turn_leaving_sight_into_dying() {
                 }
                 table.world().despawn(unit);
                 unit = table.world().spawn(ghost(Teams::RED));
-                // The largest component shares its chunk with the news.
-                table
-                    .world()
-                    .insert(unit, Atlas::new(std::array::from_fn(|_| random.u64(..))));
                 assert_eq!(unit.slot(), first.slot());
+                // The largest component shares its chunk with the news.
+                let atlas = Atlas::new(std::array::from_fn(|_| random.u64(..)));
+                table.world().insert(unit, atlas);
                 (0..2).for_each(|_| step(&mut table));
             }
             table.guests[0].link.0.set_conditions(Conditions::default());
             table.assert_converges(false);
-            let Guest {
-                despawned, hidden, ..
-            } = &table.guests[0];
+            let guest = &mut table.guests[0];
             let case = format!("{fates}, lost {is_lost}, updated {is_updated}");
-            assert_eq!(despawned[..], [first], "{case}");
-            assert_eq!(hidden[..] == [first], fates.starts_with('h'), "{case}");
+            assert_eq!(take(&mut guest.despawned), [first], "{case}");
+            assert_eq!(
+                take(&mut guest.hidden) == [first],
+                fates.starts_with('h'),
+                "{case}"
+            );
+            // Time for the acknowledgement.
+            table.settle();
         }
     }
 }

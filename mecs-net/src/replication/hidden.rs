@@ -4,16 +4,16 @@
 
 use mecs_runtime::delta::Follower;
 use mecs_runtime::primitives::Entity;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 const ENTRY_BYTES: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Hidden {
     /// By slot: those whose latest news is that they left sight, until the world is told.
-    latest: BTreeMap<u32, Entity>,
+    latest: HashMap<u32, Entity>,
     /// Those that lost their slots while out of sight, each with the frame that said so.
-    replaced: BTreeMap<Entity, u64>,
+    replaced: HashMap<Entity, u64>,
     /// The history's floor at the last report. Every mirror has since been shown a later frame.
     floor: u64,
 }
@@ -41,6 +41,7 @@ impl Hidden {
         (latest.chain(self.replaced.keys().copied())).for_each(|it| world.note_hidden(it));
         let passed = std::mem::replace(&mut self.floor, floor);
         self.replaced.retain(|_, frame| *frame >= passed);
+        self.replaced.shrink_to(2 * self.replaced.len());
     }
 
     /// What the number of slots does not bound.
